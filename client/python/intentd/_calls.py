@@ -1,0 +1,228 @@
+"""The SDK's methods, written once for both clients.
+
+Each is a generator that yields the RPCs it needs, is sent their responses, and returns the result.
+"""
+
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+from uuid import uuid4
+
+from intentd._arguments import build, intent_list, listed, text_list, texts
+from intentd._errors import IntentdError, InvalidArgumentError
+from intentd._messages import Exchange, result
+from intentd._values import (
+    Bot,
+    BotSummary,
+    BotWarning,
+    EncoderInfo,
+    Message,
+    Result,
+    ServerInfo,
+    WriteResult,
+)
+from intentd.v1 import intent_service_pb2 as pb
+
+T = TypeVar("T")
+
+READ_SECONDS = 60.0
+# A write may wait for an encoder's first download, or for a large bot to be embedded again.
+WRITE_SECONDS = 3_600.0
+# Several times what the slowest built-in encoder needs on one core.
+SECONDS_PER_BYTE = 0.002
+
+_MODES = {
+    "replace": pb.UPSERT_MODE_REPLACE,
+    "append": pb.UPSERT_MODE_APPEND,
+    "replace_all": pb.UPSERT_MODE_REPLACE_ALL,
+}
+
+
+@dataclass(frozen=True)
+class Rpc:
+    method: str
+    request: Any
+    bot: str | None = None
+    seconds: float = READ_SECONDS
+    """The default deadline, before the allowance for the request's size."""
+
+    @property
+    def default_timeout(self) -> float:
+        return self.seconds + SECONDS_PER_BYTE * int(self.request.ByteSize())
+
+
+Call = Generator[Rpc, Any, T]
+
+
+def upsert_intents(
+    bot: str,
+    intents: Mapping[str, Iterable[str]] | None = None,
+    *,
+    out_of_domain: Iterable[str] | None = None,
+    mode: Literal["replace", "append", "replace_all"] = "replace",
+    language: str | None = None,
+    encoder: str | None = None,
+    method: str | None = None,
+    confidence_threshold: float | Literal["auto"] | None = None,
+    remove_examples: Mapping[str, Iterable[str]] | None = None,
+    remove_out_of_domain: Iterable[str] = (),
+    rename_intents: Mapping[str, str] | None = None,
+    expected_revision: int | None = None,
+    dry_run: bool = False,
+    request_id: str | None = None,
+) -> Call[WriteResult]:
+    """Create or change a bot, atomically. The next call sees the change.
+
+    `replace` swaps the examples of the named intents, `append` adds to them, and `replace_all`
+    also removes the intents not named. Renames apply first, then removals. A setting left at None
+    stays as it is; `confidence_threshold="auto"` returns to the method's own decision.
+    `expected_revision=0` means "create only".
+    """
+    if mode not in _MODES:
+        raise InvalidArgumentError(f"mode {mode!r} is unknown. Choose from: {', '.join(_MODES)}.")
+    automatic = confidence_threshold == "auto"
+    request = build(
+        pb.UpsertIntentsRequest,
+        bot_id=bot,
+        intents=intent_list(intents, "intents"),
+        out_of_domain=text_list(out_of_domain, "out_of_domain"),
+        mode=_MODES[mode],
+        language=language,
+        encoder=encoder,
+        method=method,
+        confidence_threshold=None if automatic else confidence_threshold,
+        automatic_threshold=automatic or None,
+        remove_examples=intent_list(remove_examples, "remove_examples"),
+        remove_out_of_domain=texts(remove_out_of_domain, "remove_out_of_domain"),
+        rename_intents=rename_intents,
+        expected_revision=expected_revision,
+        dry_run=dry_run,
+        request_id=request_id or uuid4().hex,
+    )
+    return _write_result((yield Rpc("UpsertIntents", request, bot, WRITE_SECONDS)).result)
+
+
+def classify(
+    bot: str,
+    text: str,
+    *,
+    allowed_intents: Iterable[str] | None = None,
+    top_k: int | None = None,
+    explain: bool = False,
+    confidence_threshold: float | None = None,
+) -> Call[Result]:
+    """Say which intent a message has. `result.intent` is None when it is out of domain.
+
+    `allowed_intents` limits the choice, `top_k` the ranking (5 by default), and `explain` adds
+    the nearest examples. With `confidence_threshold`, exactly the answers below it are rejected.
+    """
+    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold)
+    return result((yield Rpc("Classify", exchange.request(Message(text)), bot)), bot)
+
+
+def classify_batch(
+    bot: str | None,
+    messages: Iterable[str | Message],
+    *,
+    allowed_intents: Iterable[str] | None = None,
+    top_k: int | None = None,
+    explain: bool = False,
+    confidence_threshold: float | None = None,
+) -> Call[list[Result | IntentdError]]:
+    """Classify up to 1,000 messages, in order. A bad one has an `IntentdError` in its place."""
+    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold)
+    request = pb.BatchClassifyRequest(messages=map(exchange.send, listed(messages, "messages")))
+    response = yield Rpc("BatchClassify", request, bot)
+    return [exchange.receive(outcome) for outcome in response.outcomes]
+
+
+def get_bot(bot: str, *, examples: bool = True) -> Call[Bot]:
+    """Read a bot. With `examples=False`, each intent has an empty list."""
+    request = build(pb.GetBotRequest, bot_id=bot, omit_examples=not examples)
+    response = yield Rpc("GetBot", request, bot)
+    return Bot(
+        **vars(_summary(response.summary)),
+        intents={intent.name: list(intent.examples) for intent in response.intents},
+        out_of_domain=list(response.out_of_domain),
+    )
+
+
+def list_bots(*, prefix: str = "", page_size: int = 1_000) -> Call[list[BotSummary]]:
+    """List all bots whose id starts with `prefix`, sorted by id, fetching page after page."""
+    bots: list[BotSummary] = []
+    token = ""
+    while True:
+        request = build(pb.ListBotsRequest, prefix=prefix, page_size=page_size, page_token=token)
+        response = yield Rpc("ListBots", request)
+        bots += map(_summary, response.bots)
+        if not (token := response.next_page_token):
+            return bots
+
+
+def delete_intents(
+    bot: str,
+    names: Iterable[str],
+    *,
+    expected_revision: int | None = None,
+    request_id: str | None = None,
+) -> Call[WriteResult]:
+    """Remove intents with their examples. If one of them is unknown, none is removed."""
+    request = build(
+        pb.DeleteIntentsRequest,
+        bot_id=bot,
+        names=texts(names, "names"),
+        expected_revision=expected_revision,
+        request_id=request_id or uuid4().hex,
+    )
+    return _write_result((yield Rpc("DeleteIntents", request, bot, WRITE_SECONDS)).result)
+
+
+def delete_bot(
+    bot: str, *, expected_revision: int | None = None, request_id: str | None = None
+) -> Call[None]:
+    """Remove a bot and all of its examples."""
+    request = build(
+        pb.DeleteBotRequest,
+        bot_id=bot,
+        expected_revision=expected_revision,
+        request_id=request_id or uuid4().hex,
+    )
+    yield Rpc("DeleteBot", request, bot, WRITE_SECONDS)
+
+
+def get_server_info() -> Call[ServerInfo]:
+    """Read the server's version, encoders, methods and limits."""
+    info = yield Rpc("GetServerInfo", pb.GetServerInfoRequest())
+    encoders = [
+        EncoderInfo(e.alias, e.model, e.loaded, e.precision, e.fingerprint, e.trained)
+        for e in info.encoders
+    ]
+    limits = dict(sorted(info.limits.items()))
+    return ServerInfo(info.version, encoders, list(info.methods), info.default_method, limits)
+
+
+def _write_result(written: pb.WriteResult) -> WriteResult:
+    return WriteResult(
+        revision=written.revision,
+        created=written.created,
+        changed=written.changed,
+        intents_added=list(written.intents_added),
+        intents_removed=list(written.intents_removed),
+        examples_added=written.examples_added,
+        examples_removed=written.examples_removed,
+        warnings=[BotWarning(w.kind, w.message, list(w.intents)) for w in written.warnings],
+    )
+
+
+def _summary(bot: pb.BotSummary) -> BotSummary:
+    has_threshold = bot.HasField("confidence_threshold")
+    return BotSummary(
+        id=bot.bot_id,
+        revision=bot.revision,
+        language=bot.language or None,
+        encoder=bot.encoder,
+        method=bot.method,
+        confidence_threshold=bot.confidence_threshold if has_threshold else None,
+        intent_count=bot.intent_count,
+        example_count=bot.example_count,
+    )

@@ -1,0 +1,120 @@
+"""What calls take and return."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+
+
+@dataclass(frozen=True)
+class Message:
+    """A message of a batch or stream. What it leaves unset comes from the call."""
+
+    text: str
+    _: KW_ONLY
+    id: str = ""
+    """Your own label, which comes back on the result."""
+    bot: str | None = None
+    allowed_intents: Iterable[str] | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    intent: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Neighbor:
+    text: str
+    intent: str | None
+    """None for an out-of-domain example."""
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer to one message."""
+
+    intent: str | None
+    """None when the message is out of domain."""
+    confidence: float
+    """The probability that `ranking[0]` is right."""
+    out_of_domain: bool
+    psi: float
+    """The distance to the nearest prototype in the out-of-domain detector's space."""
+    revision: int
+    ranking: list[Candidate]
+    """Best first, also when out of domain."""
+    close_call: bool
+    """`ranking[1]` is nearly as likely: a good moment to ask "did you mean…"."""
+    truncated: bool
+    """The message was too long, and its end was not read."""
+    nearest_examples: list[Neighbor]
+    """Filled only with `explain=True`."""
+    unknown_intents: list[str]
+    """Names in `allowed_intents` that the bot does not have."""
+    method: str
+    bot: str
+    id: str
+
+
+@dataclass(frozen=True)
+class BotWarning:
+    kind: str
+    message: str
+    intents: list[str]
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class WriteResult:
+    """What a write did, or in a dry run what it would do."""
+
+    revision: int
+    created: bool
+    changed: bool
+    intents_added: list[str]
+    intents_removed: list[str]
+    examples_added: int
+    examples_removed: int
+    warnings: list[BotWarning]
+
+
+@dataclass(frozen=True)
+class BotSummary:
+    id: str
+    revision: int
+    language: str | None
+    encoder: str
+    method: str
+    confidence_threshold: float | None
+    intent_count: int
+    example_count: int
+
+
+@dataclass(frozen=True)
+class Bot(BotSummary):
+    intents: dict[str, list[str]]
+    out_of_domain: list[str]
+
+
+@dataclass(frozen=True)
+class EncoderInfo:
+    """An encoder. The fields after `loaded` are empty until its first use."""
+
+    alias: str
+    model: str
+    loaded: bool
+    precision: str
+    fingerprint: str
+    trained: bool
+
+
+@dataclass(frozen=True)
+class ServerInfo:
+    version: str
+    encoders: list[EncoderInfo]
+    methods: list[str]
+    default_method: str
+    limits: dict[str, int]

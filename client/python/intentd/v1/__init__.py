@@ -1,0 +1,1 @@
+"""Generated stubs for the `intentd.v1` API."""
