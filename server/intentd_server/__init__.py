@@ -1,0 +1,1 @@
+"""The intentd server and command line. Programs use the `intentd` SDK instead."""

@@ -1,0 +1,3 @@
+from intentd_server.cli.main import main
+
+main()

@@ -1,0 +1,79 @@
+"""A bot as a value: what the store keeps, files hold and classifiers learn from."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+Texts = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Settings:
+    language: str
+    encoder: str
+    method: str
+    confidence_threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    intents: Mapping[str, Texts] = field(default_factory=dict)
+    out_of_domain: Texts = ()
+
+    def texts(self) -> Iterator[str]:
+        for examples in (*self.intents.values(), self.out_of_domain):
+            yield from examples
+
+    @property
+    def example_count(self) -> int:
+        return sum(map(len, self.intents.values())) + len(self.out_of_domain)
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    revision: int
+    settings: Settings
+    intent_count: int
+    example_count: int
+
+
+@dataclass(frozen=True)
+class Bot:
+    id: str
+    revision: int
+    settings: Settings
+    content: Content
+
+    @property
+    def summary(self) -> Summary:
+        counts = len(self.content.intents), self.content.example_count
+        return Summary(self.id, self.revision, self.settings, *counts)
+
+
+@dataclass(frozen=True)
+class BotWarning:
+    kind: str
+    message: str
+    intents: Texts = ()
+
+
+@dataclass(frozen=True)
+class WriteResult:
+    revision: int
+    created: bool = False
+    changed: bool = False
+    intents_added: Texts = ()
+    intents_removed: Texts = ()
+    examples_added: int = 0
+    examples_removed: int = 0
+    warnings: tuple[BotWarning, ...] = ()
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        """Undo `dataclasses.asdict` after a trip through JSON."""
+        warnings = tuple(
+            BotWarning(w["kind"], w["message"], tuple(w["intents"])) for w in fields["warnings"]
+        )
+        names = {key: tuple(fields[key]) for key in ("intents_added", "intents_removed")}
+        return cls(**{**fields, **names, "warnings": warnings})

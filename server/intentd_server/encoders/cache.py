@@ -1,0 +1,95 @@
+"""The folder of exported encoders, filled by a child process so that torch stays out of ours."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import sys
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from intentd_server.errors import SetupError
+
+logger = logging.getLogger(__name__)
+
+# Raise it when `export.py` would write other files for the same model.
+EXPORT_VERSION = 1
+MODEL_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+ERROR_FILE = "error.txt"
+_MANIFEST_FILE = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What an export found out about its model."""
+
+    weights_digest: str
+    """Of the torch weights. Learned spaces belong to these, whatever the precision."""
+    files_digest: str
+    """Of the ONNX graph and the tokenizer as they are served."""
+    dimension: int
+    precision: str
+    parity: float
+    """Mean cosine between the exported model's embeddings and the torch model's."""
+    prompt: str
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls(**json.loads((folder / _MANIFEST_FILE).read_bytes()))
+
+    def write(self, folder: Path) -> None:
+        (folder / _MANIFEST_FILE).write_text(json.dumps(asdict(self), indent=2))
+
+
+async def exported(model: str, cache: Path) -> Path:
+    """Give the folder that holds `model` as ONNX, downloading and exporting it on first use."""
+    folder = cache / "encoders" / _folder_name(model)
+    if folder.exists():
+        return folder
+    logger.info("Preparing %s. This happens once; later starts need no network.", model)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
+            draft = Path(scratch) / "export"
+            draft.mkdir()
+            await _run_export(model, draft)
+            draft.rename(folder)
+    except OSError as error:
+        if not folder.exists():  # If it does, another process finished the same export first.
+            raise SetupError(
+                f"Cannot write to the encoder cache ({error.strerror}). "
+                "Give --cache-dir a writable folder with 2 GB free."
+            ) from error
+    return folder
+
+
+async def _run_export(model: str, draft: Path) -> None:
+    # -P keeps files in the working directory from shadowing the child's imports.
+    command = [sys.executable, "-P", "-m", "intentd_server.encoders.export", model, str(draft)]
+    child = await asyncio.create_subprocess_exec(*command, stdin=asyncio.subprocess.DEVNULL)
+    try:
+        status = await child.wait()
+    except asyncio.CancelledError:
+        child.kill()
+        await child.wait()
+        raise
+    if (draft / ERROR_FILE).exists():
+        raise SetupError((draft / ERROR_FILE).read_text(encoding="utf-8"))
+    if status:
+        raise SetupError(
+            f"Exporting {model} to ONNX ended with status {status}; the server's log has the "
+            "cause. An export needs about 3 GB of memory."
+        )
+
+
+def _folder_name(model: str) -> str:
+    identity = [str(EXPORT_VERSION), model]
+    if (source := Path(model)).is_dir():
+        # A model that is retrained in place must be exported again.
+        files = sorted(path for path in source.rglob("*") if path.is_file())
+        identity += [f"{path.resolve()} {path.stat().st_mtime_ns}" for path in files]
+    digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()
+    return f"{source.name}-{digest[:12]}"

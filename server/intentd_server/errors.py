@@ -1,0 +1,34 @@
+"""Faults that a caller or an operator can mend. Each message says what to change."""
+
+
+class ServiceError(Exception):
+    """Base of the errors whose text is safe to show to a caller."""
+
+
+class InvalidInputError(ServiceError):
+    """A request, file or option is wrong, whatever the server's state."""
+
+
+class NotFoundError(ServiceError):
+    """The bot or intent does not exist."""
+
+
+class RevisionConflictError(ServiceError):
+    """The bot is not at the revision that the caller expected."""
+
+
+class UnauthenticatedError(ServiceError):
+    """The API key is missing or wrong."""
+
+
+class SetupError(ServiceError):
+    """The operator has to act: an encoder, store, port or trained file cannot be used."""
+
+
+class StoreError(ServiceError):
+    """The database failed, and the write was not applied."""
+
+
+def quoted(text: str, width: int = 60) -> str:
+    """Show a user's text in a message, cut short: gRPC refuses long error details."""
+    return repr(text if len(text) <= width else text[:width] + "…")
