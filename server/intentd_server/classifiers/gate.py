@@ -1,0 +1,59 @@
+"""The meta-learned model that turns a method's evidence into probabilities."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit
+
+from intentd_server.arrays import Floats
+
+# Only the best few intents share the probability, so that it does not thin out as a bot grows.
+CONTENDERS = 10
+MAX_LOG_FACTOR = 8.0
+
+
+class Evidence(NamedTuple):
+    """What a method makes of N messages, for a bot of K intents."""
+
+    scores: Floats
+    """(N, K); higher is likelier."""
+    psi: Floats
+    features: Floats
+    """(N, F), the gate's input. Those that come from meaning alone are first."""
+    foreign: Floats
+    """(N,), from 0 to 1: how much a message looks like another language than the bot's."""
+
+
+def contenders(scores: Floats) -> Floats:
+    """Each row's best scores, less its very best, descending; padded with -inf. (N, CONTENDERS)."""
+    best = np.full((len(scores), CONTENDERS), -np.inf, dtype=np.float32)
+    best[:, : scores.shape[1]] = -np.sort(-scores, axis=1)[:, :CONTENDERS]
+    return best - best[:, :1]
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Three linear functions of F features, meta-learned over mock bots.
+
+    They give the log odds of being in domain, the same from the message's meaning alone, and the
+    log of the factor that makes softmax(scores) the probability of each intent. A hidden layer
+    fitted the mock bots better and real ones worse.
+    """
+
+    mean: Floats
+    weight: Floats
+    """(F, 3)."""
+    bias: Floats
+
+    def __call__(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Give P(in domain) and the softmax factor, each (N,)."""
+        outputs = (evidence.features - self.mean) @ self.weight + self.bias
+        usual, by_meaning = expit(outputs[:, :2]).T
+        # A translation shares no spelling with the examples, and that says nothing against it.
+        in_domain = usual + evidence.foreign * np.maximum(by_meaning - usual, 0)
+        return in_domain, np.exp(np.minimum(outputs[:, 2], MAX_LOG_FACTOR))
+
+    def ignoring(self, first: int) -> Self:
+        """Hold the `first` features at their training means."""
+        return replace(self, weight=self.weight * (np.arange(len(self.weight)) >= first)[:, None])
