@@ -1,0 +1,1 @@
+"""The source of truth: bots, their examples and their embeddings in a database."""
