@@ -1,0 +1,111 @@
+"""Protobuf messages to our values, and back."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Literal
+
+from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.api.status import status_of
+from intentd_server.bot import Summary, Texts, WriteResult
+from intentd_server.bots.edits import Edit, Mode
+from intentd_server.bots.reader import Message, Reply
+from intentd_server.bots.writer import Target
+from intentd_server.classifiers.answer import DEFAULT_TOP_K, Options
+from intentd_server.errors import InvalidInputError, quoted
+
+_MODES: dict[int, Mode] = {
+    pb.UPSERT_MODE_UNSPECIFIED: "replace",
+    pb.UPSERT_MODE_REPLACE: "replace",
+    pb.UPSERT_MODE_APPEND: "append",
+    pb.UPSERT_MODE_REPLACE_ALL: "replace_all",
+}
+
+
+def target(
+    request: pb.UpsertIntentsRequest | pb.DeleteIntentsRequest | pb.DeleteBotRequest,
+) -> Target:
+    expected = request.expected_revision if request.HasField("expected_revision") else None
+    return Target(request.bot_id, expected, request.request_id)
+
+
+def edit(request: pb.UpsertIntentsRequest) -> Edit:
+    if request.mode not in _MODES:
+        raise InvalidInputError(f"mode {request.mode} is unknown. Use a value of UpsertMode.")
+    given = request.HasField
+    threshold: float | Literal["auto"] | None = "auto" if request.automatic_threshold else None
+    if given("confidence_threshold"):
+        threshold = request.confidence_threshold
+    return Edit(
+        intents=_by_name(request.intents, "intents"),
+        out_of_domain=tuple(request.out_of_domain.values) if given("out_of_domain") else None,
+        mode=_MODES[request.mode],
+        rename_intents=dict(request.rename_intents),
+        remove_examples=_by_name(request.remove_examples, "remove_examples"),
+        remove_out_of_domain=tuple(request.remove_out_of_domain),
+        language=request.language if given("language") else None,
+        encoder=request.encoder if given("encoder") else None,
+        method=request.method if given("method") else None,
+        confidence_threshold=threshold,
+    )
+
+
+def _by_name(intents: Iterable[pb.Intent], field: str) -> dict[str, Texts]:
+    result = {}
+    for intent in intents:
+        if intent.name in result:
+            raise InvalidInputError(
+                f"{field} names {quoted(intent.name)} twice. Put its examples in one entry."
+            )
+        result[intent.name] = tuple(intent.examples)
+    return result
+
+
+def message(request: pb.ClassifyRequest) -> Message:
+    given = request.HasField
+    options = Options(
+        allowed_intents=tuple(request.allowed_intents.values) if given("allowed_intents") else None,
+        top_k=request.top_k or DEFAULT_TOP_K,
+        explain=request.explain,
+        confidence_threshold=(
+            request.confidence_threshold if given("confidence_threshold") else None
+        ),
+    )
+    return Message(request.bot_id, request.text, options)
+
+
+def response(reply: Reply) -> pb.ClassifyResponse:
+    answer = reply.answer
+    return pb.ClassifyResponse(
+        intent=answer.intent,
+        confidence=answer.confidence,
+        out_of_domain=answer.out_of_domain,
+        psi=answer.psi,
+        revision=reply.bot.revision,
+        ranking=[pb.Candidate(intent=name, confidence=p) for name, p in answer.ranking],
+        close_call=answer.close_call,
+        truncated=answer.truncated,
+        nearest_examples=[pb.Neighbor(**near._asdict()) for near in answer.nearest_examples],
+        unknown_intents=answer.unknown_intents,
+        method=reply.bot.settings.method,
+    )
+
+
+def outcome(result: Reply | Exception) -> pb.Outcome:
+    if isinstance(result, Reply):
+        return pb.Outcome(answer=response(result))
+    code, text = status_of(result)
+    return pb.Outcome(error=pb.Error(code=code.value[0], message=text))
+
+
+def write_result(result: WriteResult) -> pb.WriteResult:
+    return pb.WriteResult(**asdict(result))
+
+
+def summary(bot: Summary) -> pb.BotSummary:
+    return pb.BotSummary(
+        bot_id=bot.id,
+        revision=bot.revision,
+        intent_count=bot.intent_count,
+        example_count=bot.example_count,
+        **asdict(bot.settings),
+    )

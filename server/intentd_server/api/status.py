@@ -1,0 +1,52 @@
+"""The one table from errors to status codes."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+import grpc
+
+from intentd_server import errors
+
+logger = logging.getLogger(__name__)
+
+Context = grpc.aio.ServicerContext[Any, Any]
+Servicer = TypeVar("Servicer")
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+
+_CODES: dict[type[Exception], grpc.StatusCode] = {
+    errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
+    errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
+    errors.RevisionConflictError: grpc.StatusCode.ABORTED,
+    errors.UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
+    errors.SetupError: grpc.StatusCode.FAILED_PRECONDITION,
+    errors.StoreError: grpc.StatusCode.UNAVAILABLE,
+}
+# Details travel percent-encoded in a header, and past 8 KiB the caller may get
+# RESOURCE_EXHAUSTED instead. A byte can grow to three.
+_MAX_DETAIL_BYTES = 2_000
+
+
+def status_of(error: Exception) -> tuple[grpc.StatusCode, str]:
+    """Give the code and the text for the caller. A bug's own text goes only to the log."""
+    if code := _CODES.get(type(error)):
+        return code, str(error).encode()[:_MAX_DETAIL_BYTES].decode(errors="ignore")
+    logger.error("A call failed unexpectedly", exc_info=error)
+    return grpc.StatusCode.INTERNAL, "The server failed unexpectedly; its log has the cause."
+
+
+def unary(
+    handler: Callable[[Servicer, Request], Awaitable[Response]],
+) -> Callable[[Servicer, Request, Context], Awaitable[Response]]:
+    """Make a method that raises our errors into a gRPC handler."""
+
+    @wraps(handler)
+    async def call(servicer: Servicer, request: Request, context: Context) -> Response:
+        try:
+            return await handler(servicer, request)
+        except Exception as error:
+            await context.abort(*status_of(error))
+
+    return call

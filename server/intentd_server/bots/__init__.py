@@ -1,0 +1,1 @@
+"""The rules, limits and revisions of bots, and the cache of loaded ones."""

@@ -1,0 +1,156 @@
+"""What an edit does to a bot's content and settings. Pure functions."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from intentd_server import limits
+from intentd_server.bot import Bot, Content, Settings, Texts, WriteResult
+from intentd_server.classifiers.model import DEFAULT_METHOD, METHODS
+from intentd_server.encoders.catalog import default_alias
+from intentd_server.errors import InvalidInputError, NotFoundError, quoted
+
+Mode = Literal["replace", "append", "replace_all"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """An upsert, or a deletion of intents. None leaves a thing as it is."""
+
+    intents: Mapping[str, Texts] = field(default_factory=dict)
+    out_of_domain: Texts | None = None
+    mode: Mode = "replace"
+    rename_intents: Mapping[str, str] = field(default_factory=dict)
+    remove_examples: Mapping[str, Texts] = field(default_factory=dict)
+    remove_out_of_domain: Texts = ()
+    delete_intents: Texts = ()
+    language: str | None = None
+    encoder: str | None = None
+    method: str | None = None
+    confidence_threshold: float | Literal["auto"] | None = None
+
+    @property
+    def needs_bot(self) -> bool:
+        """Whether it refers to something that must already be there."""
+        removes = self.remove_examples or self.remove_out_of_domain or self.delete_intents
+        return bool(removes or self.rename_intents)
+
+    def check(self, encoders: Collection[str]) -> None:
+        """Refuse what is wrong whatever the bot holds."""
+        if self.mode == "replace_all" and not self.intents:
+            raise InvalidInputError(
+                "intents is empty, so mode replace_all would remove every intent. Name at least "
+                "one, or use DeleteBot."
+            )
+        limits.check_content(Content(self.intents, self.out_of_domain or ()))
+        for name in self.rename_intents.values():
+            limits.check_name(name, "rename_intents")
+        limits.check_language(self.language or "")
+        if self.confidence_threshold != "auto":
+            limits.check_threshold(self.confidence_threshold)
+        _check_choice("encoder", self.encoder, encoders)
+        _check_choice("method", self.method, METHODS)
+
+
+def _check_choice(name: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        raise InvalidInputError(
+            f"{name} {quoted(value)} is unknown. Choose from: {', '.join(choices)}."
+        )
+
+
+def apply(edit: Edit, before: Bot | None) -> tuple[Settings, Content, WriteResult]:
+    """Give the bot's new settings and content, and the report. The revision is still the old."""
+    old = before.content if before else Content()
+    renamed = replace(old, intents=_renamed(old.intents, edit.rename_intents))
+    content = _merged(edit, _without_removals(edit, renamed))
+    limits.check_size(content)
+    settings = _settings(edit, before.settings if before else None)
+
+    was, now = _pairs(renamed), _pairs(content)
+    same_pairs = now == (_pairs(old) if edit.rename_intents else was)
+    result = WriteResult(
+        revision=before.revision if before else 0,
+        created=before is None,
+        changed=before is None or settings != before.settings or not same_pairs,
+        intents_added=tuple(name for name in content.intents if name not in renamed.intents),
+        intents_removed=tuple(name for name in renamed.intents if name not in content.intents),
+        examples_added=len(now - was),
+        examples_removed=len(was - now),
+    )
+    return settings, content, result
+
+
+def _settings(edit: Edit, old: Settings | None) -> Settings:
+    old = old or Settings("", default_alias(edit.language or ""), DEFAULT_METHOD)
+    threshold = edit.confidence_threshold
+    if threshold is None:
+        threshold = old.confidence_threshold
+    return Settings(
+        language=old.language if edit.language is None else edit.language,
+        encoder=edit.encoder or old.encoder,
+        method=edit.method or old.method,
+        confidence_threshold=None if threshold == "auto" else threshold,
+    )
+
+
+def _renamed(intents: Mapping[str, Texts], renames: Mapping[str, str]) -> dict[str, Texts]:
+    _require(renames, intents, "rename_intents", "intent")
+    result: dict[str, Texts] = {}
+    for old, texts in intents.items():
+        if (name := renames.get(old, old)) in result:
+            raise InvalidInputError(
+                f"rename_intents would give two intents the name {quoted(name)}. Choose another "
+                "name, or merge them by appending the examples."
+            )
+        result[name] = texts
+    return result
+
+
+def _without_removals(edit: Edit, content: Content) -> Content:
+    _require(edit.delete_intents, content.intents, "names", "intent")
+    deleted = set(edit.delete_intents)
+    intents = {name: texts for name, texts in content.intents.items() if name not in deleted}
+    _require(edit.remove_examples, intents, "remove_examples", "intent")
+    for name, texts in edit.remove_examples.items():
+        where = f"remove_examples[{quoted(name)}]"
+        intents[name] = _minus(intents[name], texts, where)
+        if not intents[name] and name not in edit.intents:
+            raise InvalidInputError(
+                f"{where} would leave the intent with no examples. Use DeleteIntents to remove it."
+            )
+    negatives = _minus(content.out_of_domain, edit.remove_out_of_domain, "remove_out_of_domain")
+    return Content(intents, negatives)
+
+
+def _merged(edit: Edit, content: Content) -> Content:
+    def merge(old: Texts, new: Texts) -> Texts:
+        return tuple(dict.fromkeys(old + new if edit.mode == "append" else new))
+
+    if edit.mode == "replace_all":
+        content = Content()
+    intents = dict(content.intents)
+    for name, texts in edit.intents.items():
+        intents[name] = merge(intents.get(name, ()), texts)
+    if edit.out_of_domain is None:
+        return Content(intents, content.out_of_domain)
+    return Content(intents, merge(content.out_of_domain, edit.out_of_domain))
+
+
+def _minus(texts: Texts, removed: Texts, where: str) -> Texts:
+    _require(removed, set(texts), where, "example")
+    gone = set(removed)
+    return tuple(text for text in texts if text not in gone)
+
+
+def _require(wanted: Iterable[str], present: Collection[str], where: str, noun: str) -> None:
+    for item in wanted:
+        if item not in present:
+            raise NotFoundError(
+                f"{where}: there is no {noun} {quoted(item)}. GetBot shows the exact spelling."
+            )
+
+
+def _pairs(content: Content) -> set[tuple[str | None, str]]:
+    groups = (*content.intents.items(), (None, content.out_of_domain))
+    return {(name, text) for name, texts in groups for text in texts}

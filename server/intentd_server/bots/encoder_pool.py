@@ -1,0 +1,76 @@
+"""The operator's encoders with their meta-trained parts, each loaded on first use."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from intentd_server.bots.workers import Workers
+from intentd_server.classifiers.learned import Learned
+from intentd_server.encoders.cache import exported
+from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.probes import PROBES
+from intentd_server.errors import SetupError
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class EncoderConfig:
+    models: Mapping[str, str]
+    """Alias to hub name or folder."""
+    spaces: Mapping[str, Path]
+    """Alias to a file from `meta-train`, in place of the one that ships for the model."""
+    cache: Path
+    remembered_texts: int = 0
+
+
+@dataclass(frozen=True)
+class LoadedEncoder:
+    encoder: Encoder
+    learned: Learned
+
+
+class EncoderPool:
+    def __init__(self, config: EncoderConfig, workers: Workers) -> None:
+        self.config = config
+        self.loaded: dict[str, LoadedEncoder] = {}
+        self._workers = workers
+        self._by_model: dict[str, Encoder] = {}
+        self._locks = {model: asyncio.Lock() for model in config.models.values()}
+
+    async def get(self, alias: str) -> LoadedEncoder:
+        if alias not in self.config.models:
+            raise SetupError(
+                f"The bot's encoder {alias!r} is not configured on this server. Start it with "
+                f"--add-encoder {alias}=MODEL, or upsert the bot with another encoder."
+            )
+        model = self.config.models[alias]
+        async with self._locks[model]:
+            if model not in self._by_model:
+                folder = await exported(model, self.config.cache)
+                self._by_model[model] = await self._workers.fits.run(
+                    Encoder, folder, self.config.remembered_texts
+                )
+            if alias not in self.loaded:
+                encoder = self._by_model[model]
+                learned = await self._workers.fits.run(self._learned, alias, encoder)
+                self.loaded[alias] = LoadedEncoder(encoder, learned)
+        return self.loaded[alias]
+
+    def _learned(self, alias: str, encoder: Encoder) -> Learned:
+        digest = encoder.manifest.weights_digest
+        remedy = f"Run `intentd meta-train` for it, and pass the file as --spaces {alias}=FILE."
+        if path := self.config.spaces.get(alias):
+            learned = Learned.read(path)
+            if learned.weights_digest != digest:
+                raise SetupError(f"{path} was trained for another model than {alias!r}. {remedy}")
+            return learned
+        if shipped := Learned.shipped(digest):
+            return shipped
+        logger.warning("The encoder %r has no trained spaces, so rejects poorly. %s", alias, remedy)
+        samples = np.array([encoder.embed(text).vector for text in PROBES])
+        return Learned.untrained(samples, encoder.manifest.dimension)

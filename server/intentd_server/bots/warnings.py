@@ -1,0 +1,69 @@
+"""What in a bot is likely to cause wrong answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from intentd_server.bot import Bot, BotWarning, Content
+from intentd_server.classifiers.model import Model
+from intentd_server.errors import quoted
+from intentd_server.text import canonical
+
+MAX_OF_A_KIND = 50
+MAX_INTENTS_NAMED = 10
+ENOUGH_EXAMPLES = 3
+
+
+def find_warnings(bot: Bot, model: Model | None) -> tuple[BotWarning, ...]:
+    """Check the texts, and the fitted model if there is one."""
+    kinds = [_shared_texts(bot.content), _few_examples(bot.content)]
+    if model:
+        kinds += [_similar_intents(model), _untrained_encoder(bot, model)]
+    return tuple(warning for kind in kinds for warning in islice(kind, MAX_OF_A_KIND))
+
+
+def _shared_texts(content: Content) -> Iterator[BotWarning]:
+    owners: dict[str, dict[str | None, str]] = defaultdict(dict)
+    for name, texts in (*content.intents.items(), (None, content.out_of_domain)):
+        for text in texts:
+            owners[canonical(text)].setdefault(name, text)
+    for spellings in owners.values():
+        if len(spellings) > 1:
+            names = list(spellings)[:MAX_INTENTS_NAMED]
+            places = ", ".join("out_of_domain" if n is None else quoted(n) for n in names)
+            yield BotWarning(
+                "shared_text",
+                f"{quoted(spellings[names[0]])} is taught under {places}. Keep it in one place, "
+                "or pass allowed_intents to choose between them.",
+                tuple(name for name in names if name is not None),
+            )
+
+
+def _few_examples(content: Content) -> Iterator[BotWarning]:
+    for name, texts in content.intents.items():
+        if len(texts) < ENOUGH_EXAMPLES:
+            yield BotWarning(
+                "few_examples",
+                f"{quoted(name)} has only {len(texts)} example{'s' * (len(texts) > 1)}. Give it "
+                f"at least {ENOUGH_EXAMPLES}, in different words.",
+                (name,),
+            )
+
+
+def _similar_intents(model: Model) -> Iterator[BotWarning]:
+    for first, second in model.similar_intents():
+        yield BotWarning(
+            "similar_intents",
+            f"{quoted(first)} and {quoted(second)} are hard to tell apart. Merge them, or add "
+            "examples that show the difference.",
+            (first, second),
+        )
+
+
+def _untrained_encoder(bot: Bot, model: Model) -> Iterator[BotWarning]:
+    if not model.trained:
+        yield BotWarning(
+            "untrained_encoder",
+            f"The encoder {bot.settings.encoder!r} has no trained spaces, so its confidences and "
+            "rejections are unreliable. The operator can run `intentd meta-train` for it.",
+        )
