@@ -1,0 +1,1 @@
+"""The `intentd` command. Commands import heavy libraries only when they run, to start fast."""

@@ -1,0 +1,41 @@
+"""The command group, which turns known errors into one line and an exit status."""
+
+import logging
+
+import click
+
+from intentd import IntentdError
+from intentd_server.cli import bots, files, messages, meta_train, serve
+from intentd_server.cli.output import printable
+from intentd_server.errors import ServiceError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (IntentdError, ServiceError) as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="intentd")
+def main() -> None:
+    """A self-hosted intent service for chatbots."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("intentd_server").setLevel(logging.INFO)
+
+
+for command in (
+    serve.serve,
+    serve.prepare,
+    files.import_bot,
+    files.export,
+    messages.classify,
+    messages.chat,
+    bots.bots,
+    bots.delete,
+    bots.info,
+    meta_train.meta_train,
+):
+    main.add_command(command)

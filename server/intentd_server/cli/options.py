@@ -1,0 +1,67 @@
+"""Options that several commands share. Every option has an INTENTD_… variable."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from platformdirs import user_cache_path
+
+from intentd import Client, Tls
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+
+
+def option(flag: str, *names: str, **settings: Any) -> Callable[[F], F]:
+    variable = "INTENTD_" + flag.removeprefix("--").replace("-", "_").upper()
+    settings.setdefault("show_default", True)
+    return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
+
+
+def by_alias(_context: click.Context, _option: object, values: tuple[str, ...]) -> dict[str, str]:
+    """Read a repeated ALIAS=VALUE option."""
+    pairs = {}
+    for value in values:
+        alias, _, target = value.partition("=")
+        if not alias or not target:
+            raise click.BadParameter(f"{value!r} is not of the form ALIAS=VALUE.")
+        pairs[alias] = target
+    return pairs
+
+
+json_option = option("--json", "as_json", is_flag=True, help="Print JSON.")
+cache_option = option(
+    "--cache-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=lambda: user_cache_path("intentd"),
+    show_default="the user's cache folder",
+    help="Where exported encoders are kept.",
+)
+add_encoder_option = option(
+    "--add-encoder",
+    "added_encoders",
+    multiple=True,
+    callback=by_alias,
+    metavar="ALIAS=MODEL",
+    help="Offer a sentence-transformers model, by hub name or folder. Repeatable.",
+)
+
+
+def with_client(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the connection options, and call the command with a client first."""
+
+    @option("--address", default="localhost:50051", help="The server, as host:port.")
+    @option("--api-key", help="The server's key. The variable keeps it out of `ps`.")
+    @option("--tls", is_flag=True, help="Connect with TLS.")
+    @option("--tls-ca", type=FILE, help="Connect with TLS, trusting this PEM certificate.")
+    @wraps(command)
+    def run(address: str, api_key: str | None, tls: bool, tls_ca: Path | None, **own: Any) -> None:
+        security = Tls(root_certificates=tls_ca.read_bytes()) if tls_ca else tls
+        with Client(address, api_key=api_key, tls=security, retries=3) as client:
+            command(client, **own)
+
+    return run

@@ -1,0 +1,1 @@
+"""Files to bots and back."""

@@ -1,0 +1,1 @@
+"""Everything that needs gradients. The serving process never imports this package."""

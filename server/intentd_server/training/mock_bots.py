@@ -1,0 +1,74 @@
+"""Episodes for the gates: bots of every size, with traffic whose right answers are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from intentd_server.bot import Content
+from intentd_server.training.episodes import Corpus, draw
+from intentd_server.training.variants import SMALL_TALK, Variants
+
+MAX_INTENTS = 100
+_IN_DOMAIN, _NEAR, _FAR, _NOISE = 60, 16, 18, 8
+_SHOTS = (1, 2, 3, 3, 5, 5, 8, 10, 15, 30)
+
+
+@dataclass(frozen=True)
+class MockBot:
+    content: Content
+    messages: list[tuple[str, str | None]]
+    """Each with its intent, or None if it is out of domain."""
+
+
+def sample_bot(corpus: Corpus, variants: Variants, rng: np.random.Generator) -> MockBot:
+    size = int(np.exp(rng.uniform(0, np.log(MAX_INTENTS + 1))))
+    pool, elsewhere = corpus.draw_pool(size + 2 + size // 4, rng)
+    size = max(1, min(size, len(pool) - 1))
+    shots, uneven = rng.choice(_SHOTS), rng.random() < 0.5
+    terse_share = rng.choice((0.0, 0.0, 0.4, 0.8))
+    named = rng.random() < 0.85
+
+    def typed(text: str) -> str:
+        return (variants.terse if rng.random() < 0.7 else variants.wordy).get(text, text)
+
+    intents: dict[str, tuple[str, ...]] = {}
+    unseen: list[tuple[str, str]] = []
+    for number in pool[:size]:
+        intent = corpus.intents[number]
+        texts = [intent.texts[i] for i in rng.permutation(len(intent.texts))]
+        count = round(shots * np.exp(rng.normal(0, 0.7))) if uneven else shots
+        count = int(np.clip(count, 1, len(texts) - 1))
+        short = [text for text in texts if text in variants.terse]
+        short = short[: min(rng.binomial(count, terse_share), 5)]
+        plain = [text for text in texts if text not in short]
+        name = intent.name if named and intent.name not in intents else f"intent {number}"
+        cut = count - len(short)
+        intents[name] = tuple(
+            dict.fromkeys([*map(variants.terse.__getitem__, short), *plain[:cut]])
+        )
+        unseen += [(typed(text), name) for text in plain[cut : cut + 2 + _IN_DOMAIN // size * 2]]
+
+    if rng.random() < 0.5:
+        for name, sayings in SMALL_TALK.items():
+            if name not in intents and rng.random() < 0.6:
+                texts = [sayings[i] for i in rng.permutation(len(sayings))]
+                cut = min(shots, len(texts) - 2)
+                intents[name] = tuple(texts[:cut])
+                unseen += [(text, name) for text in texts[cut:]]
+
+    def outsiders(source: list[int], count: int) -> list[str]:
+        rows = draw(corpus.rows_of(source), count if source else 0, rng)
+        return [typed(corpus.texts[row]) for row in rows]
+
+    negatives: list[str] = []
+    if rng.random() < 0.3:
+        near, far = rng.integers((12, 25)).tolist()
+        negatives = outsiders(pool[size:], near) + outsiders(elsewhere, far)
+    content = Content(intents, tuple(dict.fromkeys(negatives)))
+
+    outside = outsiders(pool[size:], _NEAR) + outsiders(elsewhere, _FAR)
+    outside += [variants.noise[i] for i in rng.integers(len(variants.noise), size=_NOISE)]
+    messages: list[tuple[str, str | None]] = [(text, None) for text in outside]
+    messages += [unseen[i] for i in rng.permutation(len(unseen))[:_IN_DOMAIN]]
+    taught = set(content.texts())
+    return MockBot(content, [message for message in messages if message[0] not in taught])
