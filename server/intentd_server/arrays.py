@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Halves = NDArray[np.float16]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 
 def unit(vectors: Floats) -> Floats:

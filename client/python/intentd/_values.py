@@ -45,7 +45,7 @@ class Result:
     ranking: list[Candidate]
     """Best first, also when out of domain."""
     close_call: bool
-    """`ranking[1]` is nearly as likely: a good moment to ask "did you mean…"."""
+    """`ranking[1]` is a real contender: a good moment to ask "did you mean…"."""
     truncated: bool
     """The message was too long, and its end was not read."""
     nearest_examples: list[Neighbor]

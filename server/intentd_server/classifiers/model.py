@@ -1,13 +1,13 @@
 """A bot's model: an immutable value, computed from its examples, that answers messages."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from intentd_server.arrays import Floats, Halves, Ints
+from intentd_server.arrays import Floats, Halves, Ints, Mask
 from intentd_server.bot import Content
 from intentd_server.classifiers.adaptive import Adaptive
 from intentd_server.classifiers.answer import Answer, Options
@@ -24,7 +24,7 @@ METHODS: Mapping[str, type[Adaptive | Prototype]] = {"adaptive": Adaptive, "prot
 DEFAULT_METHOD = "adaptive"
 
 # The runner-up has at least this share of the winner's probability.
-CLOSE_CALL_RATIO = 0.5
+CLOSE_CALL_RATIO = 1 / 3
 # An intent outside allowed_intents keeps this share of its odds, so it has to be the likelier by
 # ten to one before it makes a message out of domain.
 EXCLUDED_ODDS = 0.1
@@ -81,13 +81,16 @@ class Model:
         answer = Answer((), out_of_domain=True, psi=math.inf)
         if self._method:
             reading = self._read(self._method, folded, vector)
-            if len(text) <= EXAMPLE_CHARACTERS and (taught := self._taught.labels_of(text)):
+            allowed = self._mask(options.allowed_intents)
+            if len(text) <= EXAMPLE_CHARACTERS and (
+                taught := self._taught.labels_of(text, allowed)
+            ):
                 reading = _as_taught(reading, taught)
             elif says_nothing(folded):
                 reading = reading._replace(in_domain=0.0, accepted=False)
             elif self._speller and not reading.accepted:
                 reading = self._by_sentence(self._method, folded, encoder, reading)
-            answer = self._decide(reading, options)
+            answer = self._decide(reading, allowed, options)
 
         named = dict.fromkeys(options.allowed_intents or ())
         return replace(
@@ -124,11 +127,16 @@ class Model:
         best = max(accepted, key=lambda reading: reading.confidence, default=whole)
         return best._replace(psi=whole.psi)
 
-    def _decide(self, reading: _Reading, options: Options) -> Answer:
+    def _mask(self, names: Sequence[str] | None) -> Mask | None:
+        if names is None:
+            return None
+        mask = np.zeros(len(self._names), dtype=bool)
+        mask[[self._labels[name] for name in names if name in self._labels]] = True
+        return mask
+
+    def _decide(self, reading: _Reading, allowed: Mask | None, options: Options) -> Answer:
         order, shares, accepted = reading.order, reading.shares, reading.accepted
-        if options.allowed_intents is not None:
-            allowed = np.zeros(len(order), dtype=bool)
-            allowed[[self._labels[n] for n in options.allowed_intents if n in self._labels]] = True
+        if allowed is not None:
             shares = np.where(allowed, shares, EXCLUDED_ODDS * shares)
             shares /= shares.sum()
             order = order[allowed[order]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from intentd_server.arrays import Halves
+from intentd_server.arrays import Halves, Mask
 from intentd_server.classifiers.answer import Neighbor
 from intentd_server.classifiers.examples import Examples, chunks
 from intentd_server.text import canonical, fold
@@ -19,16 +19,23 @@ class Taught:
         self._hashes = hashes[self._rows]
         self.nbytes = examples.vectors.nbytes + sum(80 + len(text.encode()) for text in texts)
 
-    def labels_of(self, text: str) -> list[int]:
-        """Give the labels under which `text` is taught, going by the closest spelling there is."""
-        key = hash(canonical(text))
-        rows = self._rows[self._hashes.searchsorted(key) : self._hashes.searchsorted(key, "right")]
-        if len(rows):
-            for form in (str, fold, canonical):
-                wanted = form(text)
-                if found := [row for row in rows if form(self._examples.texts[row]) == wanted]:
-                    return sorted(set(self._examples.labels[found].tolist()))
-        return []
+    def labels_of(self, text: str, allowed: Mask | None) -> list[int]:
+        """Give the labels under which `text` is taught, going by the closest spelling there is.
+
+        If it is taught under some `allowed` intents, in any spelling, only those count.
+        """
+        texts, labels = self._examples.texts, self._examples.labels
+        wanted = canonical(text)
+        start, end = (self._hashes.searchsorted(hash(wanted), side) for side in ("left", "right"))
+        rows = [row for row in self._rows[start:end] if canonical(texts[row]) == wanted]
+        if allowed is not None:
+            intents = (row for row in rows if labels[row] < len(allowed))
+            rows = [row for row in intents if allowed[labels[row]]] or rows
+        if len(rows) > 1:
+            folded = fold(text)
+            rows = [row for row in rows if fold(texts[row]) == folded] or rows
+            rows = [row for row in rows if texts[row] == text] or rows
+        return sorted({int(labels[row]) for row in rows})
 
     def nearest(self, vector: Halves) -> list[Neighbor]:
         examples = self._examples
