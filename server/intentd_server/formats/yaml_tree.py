@@ -47,10 +47,15 @@ def read_yaml(file: Path) -> Node:
         return _Reader(file, source).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise Node(file, line).error(
-            f"this is not valid YAML ({error.problem}). Indent with spaces, and put double quotes "
-            "around a text that holds ': ' or starts with punctuation."
-        ) from error
+        remedy = (
+            "The file has no-break spaces, as text pasted from a page does; use plain ones."
+            if "\xa0" in source
+            else "Indent with spaces, and put double quotes around a text that holds ': ' or "
+            "starts with punctuation."
+        )
+        shown = quoted([*_LINE_BREAK.split(source), ""][line - 1])
+        message = f"{shown} is not valid YAML ({error.problem}). {remedy}"
+        raise Node(file, line).error(message) from error
     except yaml.YAMLError as error:
         raise InvalidInputError(f"{file}: {str(error).splitlines()[0]}. Remove it.") from error
 

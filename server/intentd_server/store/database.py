@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -35,6 +35,9 @@ def open_database(location: str) -> Iterator[sa.Engine]:
             engine = _engine(path)
             stack.callback(engine.dispose)
             migrate(engine)
+            # Only now, since this rewrites the header of a file that might not have been ours.
+            with closing(engine.raw_connection()) as raw:
+                raw.execute("PRAGMA journal_mode=WAL")
         except Timeout as error:
             raise SetupError(
                 f"Another server is using the store {path}. Stop it, or give this one its own "
@@ -62,7 +65,6 @@ def _engine(path: Path) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.isolation_level = None  # The driver's own BEGIN would leave DDL outside.
         for pragma in (
-            "journal_mode=WAL",
             "synchronous=FULL",  # Anything less can lose a commit when the power fails.
             "foreign_keys=ON",
             "secure_delete=ON",
