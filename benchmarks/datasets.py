@@ -79,11 +79,11 @@ def all_tasks(data: Path, split: Split = "test") -> Iterator[Task]:
     for name in ("BANKING77", "CLINC150", "HWU64"):
         for shots in (5, 10):
             yield few_shot(data, name, shots, split)
-    for draw in range(DRAWS):
-        if draw == 0 or split == "valid":
-            yield from (hint3(data, bot, split, draw) for bot in HINT3_BOTS)
-        yield banking77_oos(data, draw, split)
-        yield from (xsid(data, language, draw, split) for language in XSID_LANGUAGES)
+    for draw in range(DRAWS if split == "valid" else 1):
+        yield from (hint3(data, bot, split, draw) for bot in HINT3_BOTS)
+    yield from (banking77_oos(data, draw, split) for draw in range(DRAWS))
+    for language in XSID_LANGUAGES:
+        yield from (xsid(data, language, draw, split) for draw in range(DRAWS))
 
 
 def reserved_sentences(data: Path) -> list[str]:

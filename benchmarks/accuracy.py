@@ -1,0 +1,90 @@
+"""Measure every method and encoder through the SDK, and rewrite the tables in docs/accuracy.md.
+
+`python -m benchmarks.accuracy DATA [ENCODER...]`. Encoders that are not named keep the figures of
+their last run, and the peers' answers come from `benchmarks.peers`.
+"""
+
+import hashlib
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from benchmarks import report
+from benchmarks.datasets import Task, all_tasks
+from benchmarks.local_server import LocalServer
+from benchmarks.refit import OVERLAPPING, refit
+from benchmarks.running import judge, teach
+from intentd_server.classifiers.learned import SHIPPED, Learned
+from intentd_server.classifiers.model import METHODS
+from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.evaluation.metrics import Judged, score
+
+WORK = Path(__file__).with_name(".work")
+
+
+def variant_files(data: Path, encoder: str) -> dict[str, Path]:
+    """Weights beside the shipped ones: refits without a source, and identity spaces."""
+    shipped = SHIPPED / f"{encoder}.safetensors"
+    folder = WORK / "weights" / hashlib.sha256(shipped.read_bytes()).hexdigest()[:12]
+    files = {name: folder / f"{name}.safetensors" for name in (*OVERLAPPING, "raw")}
+    for source in OVERLAPPING:
+        if not files[source].exists():
+            refit(data, encoder, files[source], without=source)
+    learned = Learned.read(shipped)
+    identity = np.eye(learned.spaces.dimension, dtype=np.float32)
+    spaces = replace(learned.spaces, classifier=identity, detector=identity)
+    replace(learned, spaces=spaces).write(files["raw"])
+    return files
+
+
+def measure(data: Path, encoder: str, tasks: list[Task]) -> Iterator[report.Record]:
+    # Many tasks share their messages. Remembering embeddings changes no answer.
+    options = ["--remember-texts", "50000"]
+    for alias, file in variant_files(data, encoder).items():
+        options += ["--add-encoder", f"{alias}={BUILT_IN[encoder]}", "--spaces", f"{alias}={file}"]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        LocalServer(Path(scratch), *options) as server,
+        server.client() as client,
+    ):
+        for task in tqdm(tasks, desc=encoder, unit="bot"):
+            alias = task.source if task.source in OVERLAPPING else encoder
+            systems = {method: (alias, method) for method in METHODS}
+            if task.source in report.SPACES_SOURCES:
+                systems["raw"] = "raw", "prototype"
+            for system, settings in systems.items():
+                bot = teach(client, task, *settings)
+                yield record(system, encoder, task, judge(client, bot, task))
+                client.delete_bot(bot)
+
+
+def peer_records(tasks: list[Task]) -> Iterator[report.Record]:
+    for folder in sorted((WORK / "peers").glob("*")):
+        for task in tasks:
+            answers = json.loads((folder / f"{task.name} {task.draw}.json").read_bytes())
+            pairs = zip(task.messages, answers, strict=True)
+            judged = [Judged(gold, best, True, p, -p) for (_, gold), (best, p) in pairs]
+            yield record(folder.name, "english", task, judged)
+
+
+def record(system: str, encoder: str, task: Task, judged: list[Judged]) -> report.Record:
+    return {"system": system, "encoder": encoder, "task": task.name, **asdict(score(judged))}
+
+
+def main(data: Path, encoders: list[str]) -> None:
+    tasks = list(all_tasks(data))
+    for encoder in encoders or BUILT_IN:
+        records = list(measure(data, encoder, tasks))
+        (WORK / f"{encoder}.json").write_text(json.dumps(records))
+    saved = [r for alias in BUILT_IN for r in json.loads((WORK / f"{alias}.json").read_bytes())]
+    report.write([*saved, *peer_records(tasks)], tasks, data)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,0 +1,81 @@
+"""How `adaptive` grows with a bot: `python -m benchmarks.scaling DATA`. Linux only."""
+
+import asyncio
+import re
+import sys
+import tempfile
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import mean, median
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from benchmarks.datasets import full
+from benchmarks.local_server import LocalServer
+from benchmarks.quick import seconds
+from benchmarks.running import percent, table
+from intentd_server.bot import Content
+from intentd_server.classifiers.adaptive import Adaptive
+from intentd_server.classifiers.examples import Examples, texts_to_embed
+from intentd_server.classifiers.learned import SHIPPED, Learned
+from intentd_server.classifiers.regression import MAX_LANDMARKS
+from intentd_server.encoders.cache import exported
+from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.training.embedding_cache import embed_all
+
+SIZES = ((100, 10), (2_000, 5), (2_000, 50))
+HEADER = ("Intents", "Examples", "Teach, s", "Add one, s", "Median answer, ms", "Peak memory, MiB")
+
+
+def synthetic(data: Path, intents: int, each: int) -> dict[str, list[str]]:
+    """CLINC150's intents, repeated with a product number each until there are enough."""
+    source = islice(cycle(full(data, "CLINC150").intents.items()), intents)
+    return {
+        f"{name}_{n}": [f"{text} for item {n}" for text in texts[:each]]
+        for n, (name, texts) in enumerate(source)
+    }
+
+
+def measure(data: Path, intents: int, each: int) -> list[str]:
+    bot, messages = synthetic(data, intents, each), full(data, "CLINC150", "valid").messages[::10]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        LocalServer(Path(scratch), "--preload", "english") as server,
+        server.client() as client,
+    ):
+        upsert = partial(client.upsert_intents, "bot", language="en", mode="append")
+        teach = seconds(partial(upsert, bot))
+        add = seconds(partial(upsert, {next(iter(bot)): ["one more example"]}))
+        answer = median(seconds(partial(client.classify, "bot", text)) for text, _ in messages)
+        stored = client.get_bot("bot")
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1024
+    counts = len(stored.intents), sum(map(len, stored.intents.values())) - 1
+    times = f"{teach:.1f}", f"{add:.2f}", f"{1000 * answer:.1f}"
+    return [*(f"{count:,}" for count in counts), *times, f"{peak:,}"]
+
+
+def landmarks_against_exact(data: Path) -> str:
+    task, cache = full(data, "BANKING77"), user_cache_path("intentd")
+    content = Content({name: tuple(texts) for name, texts in task.intents.items()})
+    messages = [text for text, _ in task.messages]
+    encoder = Encoder(asyncio.run(exported(BUILT_IN["english"], cache)))
+    vectors = embed_all(encoder, [*texts_to_embed(content), *messages], cache)
+    spaces = Learned.read(SHIPPED / "english.safetensors").spaces
+    examples = Examples.of(content, vectors, spaces.dimension)
+    rows = []
+    for limit in (MAX_LANDMARKS, len(examples.texts)):
+        method = Adaptive(examples, spaces, limit)
+        scores = method.evidence(messages, np.array([vectors[text] for text in messages])).scores
+        pairs = zip(scores.argmax(axis=1), task.messages, strict=True)
+        rows.append([f"{limit:,}", percent(mean(examples.names[i] == y for i, (_, y) in pairs))])
+    return table(("Landmarks", "Accuracy on all of BANKING77"), rows, labels=0)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    print(table(HEADER, (measure(folder, *size) for size in SIZES), labels=0), flush=True)
+    print(f"\n{landmarks_against_exact(folder)}")
