@@ -1,0 +1,88 @@
+import asyncio
+import os
+import string
+import subprocess
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from hypothesis import settings
+from platformdirs import user_cache_path
+
+from benchmarks.local_server import COMMAND, LocalServer, environment
+from intentd_server.encoders.cache import exported
+from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.encoders.onnx_encoder import Encoder
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+CACHE = Path(os.environ.get("INTENTD_CACHE_DIR") or user_cache_path("intentd"))
+SHOP = {
+    "track_order": ["where is my order", "has my parcel shipped", "track my delivery"],
+    "refund": ["I want my money back", "can I get a refund", "return this and repay me"],
+    "opening_hours": ["when do you open", "what time do you close", "are you open on sunday"],
+}
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with LocalServer(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with server.client() as connected:
+        yield connected
+
+
+@pytest.fixture
+def bot():
+    """An id that no other test uses."""
+    return f"bot-{uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def shop(client, bot):
+    client.upsert_intents(bot, SHOP, language="en")
+    return bot
+
+
+@pytest.fixture(scope="session")
+def english():
+    return Encoder(asyncio.run(exported(BUILT_IN["english"], CACHE)))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of an untrained sentence-transformers model that reads letter by letter."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    raw, folder = tmp_path_factory.mktemp("raw"), tmp_path_factory.mktemp("tiny")
+    letters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, "cat", "dog", "owl"]
+    pieces += [f"##{letter}" for letter in letters]
+    BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}).save_pretrained(raw)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "max_position_embeddings": 64}
+    config = BertConfig(vocab_size=len(pieces), num_hidden_layers=1, num_attention_heads=2, **sizes)
+    BertModel(config).save_pretrained(raw)
+    SentenceTransformer(str(raw), device="cpu").save(str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_options(tiny_model, tmp_path_factory):
+    """Options that offer the tiny model as `tiny`, with a cache of its own."""
+    cache = tmp_path_factory.mktemp("cache")
+    return "--add-encoder", f"tiny={tiny_model}", "--cache-dir", str(cache)
+
+
+def run_cli(*arguments, env=None, stdin=""):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        command, input=stdin, capture_output=True, text=True, env=environment(env), timeout=600
+    )

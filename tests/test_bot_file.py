@@ -1,0 +1,93 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from intentd_server.errors import InvalidInputError
+from intentd_server.formats.bot_file import BotFile, dump_bot_file, read_bot_files
+
+CLEAN = "language: no\nintents:\n  yes:\n    - on\n    - 12:30\n  404:\n    - 007\n    - café ☕\n"
+EXPECTED = BotFile({"language": "no"}, {"yes": ["on", "12:30"], "404": ["007", "café ☕"]})
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("files") / "bot.yaml"
+
+    def read(content):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_bot_files([path])
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "  \n\n"),
+        CLEAN.replace("    - on\n", "    - on\n    -\n"),
+        f"# Our bot\n---\n{CLEAN}out_of_domain:\n---\n",
+        CLEAN.rstrip(),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved_and_text_stays_text(read, content):
+    assert read(content) == EXPECTED
+
+
+def test_repeats_and_comments_are_reported(read):
+    bot = read("intents:\n  a: [x]\n  a:\n    - x\n    - order # 12\n")
+    assert bot.intents == {"a": ["x", "order"]}
+    assert [warning.split(", ")[1][:6] for warning in bot.warnings] == [
+        "line 3",
+        "line 4",
+        "line 5",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "not a bot file"),
+        ("greet:\n  - hi\n", "line 1: the key 'greet' is unknown"),
+        ("intents:\n  - a\n", "line 2: under `intents:`"),
+        ("intents:\n  a: hello\n", "line 2: examples are a list"),
+        ("intents:\n  a:\n  b: [x]\n", "line 2: 'a' has no examples"),
+        ("intents:\n  a:\n    - note: urgent\n", "line 3: .*double quotes"),
+        ("intents:\n  a:\n    - é where is order #12\n", "line 3: YAML reads '#12' as a comment"),
+        ("intents:\n  a:\n    - #1 fan\n", "line 3: YAML reads '#1 fan' as a comment"),
+        ("intents:\n  a:\n    - hi\n      - hello\n", "line 3: the next entry is indented"),
+        ("intents:\n  a:\n    - !help me\n", "line 3: .*tag"),
+        ("intents:\n  a: &x [y]\n  b: *x\n", "line 2: .*reference"),
+        ("intents:\n\ta: [x]\n", "line 2: .*Indent with spaces"),
+        ('intents:\n  a: ["\\0"]\n', "line 2: .*NUL"),
+        (f"intents:\n  a: [{'x' * 4097}]\n", "line 2: .*limit is 4,096"),
+        ("language:\xa0en\nintents:\n", "no-break spaces"),
+        ("```yaml\nintents:\n```\n", "line 1: '```yaml' is not valid YAML"),
+        ("intents: [a", "not valid YAML"),
+        ("confidence_threshold: 0,6\n", "line 1: .*such as 0.6"),
+        ("language: en\nlanguage: de\n", "line 2: language was already given"),
+        ("intents: {a: [x]}\n---\nintents: {b: [y]}\n", "line 3: a second YAML document"),
+        ("[" * 100_000, "nest"),
+        ("[" * 20 + "]" * 20, "nested"),
+        ("intents:\n  a: [café]\n".encode("cp1252"), "line 2: .*Save the file as UTF-8"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_fault_is_named_with_its_line(read, content, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read(content)
+
+
+letters = st.characters(codec="utf-8", exclude_characters="\0") | st.sampled_from("#:-'\" \n\x85&")
+texts = st.text(letters, min_size=1, max_size=20).filter(str.strip)
+texts |= st.sampled_from(["no", "~", "1e3", "<<", "- x", "n" * 200, "a\n- b"])
+examples = st.lists(texts, min_size=1, max_size=4, unique=True)
+
+
+@given(st.dictionaries(texts, examples, max_size=3), examples, st.floats(0, 1))
+def test_any_bot_round_trips(read, intents, negatives, threshold):
+    bot = BotFile({"language": "no", "confidence_threshold": threshold}, intents, negatives)
+    assert read(dump_bot_file(bot)) == bot

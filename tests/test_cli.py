@@ -1,0 +1,111 @@
+import json
+import re
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+import pytest
+
+from benchmarks.local_server import environment
+from intentd_server.cli.main import main
+from tests.conftest import SHOP, run_cli
+
+ROOT = Path(__file__).parents[1]
+CAFE = ROOT / "examples/cafe.yaml"
+
+
+@pytest.fixture
+def cli(server):
+    return partial(run_cli, env={"INTENTD_ADDRESS": server.address})
+
+
+def test_import_classify_list_and_delete(cli, bot):
+    assert "now at revision 1" in cli("import", bot, CAFE).stdout
+    assert "unchanged" in cli("import", bot, CAFE.parent).stdout
+    first, second = cli(
+        "classify", bot, "are you open late", "what is a quasar"
+    ).stdout.splitlines()
+    assert first.startswith("are you open late -> opening_hours (")
+    assert "out of domain" in second
+    assert json.loads(cli("classify", bot, "hello", "--json").stdout)["intent"] == "greet"
+    row = cli("bots", "--prefix", bot).stdout.splitlines()[1]
+    assert row.split() == [bot, "1", "9", "34", "en", "english", "adaptive"]
+    assert cli("delete", bot, stdin="n\n").returncode == 1
+    assert cli("delete", bot, "--yes").returncode == 0
+    assert json.loads(cli("bots", "--prefix", bot, "--json").stdout) == []
+
+
+def test_a_dry_run_needs_no_server():
+    printed = json.loads(
+        run_cli("import", "b", CAFE, "--dry-run", "--json", "--language", "de").stdout
+    )
+    assert list(printed) == ["intents", "out_of_domain", "language", "warnings"]
+    assert (len(printed["intents"]), printed["language"]) == (9, "de")
+
+
+def test_an_import_deletes_examples_only_when_asked(cli, client, shop):
+    refused = cli("import", shop, CAFE)
+    assert refused.returncode == 1
+    assert "8 examples that the files lack" in refused.stderr
+    assert client.get_bot(shop).intents == SHOP
+    cli("import", shop, CAFE, "--append")
+    assert "refund" in client.get_bot(shop).intents
+    cli("import", shop, CAFE, "--replace")
+    assert "refund" not in client.get_bot(shop).intents
+
+
+def test_export_then_import_makes_an_equal_bot(cli, client, shop, tmp_path):
+    client.upsert_intents(
+        shop, {"no": ["👎", "a: b # c"]}, out_of_domain=["x"], confidence_threshold=0.3
+    )
+    cli("export", shop, "-o", file := tmp_path / "bot.yaml")
+    cli("import", f"{shop}.copy", file)
+    original, copy = (vars(client.get_bot(b)) for b in (shop, f"{shop}.copy"))
+    assert copy | {"id": shop, "revision": 2} == original
+    assert cli("export", f"{shop}.copy").stdout == file.read_text(encoding="utf-8")
+
+
+def test_chat_answers_line_by_line_and_escapes_control_characters(cli, client, shop):
+    client.upsert_intents(shop, {"\x1b[2Jwipe": ["clear the screen"]})
+    ran = cli("chat", shop, stdin="can I get a refund\nbad\0\nclear the screen\n")
+    assert ran.stdout.splitlines() == ["refund (100%)", "\\x1b[2Jwipe (100%)"]
+    assert (ran.returncode, "NUL" in ran.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("command", [("classify", "hi"), ("chat",), ("export",)])
+def test_an_error_is_one_line(cli, bot, command):
+    ran = cli(command[0], bot, *command[1:])
+    assert (ran.returncode, len(ran.stderr.splitlines())) == (1, 1)
+    assert f"no bot '{bot}'" in ran.stderr
+
+
+def test_every_option_has_a_variable_and_is_documented():
+    docs = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
+    for name, command in main.commands.items():
+        assert f"intentd {name}" in docs
+        for option in (p for p in command.params if isinstance(p, click.Option)):
+            assert option.envvar == "INTENTD_" + option.opts[0][2:].upper().replace("-", "_")
+            assert option.opts[0] in docs
+
+
+def test_the_example_chatbot_talks(server):
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "examples/chatbot.py"],
+        input="how late are you open\nwhat is a quasar\n",
+        text=True,
+        env=environment({"INTENTD_ADDRESS": server.address}),
+    )
+    assert ["open every day" in line for line in output.splitlines()] == [False, True, False]
+    assert "fetch a person" in output
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python-sdk.md"])
+def test_the_python_in_the_docs_runs(server, page):
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
+    )
+    assert blocks
+    code = "\n".join(blocks).replace("localhost:50051", server.address)
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)

@@ -1,0 +1,141 @@
+import asyncio
+import inspect
+import queue
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import grpc
+import pytest
+
+import intentd
+from intentd import AsyncClient, Client, DeadlineExceededError, NotFoundError, UnavailableError
+from intentd.v1 import intent_service_pb2 as pb
+from intentd.v1 import intent_service_pb2_grpc as pb_grpc
+from tests.conftest import SHOP
+
+
+def test_importing_the_sdk_loads_only_grpc_and_protobuf():
+    code = "import sys, intentd; print(*{m.split('.')[0] for m in sys.modules})"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"grpc", "google"} <= set(loaded)
+    assert not {"intentd_server", "numpy", "click", "yaml"} & set(loaded)
+
+
+def test_both_clients_have_the_same_methods():
+    def methods(kind):
+        names = (name for name in dir(kind) if not name.startswith("_"))
+        return {name: list(inspect.signature(getattr(kind, name)).parameters) for name in names}
+
+    assert methods(Client) == methods(AsyncClient)
+    assert methods(Client)["classify"][:3] == ["self", "bot", "text"]
+
+
+def test_every_exported_error_derives_from_the_base():
+    errors = [getattr(intentd, name) for name in intentd.__all__ if name.endswith("Error")]
+    assert len(errors) > 5
+    assert all(issubclass(error, intentd.IntentdError) for error in errors)
+
+
+def test_an_update_shows_on_an_open_stream(client, shop):
+    outbox = queue.SimpleQueue()
+    answers = client.stream_classify(shop, iter(outbox.get, None))
+    outbox.put("tell me a joke")
+    assert next(answers).intent is None
+    client.upsert_intents(shop, {"joke": ["say something funny", "know any jokes"]})
+    outbox.put("tell me a joke")
+    answer = next(answers)
+    assert (answer.intent, answer.revision) == ("joke", 2)
+    client.delete_bot(shop)
+    outbox.put("tell me a joke")
+    assert isinstance(next(answers), NotFoundError)
+    outbox.put(None)
+    assert list(answers) == []
+
+
+def failing_source():
+    yield "can I get a refund"
+    raise KeyError("the caller's own bug")
+
+
+def test_an_error_in_the_source_of_a_stream_reaches_the_caller(client, shop):
+    answers = client.stream_classify(shop, failing_source())
+    assert next(answers).intent == "refund"
+    with pytest.raises(KeyError, match="own bug"):
+        next(answers)
+
+
+def test_the_async_client_gives_the_same_results(server, client, bot):
+    texts = ["where is my parcel", "what is a quasar"]
+
+    async def source():
+        for text in texts:
+            yield text
+
+    async def scenario():
+        async with AsyncClient(server.address) as other:
+            assert (await other.upsert_intents(bot, SHOP, language="en")).revision == 1
+            expected = client.classify_batch(bot, texts)
+            assert await asyncio.gather(*(other.classify(bot, t) for t in texts)) == expected
+            assert await other.classify_batch(bot, texts) == expected
+            assert [r async for r in other.stream_classify(bot, source())] == expected
+            assert [r async for r in other.stream_classify(bot, texts)] == expected
+            with pytest.raises(KeyError, match="own bug"):
+                _ = [r async for r in other.stream_classify(bot, failing_source())]
+            assert await other.list_bots(prefix=bot) == client.list_bots(prefix=bot)
+            await other.delete_bot(bot)
+            with pytest.raises(NotFoundError):
+                await other.get_bot(bot)
+
+    asyncio.run(scenario())
+
+
+class Flaky(pb_grpc.IntentServiceServicer):
+    def __init__(self):
+        self.seen = []
+
+    def UpsertIntents(self, request, context):
+        metadata = dict(context.invocation_metadata())
+        self.seen.append((request.request_id, metadata["intentd-bot"]))
+        if len(self.seen) < 3:
+            context.abort(grpc.StatusCode.UNAVAILABLE, "restarting")
+        return pb.UpsertIntentsResponse(result=pb.WriteResult(revision=5))
+
+    def Classify(self, request, context):
+        return pb.ClassifyResponse(psi=context.time_remaining())
+
+
+@contextmanager
+def serving(servicer):
+    mock = grpc.server(ThreadPoolExecutor(2))
+    pb_grpc.add_IntentServiceServicer_to_server(servicer, mock)
+    port = mock.add_insecure_port("127.0.0.1:0")
+    mock.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        mock.stop(0)
+
+
+def test_a_retried_write_keeps_its_request_id_and_reads_have_a_deadline():
+    flaky = Flaky()
+    with serving(flaky) as address, Client(address) as client:
+        assert client.upsert_intents("bot", SHOP).revision == 5
+        assert 50 < client.classify("bot", "hi").psi < 70
+    request_id = flaky.seen[0][0]
+    assert request_id
+    assert flaky.seen == [(request_id, "bot")] * 3
+
+
+def test_no_server_and_a_silent_server_give_errors_with_remedies():
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{ours.getsockname()[1]}"
+        with Client(address, retries=1) as client, pytest.raises(UnavailableError, match=address):
+            client.classify("bot", "hi")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        client = Client(f"127.0.0.1:{silent.getsockname()[1]}", timeout=0.2)
+        with client, pytest.raises(DeadlineExceededError, match="Raise timeout="):
+            client.classify("bot", "hi")
