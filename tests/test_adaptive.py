@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from intentd_server.bot import Content
 from intentd_server.classifiers.adaptive import Adaptive
-from intentd_server.classifiers.examples import Examples, name_phrase, texts_to_embed
+from intentd_server.classifiers.examples import Examples, texts_to_embed
 from intentd_server.classifiers.learned import Learned
 from intentd_server.classifiers.ngrams import NgramIndex
 from intentd_server.classifiers.ridge import NUGGET, Rows, fit_ridge
-from intentd_server.text import canonical
+from intentd_server.text import canonical, name_phrase
 
 
 def problem(seed, count=30):

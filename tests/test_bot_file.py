@@ -2,22 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from intentd_server.bot import Content
 from intentd_server.errors import InvalidInputError
-from intentd_server.formats.bot_file import BotFile, dump_bot_file, read_bot_files
+from intentd_server.formats.bot_file import dump_bot_file
+from intentd_server.formats.reading import read_bot
 
 CLEAN = "language: no\nintents:\n  yes:\n    - on\n    - 12:30\n  404:\n    - 007\n    - café ☕\n"
-EXPECTED = BotFile({"language": "no"}, {"yes": ["on", "12:30"], "404": ["007", "café ☕"]})
+EXPECTED = {"language": "no"}, Content({"yes": ("on", "12:30"), "404": ("007", "café ☕")}), []
 
 
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("files") / "bot.yaml"
-
-    def read(content):
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_bot_files([path])
-
-    return read
+def read(content):
+    draft = read_bot([{"bot.yaml": content if isinstance(content, bytes) else content.encode()}])
+    return draft.settings, draft.content(), draft.warnings()
 
 
 @pytest.mark.parametrize(
@@ -33,28 +29,28 @@ def read(tmp_path_factory):
         CLEAN.rstrip(),
     ],
 )
-def test_a_file_reads_the_same_however_it_was_saved_and_text_stays_text(read, content):
+def test_a_file_reads_the_same_however_it_was_saved_and_text_stays_text(content):
     assert read(content) == EXPECTED
 
 
-def test_repeats_and_comments_are_reported(read):
-    bot = read("intents:\n  a: [x]\n  a:\n    - x\n    - order # 12\n")
-    assert bot.intents == {"a": ["x", "order"]}
-    assert [warning.split(", ")[1][:6] for warning in bot.warnings] == [
-        "line 3",
-        "line 4",
-        "line 5",
+def test_repeats_comments_and_empty_intents_are_reported():
+    _, content, warnings = read("intents:\n  a: [x]\n  a:\n    - x\n    - order # 12\n  b:\n")
+    assert content.intents == {"a": ("x", "order")}
+    assert warnings == [
+        "Left out intents without examples: 1 ('b').",
+        "Examples that repeat within their intent count once: 1 fewer.",
+        "bot.yaml, line 3: 'a' appears again; its examples are merged.",
+        "bot.yaml, line 5: '# 12' was read as a comment.",
     ]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "not a bot file"),
-        ("greet:\n  - hi\n", "line 1: the key 'greet' is unknown"),
+        ("", "neither `intents:` nor `nlu:`"),
+        ("intents:\ngreet:\n  - hi\n", "line 2: the key 'greet' is unknown"),
         ("intents:\n  - a\n", "line 2: under `intents:`"),
         ("intents:\n  a: hello\n", "line 2: examples are a list"),
-        ("intents:\n  a:\n  b: [x]\n", "line 2: 'a' has no examples"),
         ("intents:\n  a:\n    - note: urgent\n", "line 3: .*double quotes"),
         ("intents:\n  a:\n    - é where is order #12\n", "line 3: YAML reads '#12' as a comment"),
         ("intents:\n  a:\n    - #1 fan\n", "line 3: YAML reads '#1 fan' as a comment"),
@@ -70,13 +66,13 @@ def test_repeats_and_comments_are_reported(read):
         ("confidence_threshold: 0,6\n", "line 1: .*such as 0.6"),
         ("language: en\nlanguage: de\n", "line 2: language was already given"),
         ("intents: {a: [x]}\n---\nintents: {b: [y]}\n", "line 3: a second YAML document"),
-        ("[" * 100_000, "nest"),
-        ("[" * 20 + "]" * 20, "nested"),
+        ("intents: " + "[" * 100_000, "nest"),
+        ("intents: " + "[" * 20 + "]" * 20, "nested"),
         ("intents:\n  a: [café]\n".encode("cp1252"), "line 2: .*Save the file as UTF-8"),
     ],
     ids=lambda value: repr(value)[:30],
 )
-def test_a_fault_is_named_with_its_line(read, content, message):
+def test_a_fault_is_named_with_its_line(content, message):
     with pytest.raises(InvalidInputError, match=message):
         read(content)
 
@@ -87,7 +83,8 @@ texts |= st.sampled_from(["no", "~", "1e3", "<<", "- x", "n" * 200, "a\n- b"])
 examples = st.lists(texts, min_size=1, max_size=4, unique=True)
 
 
-@given(st.dictionaries(texts, examples, max_size=3), examples, st.floats(0, 1))
-def test_any_bot_round_trips(read, intents, negatives, threshold):
-    bot = BotFile({"language": "no", "confidence_threshold": threshold}, intents, negatives)
-    assert read(dump_bot_file(bot)) == bot
+@given(st.dictionaries(texts, examples.map(tuple), max_size=3), examples, st.floats(0, 1))
+def test_any_bot_round_trips(intents, negatives, threshold):
+    settings = {"language": "no", "confidence_threshold": threshold}
+    content = Content(intents, tuple(negatives), {name: {name: negatives[0]} for name in intents})
+    assert read(dump_bot_file(settings, content)) == (settings, content, [])

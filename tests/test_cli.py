@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import subprocess
@@ -48,7 +49,7 @@ def test_a_dry_run_needs_no_server():
 def test_an_import_deletes_examples_only_when_asked(cli, client, shop):
     refused = cli("import", shop, CAFE)
     assert refused.returncode == 1
-    assert "8 examples that the files lack" in refused.stderr
+    assert "8 examples that this would delete" in refused.stderr
     assert client.get_bot(shop).intents == SHOP
     cli("import", shop, CAFE, "--append")
     assert "refund" in client.get_bot(shop).intents
@@ -101,7 +102,7 @@ def test_the_example_chatbot_talks(server):
     assert "fetch a person" in output
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python-sdk.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python-sdk.md", "docs/evaluating.md"])
 def test_the_python_in_the_docs_runs(server, page):
     blocks = re.findall(
         r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
@@ -109,3 +110,26 @@ def test_the_python_in_the_docs_runs(server, page):
     assert blocks
     code = "\n".join(blocks).replace("localhost:50051", server.address)
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+@pytest.mark.parametrize("kind", ["csv", "rasa"])
+def test_other_export_formats_import_back(cli, client, shop, tmp_path, kind):
+    exported = cli("export", shop, "--format", kind, "-o", file := tmp_path / "exported")
+    assert "Settings and metadata are not written" in exported.stderr
+    cli("import", f"{shop}.copy", file, "--language", "en")
+    assert client.get_bot(f"{shop}.copy").intents == SHOP
+
+
+def test_a_file_of_messages_is_labelled_row_for_row(cli, shop, tmp_path):
+    (file := tmp_path / "log.txt").write_text("can I get a refund\n=1+1\nbad\0\nrefund, please\n")
+    ran = cli("classify", shop, "--file", file)
+    rows = [row[:2] for row in csv.reader(ran.stdout.splitlines())]
+    assert rows[1:3] == [["can I get a refund", "refund"], ["'=1+1", "out_of_domain"]]
+    assert rows[3:] == [["bad\0", ""], ["refund, please", "refund"]]
+    assert (ran.returncode, "4/4" in ran.stderr, "1 message got an error" in ran.stderr) == (
+        1,
+        True,
+        True,
+    )
+    piped = cli("classify", shop, "--file", "-", "--json", stdin="track my delivery\n")
+    assert json.loads(piped.stdout)["intent"] == "track_order"

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from benchmarks.local_server import LocalServer
+from intentd_server.bot import Content
 from intentd_server.classifiers.learned import Learned
-from intentd_server.formats.bot_file import BotFile, dump_bot_file
+from intentd_server.formats.bot_file import dump_bot_file
 from tests.conftest import SHOP, run_cli
 
 
@@ -27,8 +28,8 @@ def corpus(tmp_path_factory):
         for text in examples()
     ]
     (folder / "data.json").write_text(json.dumps(rows))
-    own = BotFile(intents={name: examples() for name in "abc"})
-    (folder / "own.yaml").write_text(dump_bot_file(own))
+    own = Content({name: examples() for name in "abc"})
+    (folder / "own.yaml").write_text(dump_bot_file({}, own))
     return folder
 
 

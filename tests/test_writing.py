@@ -180,3 +180,16 @@ def test_random_writes_agree_with_a_plain_dictionary(client, bot, seed):
         assert {n: sorted(t) for n, t in groups.items() if t} == {
             n: sorted(t) for n, t in model.items()
         }
+
+
+def test_metadata_follows_its_intent_and_stays_until_named(client, shop):
+    notes = {"refund": {"team": "billing"}, "track_order": {"team": "post"}}
+    assert client.upsert_intents(shop, metadata=notes).revision == 2
+    assert not client.upsert_intents(shop, SHOP, mode="replace_all").changed
+    client.upsert_intents(shop, rename_intents={"refund": "repay"}, metadata={"track_order": {}})
+    assert client.get_bot(shop).metadata == {"repay": {"team": "billing"}}
+    client.delete_intents(shop, ["repay"])
+    client.upsert_intents(shop, {"repay": ["pay me back"]})
+    assert client.get_bot(shop).metadata == {}
+    with pytest.raises(NotFoundError, match="metadata: there is no intent 'nope'"):
+        client.upsert_intents(shop, metadata={"nope": {"a": "b"}})

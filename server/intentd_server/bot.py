@@ -19,6 +19,8 @@ class Settings:
 class Content:
     intents: Mapping[str, Texts] = field(default_factory=dict)
     out_of_domain: Texts = ()
+    metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By intent, for those that have any. It is for the bot's runtime, and changes no answer."""
 
     def texts(self) -> Iterator[str]:
         for examples in (*self.intents.values(), self.out_of_domain):

@@ -17,6 +17,10 @@ class RevisionConflictError(ServiceError):
     """The bot is not at the revision that the caller expected."""
 
 
+class WouldDeleteError(ServiceError):
+    """The write would delete examples, and the caller has not asked for that."""
+
+
 class UnauthenticatedError(ServiceError):
     """The API key is missing or wrong."""
 

@@ -11,6 +11,7 @@ EXAMPLES_PER_BOT = 100_000
 TEXT_BYTES_PER_BOT = 64 * 2**20
 EXAMPLE_CHARACTERS = 4_096
 INTENT_NAME_CHARACTERS = 200
+METADATA_CHARACTERS = 4_096
 MESSAGES_PER_BATCH = 1_000
 REQUEST_ID_CHARACTERS = 128
 # A bot at the limits, with room for its names and the framing.
@@ -22,6 +23,7 @@ PUBLISHED = {
     "text_bytes_per_bot": TEXT_BYTES_PER_BOT,
     "example_characters": EXAMPLE_CHARACTERS,
     "intent_name_characters": INTENT_NAME_CHARACTERS,
+    "metadata_characters": METADATA_CHARACTERS,
     "messages_per_batch": MESSAGES_PER_BATCH,
 }
 
@@ -94,3 +96,7 @@ def check_content(content: Content) -> None:
             )
         check_examples(texts, f"intents[{quoted(name)}]")
     check_examples(content.out_of_domain, "out_of_domain")
+    for name, entries in content.metadata.items():
+        text, field = "".join(f"{k}={v}" for k, v in entries.items()), f"metadata[{quoted(name)}]"
+        check_count(len(text), METADATA_CHARACTERS, field, "characters", "Shorten it.")
+        check_no_nul(text, field)

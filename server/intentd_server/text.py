@@ -19,6 +19,7 @@ _PLAIN_FORMS = str.maketrans("‘’‚‛`ʼ“”„‟«»‐‑–—łøđ�
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}|\p{Regional_Indicator}")
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 _NOTHING = regex.compile(r"[\p{P}\s]*+[\p{Latin}\p{Cyrillic}\p{Greek}]?[\p{P}\s]*+")
+_WORD_BREAK = regex.compile(r"[\s_./:#-]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _SENTENCE_MARKS = " .!?,¿¡。؟"
 
 
@@ -46,6 +47,11 @@ def says_nothing(text: str) -> bool:
     Encoders place these among greetings and other short words, where they would look like a match.
     """
     return _NOTHING.fullmatch(text) is not None
+
+
+def name_phrase(name: str) -> str:
+    """Spell an intent's name as words: `askPrice` and `ask_price` give "ask price"."""
+    return _WORD_BREAK.sub(" ", name).strip().lower() or name
 
 
 def encoder_input(text: str) -> str:

@@ -14,6 +14,15 @@ from intentd._errors import (
     ServerError,
     UnavailableError,
 )
+from intentd._evaluation import (
+    ChangedAnswer,
+    Confusion,
+    Evaluation,
+    IntentScore,
+    OperatingPoint,
+    ScoredMessage,
+)
+from intentd._files import read_files
 from intentd._values import (
     Bot,
     BotSummary,
@@ -34,20 +43,27 @@ __all__ = [
     "BotSummary",
     "BotWarning",
     "Candidate",
+    "ChangedAnswer",
     "Client",
     "ConflictError",
+    "Confusion",
     "DeadlineExceededError",
     "EncoderInfo",
+    "Evaluation",
+    "IntentScore",
     "IntentdError",
     "InvalidArgumentError",
     "Message",
     "Neighbor",
     "NotFoundError",
+    "OperatingPoint",
     "ResourceExhaustedError",
     "Result",
+    "ScoredMessage",
     "ServerError",
     "ServerInfo",
     "Tls",
     "UnavailableError",
     "WriteResult",
+    "read_files",
 ]

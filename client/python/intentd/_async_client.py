@@ -45,6 +45,8 @@ class AsyncClient(BaseClient):
     list_bots = _awaitable(_calls.list_bots)
     delete_intents = _awaitable(_calls.delete_intents)
     delete_bot = _awaitable(_calls.delete_bot)
+    import_bot = _awaitable(_calls.import_bot)
+    evaluate = _awaitable(_calls.evaluate)
     get_server_info = _awaitable(_calls.get_server_info)
 
     async def stream_classify(

@@ -3,6 +3,7 @@
 Each is a generator that yields the RPCs it needs, is sent their responses, and returns the result.
 """
 
+import os
 from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -10,6 +11,8 @@ from uuid import uuid4
 
 from intentd._arguments import build, intent_list, listed, text_list, texts
 from intentd._errors import IntentdError, InvalidArgumentError
+from intentd._evaluation import Evaluation, evaluation
+from intentd._files import read_files
 from intentd._messages import Exchange, result
 from intentd._values import (
     Bot,
@@ -67,6 +70,8 @@ def upsert_intents(
     remove_examples: Mapping[str, Iterable[str]] | None = None,
     remove_out_of_domain: Iterable[str] = (),
     rename_intents: Mapping[str, str] | None = None,
+    metadata: Mapping[str, Mapping[str, str]] | None = None,
+    keep_examples: bool = False,
     expected_revision: int | None = None,
     dry_run: bool = False,
     request_id: str | None = None,
@@ -76,17 +81,15 @@ def upsert_intents(
     `replace` swaps the examples of the named intents, `append` adds to them, and `replace_all`
     also removes the intents not named. Renames apply first, then removals. A setting left at None
     stays as it is; `confidence_threshold="auto"` returns to the method's own decision.
-    `expected_revision=0` means "create only".
+    `expected_revision=0` means "create only", and `keep_examples` refuses to remove any example.
     """
-    if mode not in _MODES:
-        raise InvalidArgumentError(f"mode {mode!r} is unknown. Choose from: {', '.join(_MODES)}.")
     automatic = confidence_threshold == "auto"
     request = build(
         pb.UpsertIntentsRequest,
         bot_id=bot,
         intents=intent_list(intents, "intents"),
         out_of_domain=text_list(out_of_domain, "out_of_domain"),
-        mode=_MODES[mode],
+        mode=_mode(mode),
         language=language,
         encoder=encoder,
         method=method,
@@ -95,6 +98,8 @@ def upsert_intents(
         remove_examples=intent_list(remove_examples, "remove_examples"),
         remove_out_of_domain=texts(remove_out_of_domain, "remove_out_of_domain"),
         rename_intents=rename_intents,
+        metadata={n: build(pb.Metadata, entries=own) for n, own in (metadata or {}).items()},
+        keep_examples=keep_examples,
         expected_revision=expected_revision,
         dry_run=dry_run,
         request_id=request_id or uuid4().hex,
@@ -144,6 +149,7 @@ def get_bot(bot: str, *, examples: bool = True) -> Call[Bot]:
         **vars(_summary(response.summary)),
         intents={intent.name: list(intent.examples) for intent in response.intents},
         out_of_domain=list(response.out_of_domain),
+        metadata={name: dict(own.entries) for name, own in response.metadata.items()},
     )
 
 
@@ -190,6 +196,73 @@ def delete_bot(
     yield Rpc("DeleteBot", request, bot, WRITE_SECONDS)
 
 
+def import_bot(
+    bot: str,
+    *inputs: str | os.PathLike[str] | Mapping[str, bytes],
+    mode: Literal["replace", "append", "replace_all"] | None = None,
+    language: str | None = None,
+    encoder: str | None = None,
+    method: str | None = None,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    intent_column: str | None = None,
+    blank_intent: Literal["above", "skip", "out-of-domain"] | None = None,
+    out_of_domain_labels: Iterable[str] = (),
+    expected_revision: int | None = None,
+    dry_run: bool = False,
+    request_id: str | None = None,
+) -> Call[WriteResult]:
+    """Teach a bot from exports: paths of files, folders or zips, or `{name: bytes}`.
+
+    The server reads the files, and the result's first warnings say what it left out. With no
+    `mode` the bot is made to match them, unless that would delete examples: then `ConflictError`.
+    """
+    files = (one if isinstance(one, Mapping) else read_files(one) for one in inputs)
+    request = build(
+        pb.ImportBotRequest,
+        bot_id=bot,
+        inputs=[build(pb.ImportInput, files=one) for one in files],
+        mode=None if mode is None else _mode(mode),
+        language=language,
+        encoder=encoder,
+        method=method,
+        encoding=encoding,
+        text_column=text_column,
+        intent_column=intent_column,
+        blank_intent=blank_intent,
+        out_of_domain_labels=texts(out_of_domain_labels, "out_of_domain_labels"),
+        expected_revision=expected_revision,
+        dry_run=dry_run,
+        request_id=request_id or uuid4().hex,
+    )
+    return _write_result((yield Rpc("ImportBot", request, bot, WRITE_SECONDS)).result)
+
+
+def evaluate(
+    bot: str,
+    tests: Iterable[tuple[str, str | None]] | None = None,
+    *,
+    candidate: Mapping[str, Any] | None = None,
+    precision: float | None = None,
+) -> Call[Evaluation]:
+    """Score a bot on `(text, intent)` pairs or, with none, by cross-validating its own examples.
+
+    `candidate` holds keyword arguments of `upsert_intents`: the bot is scored as they would leave
+    it, and nothing is published. `precision` (0.95) is what the recommended threshold aims for.
+    """
+    rows = [] if tests is None else listed(tests, "tests")
+    if tests is not None and not (rows and all(_is_pair(row) for row in rows)):
+        raise InvalidArgumentError("tests must hold (text, intent) pairs. None cross-validates.")
+    request = build(
+        pb.EvaluateBotRequest,
+        bot_id=bot,
+        tests=[build(pb.LabeledText, text=text, intent=intent) for text, intent in rows],
+        candidate=None if candidate is None else next(upsert_intents(bot, **candidate)).request,
+        precision=precision,
+    )
+    return evaluation((yield Rpc("EvaluateBot", request, bot, WRITE_SECONDS)))
+
+
 def get_server_info() -> Call[ServerInfo]:
     """Read the server's version, encoders, methods and limits."""
     info = yield Rpc("GetServerInfo", pb.GetServerInfoRequest())
@@ -199,6 +272,16 @@ def get_server_info() -> Call[ServerInfo]:
     ]
     limits = dict(sorted(info.limits.items()))
     return ServerInfo(info.version, encoders, list(info.methods), info.default_method, limits)
+
+
+def _is_pair(row: object) -> bool:
+    return isinstance(row, tuple | list) and len(row) == 2
+
+
+def _mode(mode: str) -> pb.UpsertMode:
+    if mode not in _MODES:
+        raise InvalidArgumentError(f"mode {mode!r} is unknown. Choose from: {', '.join(_MODES)}.")
+    return _MODES[mode]
 
 
 def _write_result(written: pb.WriteResult) -> WriteResult:

@@ -43,6 +43,8 @@ class Client(BaseClient):
     list_bots = _blocking(_calls.list_bots)
     delete_intents = _blocking(_calls.delete_intents)
     delete_bot = _blocking(_calls.delete_bot)
+    import_bot = _blocking(_calls.import_bot)
+    evaluate = _blocking(_calls.evaluate)
     get_server_info = _blocking(_calls.get_server_info)
 
     def stream_classify(

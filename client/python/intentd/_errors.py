@@ -24,7 +24,7 @@ class NotFoundError(IntentdError):
 
 
 class ConflictError(IntentdError):
-    """The bot is not at `expected_revision`."""
+    """The bot is not at `expected_revision`, or the write would delete examples unasked."""
 
 
 class AuthenticationError(IntentdError):

@@ -97,6 +97,8 @@ class BotSummary:
 class Bot(BotSummary):
     intents: dict[str, list[str]]
     out_of_domain: list[str]
+    metadata: dict[str, dict[str, str]]
+    """By intent, for those that have any."""
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Literal
+from typing import Any, Literal
+
+from google.protobuf.message import Message as ProtoMessage
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api.status import status_of
-from intentd_server.bot import Summary, Texts, WriteResult
+from intentd_server.bot import BotWarning, Summary, Texts, WriteResult
 from intentd_server.bots.edits import Edit, Mode
 from intentd_server.bots.reader import Message, Reply
 from intentd_server.bots.writer import Target
 from intentd_server.classifiers.answer import DEFAULT_TOP_K, Options
 from intentd_server.errors import InvalidInputError, quoted
+from intentd_server.formats.draft import ReadOptions
+from intentd_server.formats.reading import read_bot
 
-_MODES: dict[int, Mode] = {
-    pb.UPSERT_MODE_UNSPECIFIED: "replace",
+_MODES: dict[int, Mode | None] = {
+    pb.UPSERT_MODE_UNSPECIFIED: None,
     pb.UPSERT_MODE_REPLACE: "replace",
     pb.UPSERT_MODE_APPEND: "append",
     pb.UPSERT_MODE_REPLACE_ALL: "replace_all",
@@ -22,15 +26,16 @@ _MODES: dict[int, Mode] = {
 
 
 def target(
-    request: pb.UpsertIntentsRequest | pb.DeleteIntentsRequest | pb.DeleteBotRequest,
+    request: pb.UpsertIntentsRequest
+    | pb.ImportBotRequest
+    | pb.DeleteIntentsRequest
+    | pb.DeleteBotRequest,
 ) -> Target:
     expected = request.expected_revision if request.HasField("expected_revision") else None
     return Target(request.bot_id, expected, request.request_id)
 
 
 def edit(request: pb.UpsertIntentsRequest) -> Edit:
-    if request.mode not in _MODES:
-        raise InvalidInputError(f"mode {request.mode} is unknown. Use a value of UpsertMode.")
     given = request.HasField
     threshold: float | Literal["auto"] | None = "auto" if request.automatic_threshold else None
     if given("confidence_threshold"):
@@ -38,15 +43,37 @@ def edit(request: pb.UpsertIntentsRequest) -> Edit:
     return Edit(
         intents=_by_name(request.intents, "intents"),
         out_of_domain=tuple(request.out_of_domain.values) if given("out_of_domain") else None,
-        mode=_MODES[request.mode],
+        mode=_mode(request.mode) or "replace",
+        metadata={name: dict(own.entries) for name, own in request.metadata.items()},
+        keep_examples=request.keep_examples,
         rename_intents=dict(request.rename_intents),
         remove_examples=_by_name(request.remove_examples, "remove_examples"),
         remove_out_of_domain=tuple(request.remove_out_of_domain),
-        language=request.language if given("language") else None,
-        encoder=request.encoder if given("encoder") else None,
-        method=request.method if given("method") else None,
         confidence_threshold=threshold,
+        **_given(request, "language", "encoder", "method"),
     )
+
+
+def imported(request: pb.ImportBotRequest) -> tuple[Edit, tuple[BotWarning, ...]]:
+    """Read the request's files. This blocks."""
+    options = ReadOptions(
+        out_of_domain_labels=tuple(request.out_of_domain_labels),
+        **_given(request, "language", "encoding", "text_column", "intent_column", "blank_intent"),
+    )
+    # Sorted, since a protobuf map has no order.
+    draft = read_bot((dict(sorted(one.files.items())) for one in request.inputs), options)
+    arguments = draft.upsert_arguments(_mode(request.mode), **_given(request, "encoder", "method"))
+    return Edit(**arguments), tuple(BotWarning("import", message) for message in draft.warnings())
+
+
+def _given(request: ProtoMessage, *names: str) -> dict[str, Any]:
+    return {name: getattr(request, name) for name in names if request.HasField(name)}
+
+
+def _mode(mode: int) -> Mode | None:
+    if mode not in _MODES:
+        raise InvalidInputError(f"mode {mode} is unknown. Use a value of UpsertMode.")
+    return _MODES[mode]
 
 
 def _by_name(intents: Iterable[pb.Intent], field: str) -> dict[str, Texts]:

@@ -15,6 +15,7 @@ from intentd_server import limits
 from intentd_server.api.access import RequireKey, check_exposure
 from intentd_server.api.servicer import Servicer
 from intentd_server.bots.encoder_pool import EncoderConfig, EncoderPool
+from intentd_server.bots.evaluator import Evaluator
 from intentd_server.bots.loaded import LoadedBots
 from intentd_server.bots.reader import Reader
 from intentd_server.bots.workers import Workers
@@ -61,13 +62,13 @@ async def running_server(config: ServerConfig) -> AsyncIterator[str]:
         stack.push_async_callback(workers.close)
         encoders = EncoderPool(config.encoders, workers)
         loaded = LoadedBots(store, encoders, workers, config.memory_budget_bytes)
-        reader, writer = Reader(store, loaded, workers), Writer(store, loaded, encoders, workers)
+        parts = store, loaded, encoders, workers
+        reader = Reader(store, loaded, workers)
+        servicer = Servicer(reader, Writer(*parts), Evaluator(*parts), encoders, workers)
 
         interceptors = [RequireKey(config.api_key)] if config.api_key else []
         server = grpc.aio.server(interceptors=interceptors, options=_OPTIONS)
-        intent_service_pb2_grpc.add_IntentServiceServicer_to_server(
-            Servicer(reader, writer, encoders), server
-        )
+        intent_service_pb2_grpc.add_IntentServiceServicer_to_server(servicer, server)
         checks = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         await checks.set(SERVICE_NAME, health_pb2.HealthCheckResponse.SERVING)

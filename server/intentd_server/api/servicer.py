@@ -2,16 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import PurePath
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server import limits
 from intentd_server.api import convert
+from intentd_server.api.convert_evaluation import evaluation
 from intentd_server.api.status import Context, unary
 from intentd_server.bots.edits import Edit
 from intentd_server.bots.encoder_pool import EncoderPool
+from intentd_server.bots.evaluator import DEFAULT_PRECISION, Evaluator
 from intentd_server.bots.reader import Reader
+from intentd_server.bots.workers import Workers
 from intentd_server.bots.writer import Writer
 from intentd_server.classifiers.model import DEFAULT_METHOD, METHODS
 from intentd_server.errors import InvalidInputError
@@ -22,7 +26,16 @@ STREAM_WINDOW = 8
 
 
 class Servicer:
-    def __init__(self, reader: Reader, writer: Writer, encoders: EncoderPool) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        writer: Writer,
+        evaluator: Evaluator,
+        encoders: EncoderPool,
+        workers: Workers,
+    ) -> None:
+        self._evaluator = evaluator
+        self._workers = workers
         self._reader = reader
         self._writer = writer
         self._encoders = encoders
@@ -90,6 +103,7 @@ class Servicer:
             summary=convert.summary(summary),
             intents=[pb.Intent(name=n, examples=texts) for n, texts in content.intents.items()],
             out_of_domain=content.out_of_domain,
+            metadata={name: pb.Metadata(entries=own) for name, own in content.metadata.items()},
         )
 
     @unary
@@ -111,6 +125,23 @@ class Servicer:
     async def DeleteBot(self, request: pb.DeleteBotRequest) -> pb.DeleteBotResponse:
         await self._writer.delete_bot(convert.target(request))
         return pb.DeleteBotResponse()
+
+    @unary
+    async def ImportBot(self, request: pb.ImportBotRequest) -> pb.ImportBotResponse:
+        edit, left_out = await self._workers.fits.run(convert.imported, request)
+        result = await self._writer.edit(convert.target(request), edit, dry_run=request.dry_run)
+        result = replace(result, warnings=left_out + result.warnings)
+        return pb.ImportBotResponse(result=convert.write_result(result))
+
+    @unary
+    async def EvaluateBot(self, request: pb.EvaluateBotRequest) -> pb.EvaluateBotResponse:
+        result = await self._evaluator.evaluate(
+            request.bot_id,
+            [(test.text, test.intent or None) for test in request.tests],
+            convert.edit(request.candidate) if request.HasField("candidate") else None,
+            request.precision if request.HasField("precision") else DEFAULT_PRECISION,
+        )
+        return await self._workers.fits.run(evaluation, result, cross_validated=not request.tests)
 
     @unary
     async def GetServerInfo(self, _request: pb.GetServerInfoRequest) -> pb.GetServerInfoResponse:

@@ -20,6 +20,7 @@ _CODES: dict[type[Exception], grpc.StatusCode] = {
     errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
     errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
     errors.RevisionConflictError: grpc.StatusCode.ABORTED,
+    errors.WouldDeleteError: grpc.StatusCode.ABORTED,
     errors.UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
     errors.SetupError: grpc.StatusCode.FAILED_PRECONDITION,
     errors.StoreError: grpc.StatusCode.UNAVAILABLE,

@@ -8,7 +8,7 @@ from intentd_server import limits
 from intentd_server.bot import Bot, Content, Settings, Texts, WriteResult
 from intentd_server.classifiers.model import DEFAULT_METHOD, METHODS
 from intentd_server.encoders.catalog import default_alias
-from intentd_server.errors import InvalidInputError, NotFoundError, quoted
+from intentd_server.errors import InvalidInputError, NotFoundError, WouldDeleteError, quoted
 
 Mode = Literal["replace", "append", "replace_all"]
 
@@ -24,6 +24,9 @@ class Edit:
     remove_examples: Mapping[str, Texts] = field(default_factory=dict)
     remove_out_of_domain: Texts = ()
     delete_intents: Texts = ()
+    metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    keep_examples: bool = False
+    """Refuse the edit if it would remove an example."""
     language: str | None = None
     encoder: str | None = None
     method: str | None = None
@@ -42,7 +45,7 @@ class Edit:
                 "intents is empty, so mode replace_all would remove every intent. Name at least "
                 "one, or use DeleteBot."
             )
-        limits.check_content(Content(self.intents, self.out_of_domain or ()))
+        limits.check_content(Content(self.intents, self.out_of_domain or (), self.metadata))
         for name in self.rename_intents.values():
             limits.check_name(name, "rename_intents")
         limits.check_language(self.language or "")
@@ -64,15 +67,22 @@ def apply(edit: Edit, before: Bot | None) -> tuple[Settings, Content, WriteResul
     old = before.content if before else Content()
     renamed = replace(old, intents=_renamed(old.intents, edit.rename_intents))
     content = _merged(edit, _without_removals(edit, renamed))
+    content = replace(content, metadata=_metadata(edit, old, content))
     limits.check_size(content)
     settings = _settings(edit, before.settings if before else None)
 
     was, now = _pairs(renamed), _pairs(content)
-    same_pairs = now == (_pairs(old) if edit.rename_intents else was)
+    if edit.keep_examples and (lost := was - now):
+        raise WouldDeleteError(
+            f"The bot has {len(lost):,} example{'s' * (len(lost) > 1)} that this would delete, "
+            f"such as {quoted(min(text for _, text in lost))}, so nothing was changed. To delete "
+            'them pass --replace (mode="replace_all"), or to keep them --append (mode="append").'
+        )
+    same = now == (_pairs(old) if edit.rename_intents else was) and content.metadata == old.metadata
     result = WriteResult(
         revision=before.revision if before else 0,
         created=before is None,
-        changed=before is None or settings != before.settings or not same_pairs,
+        changed=before is None or settings != before.settings or not same,
         intents_added=tuple(name for name in content.intents if name not in renamed.intents),
         intents_removed=tuple(name for name in renamed.intents if name not in content.intents),
         examples_added=len(now - was),
@@ -92,6 +102,12 @@ def _settings(edit: Edit, old: Settings | None) -> Settings:
         method=edit.method or old.method,
         confidence_threshold=None if threshold == "auto" else threshold,
     )
+
+
+def _metadata(edit: Edit, old: Content, new: Content) -> dict[str, Mapping[str, str]]:
+    _require(edit.metadata, new.intents, "metadata", "intent")
+    carried = {edit.rename_intents.get(name, name): own for name, own in old.metadata.items()}
+    return {n: own for n, own in {**carried, **edit.metadata}.items() if own and n in new.intents}
 
 
 def _renamed(intents: Mapping[str, Texts], renames: Mapping[str, str]) -> dict[str, Texts]:

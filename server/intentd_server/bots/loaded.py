@@ -5,7 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 
 from intentd_server.bot import Bot, Summary
-from intentd_server.bots.encoder_pool import EncoderPool
+from intentd_server.bots.encoder_pool import EncoderPool, LoadedEncoder
 from intentd_server.bots.workers import Workers
 from intentd_server.classifiers.examples import texts_to_embed
 from intentd_server.classifiers.model import Model
@@ -66,8 +66,8 @@ class LoadedBots:
         if bot := self._bots.pop(bot_id, None):
             self._room += bot.model.nbytes
 
-    async def build(self, bot: Bot) -> Built:
-        """Fit a bot's model, embedding only the texts that the store has no vector for."""
+    async def embed(self, bot: Bot) -> tuple[LoadedEncoder, Embeddings, int]:
+        """Embed the texts that the store has no vector for, and say how many those were."""
         workers = self._workers
         loaded = await self._encoders.get(bot.settings.encoder)
         encoder = loaded.encoder
@@ -76,11 +76,14 @@ class LoadedBots:
         new = [text for text in texts if text not in vectors]
         fresh = await workers.bulk.map(lambda text: encoder.embed(text).vector, new)
         vectors.update(zip(new, fresh, strict=True))
-        model = await workers.fits.run(
-            Model, bot.content, bot.settings.method, vectors, loaded.learned
+        return loaded, Embeddings(encoder.fingerprint, vectors), len(new)
+
+    async def build(self, bot: Bot) -> Built:
+        loaded, embeddings, new = await self.embed(bot)
+        model = await self._workers.fits.run(
+            Model, bot.content, bot.settings.method, embeddings.vectors, loaded.learned
         )
-        embeddings = Embeddings(encoder.fingerprint, vectors)
-        return Built(LoadedBot(bot.summary, encoder, model), embeddings, len(new))
+        return Built(LoadedBot(bot.summary, loaded.encoder, model), embeddings, new)
 
     async def _load(self, bot_id: str) -> LoadedBot:
         this = asyncio.current_task()

@@ -54,8 +54,8 @@ def _similar_intents(model: Model) -> Iterator[BotWarning]:
     for first, second in model.similar_intents():
         yield BotWarning(
             "similar_intents",
-            f"{quoted(first)} and {quoted(second)} are hard to tell apart. Merge them, or add "
-            "examples that show the difference.",
+            f"{quoted(first)} and {quoted(second)} are hard to tell apart. Add examples that "
+            "show the difference, or merge them if they mean the same.",
             (first, second),
         )
 

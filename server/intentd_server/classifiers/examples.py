@@ -5,18 +5,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import regex
 
 from intentd_server.arrays import Floats, Halves, Ints
 from intentd_server.bot import Content
+from intentd_server.text import name_phrase
 
-_WORD_BREAK = regex.compile(r"[\s_./:#-]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _CHUNK_ROWS = 2_048
-
-
-def name_phrase(name: str) -> str:
-    """Spell an intent's name as words: `askPrice` and `ask_price` give "ask price"."""
-    return _WORD_BREAK.sub(" ", name).strip().lower() or name
 
 
 def texts_to_embed(content: Content) -> list[str]:

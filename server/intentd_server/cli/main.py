@@ -5,7 +5,7 @@ import logging
 import click
 
 from intentd import IntentdError
-from intentd_server.cli import bots, files, messages, meta_train, serve
+from intentd_server.cli import bots, evaluate, files, messages, meta_train, serve
 from intentd_server.cli.output import printable
 from intentd_server.errors import ServiceError
 
@@ -31,6 +31,7 @@ for command in (
     serve.prepare,
     files.import_bot,
     files.export,
+    evaluate.evaluate,
     messages.classify,
     messages.chat,
     bots.bots,

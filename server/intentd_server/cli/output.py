@@ -35,3 +35,12 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def write_file(path: str, text: str) -> None:
+    """Write UTF-8, whole or not at all. `-` is standard output."""
+    try:
+        with click.open_file(path, "wb", atomic=True) as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise click.FileError(path, error.strerror) from error

@@ -4,18 +4,16 @@
 expand aliases without bound. This reads the parser's events instead.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from intentd_server.errors import InvalidInputError, quoted
+from intentd_server.formats.source import Source
 
-MAX_FILE_BYTES = 128 * 2**20
 _MAX_DEPTH = 16
 _MAX_VALUES = 1_000_000
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
@@ -26,7 +24,7 @@ _QUOTE_IT = "If it is meant as text, put it in double quotes."
 class Node:
     """Exactly one of `text`, `items` and `pairs` is set."""
 
-    file: Path
+    source: Source = field(repr=False)
     line: int
     text: str | None = None
     items: list["Node"] | None = None
@@ -35,51 +33,53 @@ class Node:
     """What follows an unquoted text on its line."""
 
     def __str__(self) -> str:
-        return f"{self.file}, line {self.line}"
+        return self.source.at(self.line)
 
     def error(self, message: str) -> InvalidInputError:
         return InvalidInputError(f"{self}: {message}")
 
+    def single(self) -> str:
+        if self.text is None:
+            raise self.error(f"YAML reads ': ', '[' or '{{' here as structure. {_QUOTE_IT}")
+        return self.text
 
-def read_yaml(file: Path) -> Node:
-    source = _text_of(file)
+    def fields(self) -> dict[str, "Node"]:
+        """Its entries by key, where a repeated key can only be a mistake."""
+        if self.pairs is None and self.text != "":
+            raise self.error("expected lines of the form `key: value`.")
+        fields = {}
+        for key, value in self.pairs or ():
+            if key.single() in fields:
+                raise key.error(f"the key {quoted(key.single())} appears twice. Keep one.")
+            fields[key.single()] = value
+        return fields
+
+
+def read_yaml(source: Source) -> Node:
+    text = source.text()
     try:
-        return _Reader(file, source).document()
+        return _Reader(source, text).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = (
             "The file has no-break spaces, as text pasted from a page does; use plain ones."
-            if "\xa0" in source
+            if "\xa0" in text
             else "Indent with spaces, and put double quotes around a text that holds ': ' or "
             "starts with punctuation."
         )
-        shown = quoted([*_LINE_BREAK.split(source), ""][line - 1])
+        shown = quoted([*_LINE_BREAK.split(text), ""][line - 1])
         message = f"{shown} is not valid YAML ({error.problem}). {remedy}"
-        raise Node(file, line).error(message) from error
+        raise Node(source, line).error(message) from error
     except yaml.YAMLError as error:
-        raise InvalidInputError(f"{file}: {str(error).splitlines()[0]}. Remove it.") from error
-
-
-def _text_of(file: Path) -> str:
-    try:
-        with file.open("rb") as opened:
-            data = opened.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {file}: {error.strerror}.") from error
-    if len(data) > MAX_FILE_BYTES:
-        raise InvalidInputError(f"{file} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
-    try:
-        return data.decode(json.detect_encoding(data))  # YAML allows the same encodings as JSON.
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Node(file, line).error("the encoding is not UTF-8. Save the file as UTF-8.") from None
+        problem = str(error).splitlines()[0]
+        raise InvalidInputError(f"{source.name}: {problem}. Remove it.") from error
 
 
 class _Reader:
-    def __init__(self, file: Path, source: str) -> None:
-        self._file = file
-        self._lines = [*_LINE_BREAK.split(source), ""]
-        self._events: Iterator[Any] = yaml.parse(source, yaml.CBaseLoader)
+    def __init__(self, source: Source, text: str) -> None:
+        self._source = source
+        self._lines = [*_LINE_BREAK.split(text), ""]
+        self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
         self._values = 0
 
     def document(self) -> Node:
@@ -91,10 +91,10 @@ class _Reader:
         roots = [root for root in roots if root.text != ""]
         if len(roots) > 1:
             raise roots[1].error("a second YAML document starts here. Give each its own file.")
-        return roots[0] if roots else Node(self._file, 1, text="")
+        return roots[0] if roots else Node(self._source, 1, text="")
 
     def _node(self, event: Any, depth: int) -> Node:
-        node = Node(self._file, event.start_mark.line + 1)
+        node = Node(self._source, event.start_mark.line + 1)
         self._values += 1
         if depth > _MAX_DEPTH or self._values > _MAX_VALUES:
             raise node.error("the file is nested more deeply, or is longer, than any bot can be.")
@@ -127,3 +127,25 @@ class _Reader:
                 "space after the #."
             )
         node.comment = rest if rest.startswith("#") else ""
+
+
+class Block(str):
+    """Text to write as a literal block, `|`."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)  # Indent lists, as people do.
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Only double quotes keep every line break exactly, and the example on one line.
+        style = "|" if isinstance(text, Block) else None if text.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(Block, _Dumper.represent_text)
+
+
+def dump_yaml(document: object) -> str:
+    return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30)

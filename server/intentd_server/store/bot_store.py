@@ -62,10 +62,9 @@ class BotStore:
             row = db.execute(bots.select().where(bots.c.id == bot_id, ~bots.c.deleted)).first()
             if row is None:
                 return None
-            names = sa.select(intents.c.name).where(intents.c.bot_id == bot_id)
-            groups: dict[str, list[str]] = {
-                name: [] for name in db.scalars(names.order_by(intents.c.position))
-            }
+            own = intents.select().where(intents.c.bot_id == bot_id).order_by(intents.c.position)
+            described = {intent.name: intent.metadata for intent in db.execute(own)}
+            groups: dict[str, list[str]] = {name: [] for name in described}
             if with_examples:
                 rows = (
                     sa.select(examples.c.intent, examples.c.text)
@@ -75,7 +74,8 @@ class BotStore:
                 for name, text in db.execute(rows):
                     groups[name].append(text)
         negatives = tuple(groups.pop(OUT_OF_DOMAIN, ()))
-        return _summary(row), Content({n: tuple(texts) for n, texts in groups.items()}, negatives)
+        metadata = {name: entries for name, entries in described.items() if entries}
+        return _summary(row), Content({n: tuple(t) for n, t in groups.items()}, negatives, metadata)
 
     def bot(self, bot_id: str) -> Bot | None:
         if (found := self.read(bot_id)) is None:
@@ -127,7 +127,7 @@ class BotStore:
         with self._transaction() as db:
             if not db.execute(bots.update().where(bots.c.id == bot.id).values(values)).rowcount:
                 db.execute(bots.insert().values(id=bot.id, **values))
-            _write_content(db, bot.id, _groups(old), _groups(bot.content))
+            _write_content(db, bot.id, old, bot.content)
             _write_embeddings(db, bot.id, vectors)
             _write_receipt(db, bot.id, receipt)
 
@@ -166,26 +166,30 @@ def _key(fingerprint: str, text: str) -> bytes:
     return hashlib.sha256(f"{fingerprint}\0{text}".encode()).digest()
 
 
-def _groups(content: Content) -> dict[str, Texts]:
-    return {OUT_OF_DOMAIN: content.out_of_domain, **content.intents}
+def _groups(content: Content) -> dict[str, tuple[Texts, Mapping[str, str]]]:
+    groups = {OUT_OF_DOMAIN: content.out_of_domain, **content.intents}
+    return {name: (texts, content.metadata.get(name, {})) for name, texts in groups.items()}
 
 
-def _write_content(
-    db: sa.Connection, bot_id: str, old: dict[str, Texts], new: dict[str, Texts]
-) -> None:
-    """Rewrite the intents whose examples differ, and renumber those that only moved."""
-    kept = {name for name, texts in new.items() if texts and old.get(name) == texts}
+def _write_content(db: sa.Connection, bot_id: str, before: Content, after: Content) -> None:
+    """Rewrite the intents that differ, and renumber those that only moved."""
+    old, new = _groups(before), _groups(after)
+    kept = {name for name, group in new.items() if group[0] and old.get(name) == group}
     was = {name: position for position, name in enumerate(old)}
     named = intents.c.bot_id == bot_id, intents.c.name == sa.bindparam("which")
     _each(db, intents.delete().where(*named), ({"which": n} for n in old if n not in kept))
     moved = ({"which": n, "position": p} for p, n in enumerate(new) if n in kept and was[n] != p)
     _each(db, intents.update().where(*named), moved)
-    fresh = [(p, name) for p, name in enumerate(new) if name not in kept]
-    _each(db, intents.insert(), ({"bot_id": bot_id, "name": n, "position": p} for p, n in fresh))
+    fresh = {name: position for position, name in enumerate(new) if name not in kept}
+    heads = (
+        {"bot_id": bot_id, "name": name, "position": position, "metadata": dict(new[name][1])}
+        for name, position in fresh.items()
+    )
+    _each(db, intents.insert(), heads)
     rows = (
         {"bot_id": bot_id, "intent": name, "position": position, "text": text}
-        for _, name in fresh
-        for position, text in enumerate(new[name])
+        for name in fresh
+        for position, text in enumerate(new[name][0])
     )
     _each(db, examples.insert(), rows)
 

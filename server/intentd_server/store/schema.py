@@ -41,6 +41,7 @@ intents = Table(
     Column("bot_id", Text, ForeignKey("bots.id"), primary_key=True),
     Column("name", Text, primary_key=True),
     Column("position", Integer, nullable=False),
+    Column("metadata", JSON, nullable=False),
 )
 
 examples = Table(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from intentd_server.errors import InvalidInputError
-from intentd_server.formats.bot_file import read_bot_files
+from intentd_server.formats.reading import read_bot
 from intentd_server.text import fold
 
 # An episode needs two support examples and one query.
@@ -36,7 +36,8 @@ def load(paths: Iterable[Path]) -> list[MetaIntent]:
                 for source, domain, name, text in _meta_rows(file):
                     grouped[source, f"{source}/{domain}", name].append(text)
             elif file.suffix in {".yaml", ".yml"}:
-                for name, texts in read_bot_files([file]).intents.items():
+                content = read_bot([{str(file): file.read_bytes()}]).content()
+                for name, texts in content.intents.items():
                     grouped[OWN_BOTS, str(file), name] += texts
             elif file == path:
                 raise InvalidInputError(f"{file}: expected a .json, .yaml or .yml file.")

@@ -32,7 +32,7 @@ class TextList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class UpsertIntentsRequest(_message.Message):
-    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents")
+    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples")
     class RenameIntentsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -40,6 +40,13 @@ class UpsertIntentsRequest(_message.Message):
         key: str
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Metadata
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Metadata, _Mapping]] = ...) -> None: ...
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     INTENTS_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +62,8 @@ class UpsertIntentsRequest(_message.Message):
     REMOVE_EXAMPLES_FIELD_NUMBER: _ClassVar[int]
     REMOVE_OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
     RENAME_INTENTS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    KEEP_EXAMPLES_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: TextList
@@ -70,7 +79,22 @@ class UpsertIntentsRequest(_message.Message):
     remove_examples: _containers.RepeatedCompositeFieldContainer[Intent]
     remove_out_of_domain: _containers.RepeatedScalarFieldContainer[str]
     rename_intents: _containers.ScalarMap[str, str]
-    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    metadata: _containers.MessageMap[str, Metadata]
+    keep_examples: bool
+    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ...) -> None: ...
+
+class Metadata(_message.Message):
+    __slots__ = ("entries",)
+    class EntriesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    entries: _containers.ScalarMap[str, str]
+    def __init__(self, entries: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class WriteResult(_message.Message):
     __slots__ = ("revision", "created", "changed", "intents_added", "intents_removed", "examples_added", "examples_removed", "warnings")
@@ -243,14 +267,23 @@ class GetBotRequest(_message.Message):
     def __init__(self, bot_id: _Optional[str] = ..., omit_examples: bool = ...) -> None: ...
 
 class GetBotResponse(_message.Message):
-    __slots__ = ("summary", "intents", "out_of_domain")
+    __slots__ = ("summary", "intents", "out_of_domain", "metadata")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Metadata
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Metadata, _Mapping]] = ...) -> None: ...
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     INTENTS_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
     summary: BotSummary
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ...) -> None: ...
+    metadata: _containers.MessageMap[str, Metadata]
+    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ...) -> None: ...
 
 class ListBotsRequest(_message.Message):
     __slots__ = ("prefix", "page_size", "page_token")
@@ -301,6 +334,169 @@ class DeleteBotRequest(_message.Message):
 class DeleteBotResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class ImportInput(_message.Message):
+    __slots__ = ("files",)
+    class FilesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: bytes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.ScalarMap[str, bytes]
+    def __init__(self, files: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
+
+class ImportBotRequest(_message.Message):
+    __slots__ = ("bot_id", "inputs", "mode", "language", "encoder", "method", "encoding", "text_column", "intent_column", "blank_intent", "out_of_domain_labels", "expected_revision", "dry_run", "request_id")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    ENCODER_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TEXT_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    INTENT_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    BLANK_INTENT_FIELD_NUMBER: _ClassVar[int]
+    OUT_OF_DOMAIN_LABELS_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    inputs: _containers.RepeatedCompositeFieldContainer[ImportInput]
+    mode: UpsertMode
+    language: str
+    encoder: str
+    method: str
+    encoding: str
+    text_column: str
+    intent_column: str
+    blank_intent: str
+    out_of_domain_labels: _containers.RepeatedScalarFieldContainer[str]
+    expected_revision: int
+    dry_run: bool
+    request_id: str
+    def __init__(self, bot_id: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[ImportInput, _Mapping]]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., encoding: _Optional[str] = ..., text_column: _Optional[str] = ..., intent_column: _Optional[str] = ..., blank_intent: _Optional[str] = ..., out_of_domain_labels: _Optional[_Iterable[str]] = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class ImportBotResponse(_message.Message):
+    __slots__ = ("result",)
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    result: WriteResult
+    def __init__(self, result: _Optional[_Union[WriteResult, _Mapping]] = ...) -> None: ...
+
+class LabeledText(_message.Message):
+    __slots__ = ("text", "intent")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    INTENT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    intent: str
+    def __init__(self, text: _Optional[str] = ..., intent: _Optional[str] = ...) -> None: ...
+
+class EvaluateBotRequest(_message.Message):
+    __slots__ = ("bot_id", "tests", "candidate", "precision")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    TESTS_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATE_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    tests: _containers.RepeatedCompositeFieldContainer[LabeledText]
+    candidate: UpsertIntentsRequest
+    precision: float
+    def __init__(self, bot_id: _Optional[str] = ..., tests: _Optional[_Iterable[_Union[LabeledText, _Mapping]]] = ..., candidate: _Optional[_Union[UpsertIntentsRequest, _Mapping]] = ..., precision: _Optional[float] = ...) -> None: ...
+
+class EvaluateBotResponse(_message.Message):
+    __slots__ = ("revision", "cross_validated", "accuracy", "in_scope_accuracy", "out_of_domain_recall", "macro_f1", "calibration_error", "intents", "confusions", "messages", "curve", "recommended", "changes", "notes")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    CROSS_VALIDATED_FIELD_NUMBER: _ClassVar[int]
+    ACCURACY_FIELD_NUMBER: _ClassVar[int]
+    IN_SCOPE_ACCURACY_FIELD_NUMBER: _ClassVar[int]
+    OUT_OF_DOMAIN_RECALL_FIELD_NUMBER: _ClassVar[int]
+    MACRO_F1_FIELD_NUMBER: _ClassVar[int]
+    CALIBRATION_ERROR_FIELD_NUMBER: _ClassVar[int]
+    INTENTS_FIELD_NUMBER: _ClassVar[int]
+    CONFUSIONS_FIELD_NUMBER: _ClassVar[int]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    CURVE_FIELD_NUMBER: _ClassVar[int]
+    RECOMMENDED_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    revision: int
+    cross_validated: bool
+    accuracy: float
+    in_scope_accuracy: float
+    out_of_domain_recall: float
+    macro_f1: float
+    calibration_error: float
+    intents: _containers.RepeatedCompositeFieldContainer[IntentScore]
+    confusions: _containers.RepeatedCompositeFieldContainer[Confusion]
+    messages: _containers.RepeatedCompositeFieldContainer[ScoredMessage]
+    curve: _containers.RepeatedCompositeFieldContainer[OperatingPoint]
+    recommended: OperatingPoint
+    changes: _containers.RepeatedCompositeFieldContainer[ChangedAnswer]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revision: _Optional[int] = ..., cross_validated: bool = ..., accuracy: _Optional[float] = ..., in_scope_accuracy: _Optional[float] = ..., out_of_domain_recall: _Optional[float] = ..., macro_f1: _Optional[float] = ..., calibration_error: _Optional[float] = ..., intents: _Optional[_Iterable[_Union[IntentScore, _Mapping]]] = ..., confusions: _Optional[_Iterable[_Union[Confusion, _Mapping]]] = ..., messages: _Optional[_Iterable[_Union[ScoredMessage, _Mapping]]] = ..., curve: _Optional[_Iterable[_Union[OperatingPoint, _Mapping]]] = ..., recommended: _Optional[_Union[OperatingPoint, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[ChangedAnswer, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class IntentScore(_message.Message):
+    __slots__ = ("intent", "precision", "recall", "f1", "support")
+    INTENT_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    RECALL_FIELD_NUMBER: _ClassVar[int]
+    F1_FIELD_NUMBER: _ClassVar[int]
+    SUPPORT_FIELD_NUMBER: _ClassVar[int]
+    intent: str
+    precision: float
+    recall: float
+    f1: float
+    support: int
+    def __init__(self, intent: _Optional[str] = ..., precision: _Optional[float] = ..., recall: _Optional[float] = ..., f1: _Optional[float] = ..., support: _Optional[int] = ...) -> None: ...
+
+class Confusion(_message.Message):
+    __slots__ = ("expected", "answered", "count")
+    EXPECTED_FIELD_NUMBER: _ClassVar[int]
+    ANSWERED_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    expected: str
+    answered: str
+    count: int
+    def __init__(self, expected: _Optional[str] = ..., answered: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
+
+class ScoredMessage(_message.Message):
+    __slots__ = ("text", "expected", "answered", "best", "confidence", "suspect")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_FIELD_NUMBER: _ClassVar[int]
+    ANSWERED_FIELD_NUMBER: _ClassVar[int]
+    BEST_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    SUSPECT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    expected: str
+    answered: str
+    best: str
+    confidence: float
+    suspect: bool
+    def __init__(self, text: _Optional[str] = ..., expected: _Optional[str] = ..., answered: _Optional[str] = ..., best: _Optional[str] = ..., confidence: _Optional[float] = ..., suspect: bool = ...) -> None: ...
+
+class OperatingPoint(_message.Message):
+    __slots__ = ("threshold", "precision", "coverage")
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    threshold: float
+    precision: float
+    coverage: float
+    def __init__(self, threshold: _Optional[float] = ..., precision: _Optional[float] = ..., coverage: _Optional[float] = ...) -> None: ...
+
+class ChangedAnswer(_message.Message):
+    __slots__ = ("text", "before", "after")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    before: str
+    after: str
+    def __init__(self, text: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
 
 class GetServerInfoRequest(_message.Message):
     __slots__ = ()

@@ -58,6 +58,16 @@ class IntentServiceStub(object):
                 request_serializer=intentd_dot_v1_dot_intent__service__pb2.DeleteBotRequest.SerializeToString,
                 response_deserializer=intentd_dot_v1_dot_intent__service__pb2.DeleteBotResponse.FromString,
                 )
+        self.ImportBot = channel.unary_unary(
+                '/intentd.v1.IntentService/ImportBot',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.ImportBotRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.ImportBotResponse.FromString,
+                )
+        self.EvaluateBot = channel.unary_unary(
+                '/intentd.v1.IntentService/EvaluateBot',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.EvaluateBotRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.EvaluateBotResponse.FromString,
+                )
         self.GetServerInfo = channel.unary_unary(
                 '/intentd.v1.IntentService/GetServerInfo',
                 request_serializer=intentd_dot_v1_dot_intent__service__pb2.GetServerInfoRequest.SerializeToString,
@@ -128,6 +138,20 @@ class IntentServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ImportBot(self, request, context):
+        """Teaches a bot from another platform's export, a table or a bot file. Otherwise as an upsert.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EvaluateBot(self, request, context):
+        """Scores a bot, or a change to it, on test messages or by cross-validation. It changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetServerInfo(self, request, context):
         """States the server's version, encoders, methods and limits.
         """
@@ -177,6 +201,16 @@ def add_IntentServiceServicer_to_server(servicer, server):
                     servicer.DeleteBot,
                     request_deserializer=intentd_dot_v1_dot_intent__service__pb2.DeleteBotRequest.FromString,
                     response_serializer=intentd_dot_v1_dot_intent__service__pb2.DeleteBotResponse.SerializeToString,
+            ),
+            'ImportBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportBot,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.ImportBotRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.ImportBotResponse.SerializeToString,
+            ),
+            'EvaluateBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.EvaluateBot,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.EvaluateBotRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.EvaluateBotResponse.SerializeToString,
             ),
             'GetServerInfo': grpc.unary_unary_rpc_method_handler(
                     servicer.GetServerInfo,
@@ -330,6 +364,40 @@ class IntentService(object):
         return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/DeleteBot',
             intentd_dot_v1_dot_intent__service__pb2.DeleteBotRequest.SerializeToString,
             intentd_dot_v1_dot_intent__service__pb2.DeleteBotResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ImportBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/ImportBot',
+            intentd_dot_v1_dot_intent__service__pb2.ImportBotRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.ImportBotResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def EvaluateBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/EvaluateBot',
+            intentd_dot_v1_dot_intent__service__pb2.EvaluateBotRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.EvaluateBotResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -25,6 +25,7 @@ def upgrade() -> None:
         sa.Column("bot_id", sa.Text, sa.ForeignKey("bots.id"), primary_key=True),
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("metadata", sa.JSON, nullable=False),
     )
     op.create_table(
         "examples",

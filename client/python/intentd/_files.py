@@ -1,0 +1,42 @@
+"""Collecting the files of an export from disk."""
+
+import os
+from pathlib import Path
+
+from intentd._errors import InvalidArgumentError
+
+_SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx"}
+_SKIPPED_FOLDERS = {"node_modules", "venv", "site-packages", "__MACOSX"}
+# Rasa keeps passwords and tokens in these, and no examples.
+_SECRETS = {"credentials.yml", "endpoints.yml"}
+_MAX_BYTES = 256 * 2**20
+
+
+def read_files(path: str | os.PathLike[str]) -> dict[str, bytes]:
+    """Read a file, or the data files under a folder, by name. `import_bot` takes the result."""
+    root = Path(path)
+    found, room = {}, _MAX_BYTES
+    try:
+        for file in _data_files(root) if root.is_dir() else [root]:
+            with file.open("rb") as opened:
+                data = opened.read(room + 1)
+            if (room := room - len(data)) < 0:
+                raise InvalidArgumentError(f"{root} is over the limit of {_MAX_BYTES >> 20} MiB.")
+            # From the folder's own name on: readers know a platform by its folders.
+            name = file if file == root else root.resolve().name / file.relative_to(root)
+            found[name.as_posix()] = data
+    except OSError as error:
+        raise InvalidArgumentError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    return found
+
+
+def _data_files(root: Path) -> list[Path]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    files = []
+    for folder, folders, names in os.walk(root, onerror=fail):
+        folders[:] = [n for n in folders if n not in _SKIPPED_FOLDERS and not n.startswith(".")]
+        wanted = (n for n in names if n not in _SECRETS and not n.startswith((".", "~$")))
+        files += [Path(folder, n) for n in wanted if Path(n).suffix.lower() in _SUFFIXES]
+    return sorted(files)

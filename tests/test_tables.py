@@ -1,0 +1,191 @@
+import csv
+import datetime
+import io
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from intentd import read_files
+from intentd_server.bot import Content
+from intentd_server.errors import InvalidInputError
+from intentd_server.formats.draft import ReadOptions
+from intentd_server.formats.reading import read_bot, read_messages
+from intentd_server.formats.tables import dump_csv
+
+FILES = Path(__file__).parent / "cases/files"
+CLEAN = {
+    "greet": ("hello", "good morning, all"),
+    "ask_price": ("how much is a café stop",),
+    "deny": ("NA", "no"),
+    "agent_code": ("007",),
+}
+SMALL = {"greet": ("hi there", "hello"), "bye": ("see you",)}
+
+
+def read(content, **options):
+    data = content if isinstance(content, bytes) else content.encode()
+    return read_bot([{"table": data}], ReadOptions(**options))
+
+
+def workbook(**sheets):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        sheet["A9"].number_format = "000"
+    book.save(out)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("file", sorted(FILES.glob("*.?sv")), ids=lambda file: file.name)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(file):
+    options = ReadOptions()
+    if file.stem == "windows-1252":
+        with pytest.raises(InvalidInputError, match=r"line 4: .* --encoding windows-1252"):
+            read_bot([read_files(file)])
+        options = ReadOptions(encoding="windows-1252")
+    draft = read_bot([read_files(file)], options)
+    assert (draft.content(), draft.warnings()) == (Content(CLEAN), [])
+
+
+def test_rasa_names_stay_text():
+    intents = read_bot([read_files(FILES / "yes-no.yml")]).content().intents
+    assert intents == {
+        "yes": ("yep", "sure", "of course"),
+        "no": ("nope",),
+        "404": ("page missing",),
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("sep=|\ntext|intent\nhi there|greet\nhello|greet\nsee you|bye", {}),
+        ("greet\thi there\ngreet\thello\nbye\tsee you\n", {}),
+        ('Training Phrase, Intent Name\r"hi there", greet\rhello, "greet"\rsee you, bye', {}),
+        (
+            '{"text":"hi there","intent":"greet"}\r{"text":"hello","intent":"greet"}\r'
+            '{"text":"see you","intent":"bye"}',
+            {},
+        ),
+        (
+            "version: 3\rnlu:\r- intent: greet\r  examples: [hi there, hello]\r"
+            "- intent: bye\r  examples: [see you]",
+            {},
+        ),
+        ("Frage;Intent\nhi there;greet\nhello;greet\nsee you;bye\n", {}),
+        (",text,intent\n,hi there,greet\n,hello,greet\n,text,intent\n,see you,bye\n", {}),
+        ("intent,text\ngreet,hi there\n,hello\nbye,see you\n", {"blank_intent": "above"}),
+        (
+            "A,B\nhi there,greet\nhello,greet\nsee you,bye\n",
+            {"text_column": "a", "intent_column": "B"},
+        ),
+        ("see you,bye\nhi there,greet\nhello,greet\n", {"text_column": "1", "intent_column": "2"}),
+        (
+            '{"text": "hi there", "label": "greet"}\n\n{"label": "greet", "text": "hello"}\n'
+            '{"text": "see you", "label": "bye"}\n',
+            {},
+        ),
+        (
+            '[{"text": "hi there", "intent": "greet"}, {"text": "hello", "intent": "greet"},\n'
+            '{"text": "see you", "intent": "bye"}]',
+            {},
+        ),
+    ],
+)
+def test_other_layouts(content, options):
+    draft = read(content, **options)
+    assert (draft.content(), draft.warnings()) == (Content(SMALL), [])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("text,intent\nhi,greet\nwell, hello,greet\n", "line 3: the row has 3 cells"),
+        ('text,intent\n"two\nlines",a\n"open,a\nb,a\n', "line 4: cannot read this row"),
+        ("intent,text\ngreet,hi\n,hello\n", "line 3: .*--blank-intent"),
+        ("text,question,intent\na,b,c\n", "line 1: .*several fit.*--text-column"),
+        ("Frage,Absicht\nhi there,greet\nhello,greet\n", "line 1: .*header or an example"),
+        ("a,b\nc,d\n", "which column is the intent"),
+        ("greet,bye,thanks\nhi,ciao,ta\n", "expected a header"),
+        ("just a list\nof lines\n", "expected a header"),
+        ("", "no rows"),
+        (f"text,intent\n{'x' * 4097},a\n", "line 2: .*limit is 4,096"),
+        ('{"text": "a", "intent": "b"}\n{"text": oops}\n', "line 2: this is not valid JSON"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "line 1: the encoding"),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+def test_an_ambiguous_or_broken_table_names_the_line_and_the_remedy(content, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read(content)
+
+
+def test_a_label_typed_in_two_normal_forms_is_one_intent():
+    assert read("text,intent\na,caf\u00e9\nb,cafe\u0301\n").content().intents == {
+        "café": ("a", "b")
+    }
+
+
+def test_what_a_table_loses_is_reported():
+    content = "id,text,intent\n1,hi,Greet\n2,,greet\n3,yo,greet\n4,eh,\n5,rain?,OOS\n"
+    draft = read(content, blank_intent="skip", out_of_domain_labels=["OOS"])
+    assert draft.content() == Content({"Greet": ("hi",), "greet": ("yo",)}, ("rain?",))
+    assert draft.warnings() == [
+        "Left out other columns: 1 ('id').",
+        "Left out rows without a text: 1 ('table, line 3').",
+        "Left out rows without an intent: 1 ('table, line 5').",
+        "Separate intents whose names differ only in case, accents or punctuation: "
+        "2 ('Greet', 'greet').",
+    ]
+
+
+def test_a_workbook_keeps_numbers_as_shown_and_reports_other_sheets():
+    rows = [
+        ["Our bot"],
+        [],
+        ["Utterance", "Intent"],
+        ["hello", "greet"],
+        ["good morning, all", "greet"],
+    ]
+    rows += [["how much is a café stop", "ask_price"], ["NA", "deny"], ["no", "deny"]]
+    draft = read(workbook(Notes=[["Ask Kim"]], Phrases=[*rows, [7, "agent_code"]]))
+    assert draft.content().intents == CLEAN
+    assert draft.warnings() == [
+        "Left out sheets with no table of examples: 1 ('table, sheet Notes')."
+    ]
+    (warning,) = read(
+        workbook(A=[["text", "intent"], [datetime.date(2027, 1, 2), "half"]])
+    ).warnings()
+    assert "may not read as typed: 1 ('A2')" in warning
+
+
+cells = st.text("=+-@'\",;\t\n aé1", min_size=1, max_size=8).filter(lambda t: t == t.strip())
+
+
+@given(st.dictionaries(cells, st.lists(cells, min_size=1, unique=True).map(tuple), min_size=1))
+def test_csv_round_trips_and_no_cell_is_a_formula(intents):
+    content = Content(intents, ("=cmd|' /C calc'!A0",))
+    text = dump_csv(content)
+    assert read(text).content() == content
+    written = csv.reader(io.StringIO(text, newline=""))
+    assert not any(cell.startswith(tuple("=+-@")) for row in written for cell in row)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("log.txt", b"hi, you\r\n\r\n007\r\n"),
+        ("log.csv", b"when;Message\n1;hi, you\n2;007\n"),
+        ("log.csv", b'"hi, you"\n007\n'),
+        ("log.jsonl", b'{"text": "hi, you"}\n{"text": "007"}\n'),
+        ("log.xlsx", workbook(A=[["text"], ["hi, you"], ["007"]])),
+    ],
+    ids=range(5),
+)
+def test_unlabelled_messages(name, content):
+    assert read_messages(name, content, ReadOptions()) == ["hi, you", "007"]
