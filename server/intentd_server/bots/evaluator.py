@@ -26,6 +26,7 @@ from intentd_server.text import canonical, fold
 DEFAULT_PRECISION = 0.95
 # Each holds a model of its own, so this bounds an evaluation's memory.
 _FOLDS_AT_ONCE = 2
+_TOGETHER = 64
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,15 @@ class Evaluator:
         options = Options(top_k=1, confidence_threshold=bot.settings.confidence_threshold)
         waiting = iter(splits)
 
-        def judge(model: Model, row: Row) -> Judged:
-            answer = model.answer(row[0], encoder, options)
-            best = answer.ranking[0][0] if answer.ranking else None
-            return Judged(row[1], best, not answer.out_of_domain, answer.confidence, answer.psi)
+        # A whole bot answers as it would be served. Folds are never served, and can go faster.
+        step = _TOGETHER if len(splits) > 1 else 1
+
+        def judge(model: Model, rows: list[Row]) -> None:
+            answers = model.answer_together([text for text, _ in rows], encoder, options)
+            for row, answer in zip(rows, answers, strict=True):
+                best = answer.ranking[0][0] if answer.ranking else None
+                accepted = not answer.out_of_domain
+                judged[row] = Judged(row[1], best, accepted, answer.confidence, answer.psi)
 
         async def work() -> None:
             for content, rows in waiting:
@@ -118,8 +124,8 @@ class Evaluator:
                     Model, content, bot.settings.method, vectors, loaded.learned
                 )
                 distinct = list(dict.fromkeys(rows))
-                answers = await self._workers.bulk.map(partial(judge, model), distinct)
-                judged.update(zip(distinct, answers, strict=True))
+                groups = [distinct[at : at + step] for at in range(0, len(distinct), step)]
+                await self._workers.bulk.map(partial(judge, model), groups)
 
         await asyncio.gather(*(work() for _ in range(_FOLDS_AT_ONCE)))
         return judged

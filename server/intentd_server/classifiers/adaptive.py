@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from intentd_server.arrays import Floats, Halves
+from intentd_server.arrays import Floats, Halves, Mask
 from intentd_server.classifiers.examples import Examples
 from intentd_server.classifiers.gate import Evidence
 from intentd_server.classifiers.learned import Spaces
@@ -93,5 +93,5 @@ class Adaptive:
         foreign = np.interp(likeness.known_spelling, _FOREIGN_BETWEEN, (1, 0)).astype(np.float32)
         return Evidence(scores, psi, features, foreign)
 
-    def accepts(self, _evidence: Evidence, in_domain: Floats) -> bool:
-        return bool(in_domain[0] >= ACCEPT_FROM)
+    def accepts(self, _evidence: Evidence, in_domain: Floats) -> Mask:
+        return in_domain >= ACCEPT_FROM

@@ -1,7 +1,7 @@
 """A bot's model: an immutable value, computed from its examples, that answers messages."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -73,57 +73,65 @@ class Model:
         return [(self._names[first], self._names[second]) for first, second in pairs]
 
     def answer(self, text: str, encoder: TextEncoder, options: Options) -> Answer:
-        folded = fold(text[:EXAMPLE_CHARACTERS])[:EXAMPLE_CHARACTERS]
+        """Answer one message. The result depends on nothing but the bot and the message."""
+        return self.answer_together([text], encoder, options)[0]
+
+    def answer_together(
+        self, texts: Sequence[str], encoder: TextEncoder, options: Options
+    ) -> list[Answer]:
+        """Several times faster than `answer`, but the last digits depend on the other texts."""
+        folded = [fold(text[:EXAMPLE_CHARACTERS])[:EXAMPLE_CHARACTERS] for text in texts]
         if self._speller:
-            folded = self._speller.mend(folded, encoder.is_word)
-        vector, cut = encoder.embed(folded)
+            folded = [self._speller.mend(text, encoder.is_word) for text in folded]
+        vectors, cut = zip(*map(encoder.embed, folded), strict=True)
 
-        answer = Answer((), out_of_domain=True, psi=math.inf)
+        answers = [Answer((), out_of_domain=True, psi=math.inf)] * len(texts)
         if self._method:
-            reading = self._read(self._method, folded, vector)
             allowed = self._mask(options.allowed_intents)
-            if len(text) <= EXAMPLE_CHARACTERS and (
-                taught := self._taught.labels_of(text, allowed)
-            ):
-                reading = _as_taught(reading, taught)
-            elif says_nothing(folded):
-                reading = reading._replace(in_domain=0.0, accepted=False)
-            elif self._speller and not reading.accepted:
-                reading = self._by_sentence(self._method, folded, encoder, reading)
-            answer = self._decide(reading, allowed, options)
-
-        named = dict.fromkeys(options.allowed_intents or ())
-        return replace(
-            answer,
-            truncated=cut or len(text) > EXAMPLE_CHARACTERS,
-            nearest_examples=self._taught.nearest(vector) if options.explain else (),
-            unknown_intents=[name for name in named if name not in self._labels],
-        )
+            answers = [
+                self._decide(self._reconsider(*parts, encoder, allowed), allowed, options)
+                for parts in zip(texts, folded, self._read(folded, vectors), strict=True)
+            ]
+        unknown = [n for n in dict.fromkeys(options.allowed_intents or ()) if n not in self._labels]
+        return [
+            replace(
+                answer,
+                truncated=was_cut or len(text) > EXAMPLE_CHARACTERS,
+                nearest_examples=self._taught.nearest(vector) if options.explain else (),
+                unknown_intents=unknown,
+            )
+            for answer, text, vector, was_cut in zip(answers, texts, vectors, cut, strict=True)
+        ]
 
     def _read(
-        self, method: Adaptive | Prototype, text: str, vector: Halves, odds: float = 1.0
-    ) -> _Reading:
-        # Always one message at a time: a matrix product rounds differently in a batch.
-        evidence = method.evidence([text], vector[None])
+        self, texts: Sequence[str], vectors: Sequence[Halves], odds: float = 1.0
+    ) -> Iterator[_Reading]:
+        assert self._method
+        evidence = self._method.evidence(texts, np.array(vectors))
         in_domain, sharpness = self._gate(evidence)
         in_domain = odds * in_domain / (odds * in_domain + 1 - in_domain)
-        scores = evidence.scores[0]
-        order = np.argsort(-scores, kind="stable")
-        best = order[:CONTENDERS]
-        shares = np.zeros_like(scores)
-        shares[best] = np.exp(sharpness * (scores[best] - scores[best[0]]))
-        accepted = method.accepts(evidence, in_domain)
-        psi = float(evidence.psi[0])
-        return _Reading(order, shares / shares.sum(), float(in_domain[0]), accepted, psi)
+        accepted = self._method.accepts(evidence, in_domain)
+        for row, scores in enumerate(evidence.scores):
+            order = np.argsort(-scores, kind="stable")
+            best = order[:CONTENDERS]
+            shares = np.zeros_like(scores)
+            shares[best] = np.exp(sharpness[row] * (scores[best] - scores[best[0]]))
+            verdict = float(in_domain[row]), bool(accepted[row])
+            yield _Reading(order, shares / shares.sum(), *verdict, float(evidence.psi[row]))
 
-    def _by_sentence(
-        self, method: Adaptive | Prototype, text: str, encoder: TextEncoder, whole: _Reading
+    def _reconsider(
+        self, text: str, folded: str, whole: _Reading, encoder: TextEncoder, allowed: Mask | None
     ) -> _Reading:
-        """Look for the point of a long message in one of its sentences."""
-        parts = sentences(text)
+        """Overrule the method for a taught text, an empty one, or a long one that it rejects."""
+        if len(text) <= EXAMPLE_CHARACTERS and (taught := self._taught.labels_of(text, allowed)):
+            return _as_taught(whole, taught)
+        if says_nothing(folded):
+            return whole._replace(in_domain=0.0, accepted=False)
+        if whole.accepted or not self._speller or not (parts := sentences(folded)):
+            return whole
         # Each further look is one more chance of a false match, so each needs better odds.
-        readings = [self._read(method, p, encoder.embed(p)[0], 1 / len(parts)) for p in parts]
-        accepted = [reading for reading in readings if reading.accepted]
+        readings = self._read(parts, [encoder.embed(part)[0] for part in parts], 1 / len(parts))
+        accepted = (reading for reading in readings if reading.accepted)
         best = max(accepted, key=lambda reading: reading.confidence, default=whole)
         return best._replace(psi=whole.psi)
 

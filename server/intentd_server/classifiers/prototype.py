@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from intentd_server.arrays import Floats, Halves
+from intentd_server.arrays import Floats, Halves, Mask
 from intentd_server.classifiers.examples import Examples
 from intentd_server.classifiers.gate import Evidence, contenders
 from intentd_server.classifiers.learned import Spaces
@@ -38,7 +38,8 @@ class Prototype:
         features = np.column_stack([psi, nearer_negative, lead])
         return Evidence(scores, psi, features, foreign=np.zeros_like(psi))
 
-    def accepts(self, evidence: Evidence, _in_domain: Floats) -> bool:
+    def accepts(self, evidence: Evidence, _in_domain: Floats) -> Mask:
         """The paper's rule. The gate only supplies the confidence."""
-        psi, nearer_negative, _ = evidence.features[0]
-        return bool(psi < ALPHA and nearer_negative == 0)
+        psi, nearer_negative, _ = evidence.features.T
+        accepted: Mask = (psi < ALPHA) & (nearer_negative == 0)
+        return accepted
