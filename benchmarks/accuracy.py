@@ -67,7 +67,13 @@ def measure(data: Path, encoder: str, tasks: list[Task]) -> Iterator[report.Reco
 def peer_records(tasks: list[Task]) -> Iterator[report.Record]:
     for folder in sorted((WORK / "peers").glob("*")):
         for task in tasks:
-            answers = json.loads((folder / f"{task.name} {task.draw}.json").read_bytes())
+            # A data set counts only once all of its draws are there.
+            files = {
+                t.draw: folder / f"{t.name} {t.draw}.json" for t in tasks if t.name == task.name
+            }
+            if not all(file.exists() for file in files.values()):
+                continue
+            answers = json.loads(files[task.draw].read_bytes())
             pairs = zip(task.messages, answers, strict=True)
             judged = [Judged(gold, best, True, p, -p) for (_, gold), (best, p) in pairs]
             yield record(folder.name, "english", task, judged)

@@ -1,6 +1,7 @@
 """The tables of docs/accuracy.md, each written between a pair of comments that name it."""
 
 import csv
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,9 +43,9 @@ class Tables:
         self._peers = [s for s in systems if s[0] not in (*METHODS, "raw")]
 
     def _mean(self, system: System, metric: str, *tasks: str) -> float:
-        """The mean over draws, then over tasks."""
+        """The mean over draws, then over tasks; NaN if one was not run."""
         own = [r for r in self._records if (r["system"], r["encoder"]) == system]
-        return mean(mean(r[metric] for r in own if r["task"] == task) for task in tasks)
+        return mean(mean([r[metric] for r in own if r["task"] == t] or [math.nan]) for t in tasks)
 
     def _each(self, system: System, metric: str, tasks: Sequence[str]) -> str:
         return " / ".join(percent(self._mean(system, metric, task)) for task in tasks)
