@@ -209,6 +209,17 @@ def test_another_language_is_read_when_asked_for_and_never_guessed():
         read_bot([encoded(both)])
 
 
+def test_a_zip_in_a_folder_is_read_but_two_bots_are_not_mixed(tmp_path):
+    (tmp_path / "agent.zip").write_bytes(zipped(encoded(ES))["export.zip"])
+    (tmp_path / "more.csv").write_text("text,intent\nhi,greet\n")
+    draft = read_bot([read_files(tmp_path)])
+    assert draft.content().intents == {"order": ORDER}
+    assert "more.csv" in " ".join(draft.warnings())
+    (tmp_path / "agent.json").write_text("{}")
+    with pytest.raises(InvalidInputError, match="two bots"):
+        read_bot([read_files(tmp_path)])
+
+
 def test_an_address_is_no_entity_reference():
     skill = WATSON | {
         "intents": [{"intent": "mail", "examples": [{"text": "me@drink.example or @kim"}]}]

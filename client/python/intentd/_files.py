@@ -5,7 +5,7 @@ from pathlib import Path
 
 from intentd._errors import InvalidArgumentError
 
-_SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx"}
+_SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".zip"}
 _SKIPPED_FOLDERS = {"node_modules", "venv", "site-packages", "__MACOSX"}
 # Rasa keeps passwords and tokens in these, and no examples.
 _SECRETS = {"credentials.yml", "endpoints.yml"}

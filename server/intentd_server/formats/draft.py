@@ -136,7 +136,9 @@ class Draft:
     def warnings(self, *, repeats: bool = True) -> list[str]:
         used = {name for _, name in self.rows}.union(self.options.out_of_domain_labels)
         empty = [name for name in self._declared if name not in used]
-        groups = {"intents without examples": empty, **self._left_out}
+        stray = [name for name in self.metadata if name not in self._declared]
+        groups = {"intents without examples": empty, "the metadata of unknown intents": stray}
+        groups |= self._left_out
         lines = [f"Left out {what}: {listing(names)}." for what, names in groups.items() if names]
         if repeats and (fewer := len(self.rows) - len(set(self.rows))):
             lines.append(f"Examples that repeat within their intent count once: {fewer:,} fewer.")

@@ -14,13 +14,14 @@ from intentd_server.formats.source import Source, is_workbook, unpacked
 from intentd_server.formats.tables import NoColumnsError, read_table, read_texts
 from intentd_server.formats.yaml_tree import read_yaml
 
-# Exports of many files: the name, what marks one of its files, and the reader of them all.
+# Exports of many files: the name, what marks one of its files, their suffixes, and the reader.
 _PROJECTS = (
-    ("Dialogflow ES", dialogflow.is_es, dialogflow.read_es),
-    ("Dialogflow CX", dialogflow.is_cx, dialogflow.read_cx),
-    ("Lex V2", amazon.is_lex, amazon.read_lex),
-    ("Rasa", rasa.is_rasa, rasa.read_rasa),
+    ("Dialogflow ES", dialogflow.is_es, {".json"}, dialogflow.read_es),
+    ("Dialogflow CX", dialogflow.is_cx, {".json"}, dialogflow.read_cx),
+    ("Lex V2", amazon.is_lex, {".json"}, amazon.read_lex),
+    ("Rasa", rasa.is_rasa, {".yml", ".yaml"}, rasa.read_rasa),
 )
+_ONE_PER_BOT = {"agent.json", "Bot.json"}
 # Exports of one JSON object: the name, the keys that mark it, and the reader.
 _DOCUMENTS: Sequence[tuple[str, set[str], Callable[[Source, Any, Draft], None]]] = (
     ("Alexa", {"interactionModel"}, amazon.read_alexa),
@@ -69,10 +70,17 @@ def read_bot(inputs: Iterable[Input], options: ReadOptions | None = None) -> Dra
 
 
 def _read_input(sources: Sequence[Source], draft: Draft) -> None:
-    for name, marks, read in _PROJECTS:
+    for name, marks, suffixes, read in _PROJECTS:
         if any(map(marks, sources)):
             draft.formats.append(name)
-            return read(sources, draft)
+            own = [s for s in sources if s.path.suffix.lower() in suffixes or marks(s)]
+            others = sorted({s.name for s in sources} - {s.name for s in own})
+            draft.leave_out(f"files that are no part of the {name} export", others)
+            if len(heads := [s.name for s in own if s.path.name in _ONE_PER_BOT]) > 1:
+                raise InvalidInputError(
+                    f"{heads[0]} and {heads[1]} are two bots. Give one of them."
+                )
+            return read(own, draft)
     for source in sources:
         try:
             _read_file(source, draft)
