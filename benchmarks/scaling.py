@@ -27,7 +27,14 @@ from intentd_server.encoders.onnx_encoder import Encoder
 from intentd_server.training.embedding_cache import embed_all
 
 SIZES = ((100, 10), (2_000, 5), (2_000, 50))
-HEADER = ("Intents", "Examples", "Teach, s", "Add one, s", "Median answer, ms", "Peak memory, MiB")
+HEADER = (
+    "Intents",
+    "Examples",
+    "Teach, s",
+    "Change one, s",
+    "Median answer, ms",
+    "Peak memory, MiB",
+)
 
 
 def synthetic(data: Path, intents: int, each: int) -> dict[str, list[str]]:
@@ -46,15 +53,16 @@ def measure(data: Path, intents: int, each: int) -> list[str]:
         LocalServer(Path(scratch), "--preload", "english") as server,
         server.client() as client,
     ):
-        upsert = partial(client.upsert_intents, "bot", language="en", mode="append")
+        upsert = partial(client.upsert_intents, "bot", language="en")
         teach = seconds(partial(upsert, bot))
-        add = seconds(partial(upsert, {next(iter(bot)): ["one more example"]}))
+        name, texts = next(iter(bot.items()))
+        change = seconds(partial(upsert, {name: [*texts[1:], "another example"]}))
         answer = median(seconds(partial(client.classify, "bot", text)) for text, _ in messages)
         stored = client.get_bot("bot")
         status = Path(f"/proc/{server.process.pid}/status").read_text()
     peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1024
-    counts = len(stored.intents), sum(map(len, stored.intents.values())) - 1
-    times = f"{teach:.1f}", f"{add:.2f}", f"{1000 * answer:.1f}"
+    counts = len(stored.intents), sum(map(len, stored.intents.values()))
+    times = f"{teach:.1f}", f"{change:.2f}", f"{1000 * answer:.1f}"
     return [*(f"{count:,}" for count in counts), *times, f"{peak:,}"]
 
 
