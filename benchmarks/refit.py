@@ -14,6 +14,7 @@ from intentd_server.encoders.catalog import BUILT_IN
 
 # Benchmarks that are also sources of the meta-dataset. Their figures need weights without them.
 OVERLAPPING = ("CLINC150", "HWU64")
+META_DATASET = "nlu-meta-dataset/data"
 
 
 def refit(data: Path, encoder: str, output: Path, without: str | None = None) -> None:
@@ -21,7 +22,7 @@ def refit(data: Path, encoder: str, output: Path, without: str | None = None) ->
     with tempfile.TemporaryDirectory() as scratch:
         reserved = Path(scratch) / "reserved.txt"
         reserved.write_text("\n".join(reserved_sentences(data)), encoding="utf-8")
-        command = [sys.executable, "-m", "intentd_server", "meta-train", data / "nlu-meta-dataset"]
+        command = [sys.executable, "-m", "intentd_server", "meta-train", data / META_DATASET]
         command += ["--encoder", encoder, "--output", output, "--exclude", reserved]
         for source in filter(None, ("HINT3", without)):
             command += ["--skip-source", source]
