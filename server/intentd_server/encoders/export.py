@@ -22,7 +22,7 @@ from intentd_server.encoders.probes import PROBES
 from intentd_server.encoders.vocabulary import for_folded_text
 from intentd_server.errors import SetupError
 
-# The least mean cosine to torch. The built-in models reach 0.985 or more in int8; a model that
+# The least mean cosine to torch. The built-in models reach 0.983 or more in int8; a model that
 # quantises badly is near 0.9.
 INT8_PARITY = 0.98
 FP32_PARITY = 0.999
@@ -47,7 +47,7 @@ class _RowScaledLinear(torch.nn.Module):
     """The same linear map, with each token scaled into [-1, 1] around the multiplication.
 
     A few tokens have huge activations inside the feed-forward block, and one int8 scale for the
-    sentence would round the others away. On all-mpnet-base-v2 this lifts parity from 0.90 to 0.99.
+    sentence would round the others away. On all-mpnet-base-v2 this lifts parity from 0.90 to 0.98.
     """
 
     def __init__(self, linear: torch.nn.Linear) -> None:
