@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 
 @dataclass(frozen=True)
@@ -64,12 +63,12 @@ def score(answers: Sequence[Judged]) -> Scores:
 
 def auroc(values: Sequence[float], positive: Sequence[bool]) -> float:
     """The chance that a positive has a higher value than a negative; a tie counts half."""
-    hits = sum(positive)
-    misses = len(positive) - hits
-    if not hits or not misses:
+    numbers, mask = np.array(values), np.array(positive, dtype=bool)
+    hits, misses = numbers[mask], np.sort(numbers[~mask])
+    if not len(hits) or not len(misses):
         return math.nan
-    ranks = rankdata(values)[np.array(positive)]
-    return float((ranks.sum() - hits * (hits + 1) / 2) / (hits * misses))
+    beaten = (misses.searchsorted(hits, "left") + misses.searchsorted(hits, "right")) / 2
+    return float(beaten.mean() / len(misses))
 
 
 def mcc(gold: Sequence[str | None], answers: Sequence[str | None]) -> float:
