@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from intentd import InvalidArgumentError, NotFoundError
 from intentd_server.bot import Content
-from intentd_server.evaluation.folds import folds, rows_of
+from intentd_server.evaluation.folds import folds
 from intentd_server.evaluation.metrics import Judged
 from intentd_server.evaluation.summary import summarise
 from tests.conftest import SHOP, run_cli
@@ -63,12 +63,10 @@ def test_folds_test_each_example_once_and_never_teach_it_or_its_spellings():
     content, tested = Content(intents, ("out",)), []
     for taught, rows in folds(content):
         assert all(taught.intents[name] for name in intents)
-        assert set(rows).isdisjoint(rows_of(taught))
+        assert set(rows).isdisjoint(taught.rows())
         assert (("x", "two") in rows) == (("X!", "two") in rows)
         tested += rows
-    assert sorted(tested, key=str) == sorted(
-        (r for r in rows_of(content) if r[1] != "one"), key=str
-    )
+    assert sorted(tested, key=str) == sorted((r for r in content.rows() if r[1] != "one"), key=str)
 
 
 def test_a_test_set_is_answered_as_classify_would(client, shop):

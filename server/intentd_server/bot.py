@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 Texts = tuple[str, ...]
+Row = tuple[str, str | None]
+"""A text and its intent; None means out of domain."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,15 @@ class Content:
     metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By intent, for those that have any. It is for the bot's runtime, and changes no answer."""
 
+    def groups(self) -> list[tuple[str | None, Texts]]:
+        """Each intent with its examples, then None with the out-of-domain ones."""
+        return [*self.intents.items(), (None, self.out_of_domain)]
+
+    def rows(self) -> list[Row]:
+        return [(text, name) for name, texts in self.groups() for text in texts]
+
     def texts(self) -> Iterator[str]:
-        for examples in (*self.intents.values(), self.out_of_domain):
+        for _, examples in self.groups():
             yield from examples
 
     @property

@@ -71,14 +71,15 @@ def apply(edit: Edit, before: Bot | None) -> tuple[Settings, Content, WriteResul
     limits.check_size(content)
     settings = _settings(edit, before.settings if before else None)
 
-    was, now = _pairs(renamed), _pairs(content)
+    was, now = set(renamed.rows()), set(content.rows())
     if edit.keep_examples and (lost := was - now):
         raise WouldDeleteError(
             f"The bot has {len(lost):,} example{'s' * (len(lost) > 1)} that this would delete, "
-            f"such as {quoted(min(text for _, text in lost))}, so nothing was changed. To delete "
+            f"such as {quoted(min(text for text, _ in lost))}, so nothing was changed. To delete "
             'them pass --replace (mode="replace_all"), or to keep them --append (mode="append").'
         )
-    same = now == (_pairs(old) if edit.rename_intents else was) and content.metadata == old.metadata
+    stored = set(old.rows()) if edit.rename_intents else was
+    same = now == stored and content.metadata == old.metadata
     result = WriteResult(
         revision=before.revision if before else 0,
         created=before is None,
@@ -165,8 +166,3 @@ def _require(wanted: Iterable[str], present: Collection[str], where: str, noun: 
             raise NotFoundError(
                 f"{where}: there is no {noun} {quoted(item)}. GetBot shows the exact spelling."
             )
-
-
-def _pairs(content: Content) -> set[tuple[str | None, str]]:
-    groups = (*content.intents.items(), (None, content.out_of_domain))
-    return {(name, text) for name, texts in groups for text in texts}

@@ -7,7 +7,7 @@ from functools import partial
 
 from intentd_server import limits
 from intentd_server.arrays import Halves
-from intentd_server.bot import Bot, Content
+from intentd_server.bot import Bot, Content, Row
 from intentd_server.bots.edits import Edit, apply
 from intentd_server.bots.encoder_pool import EncoderPool
 from intentd_server.bots.loaded import LoadedBots, no_such_bot
@@ -16,7 +16,7 @@ from intentd_server.classifiers.answer import Options
 from intentd_server.classifiers.model import Model
 from intentd_server.encoders.onnx_encoder import Encoder
 from intentd_server.errors import InvalidInputError
-from intentd_server.evaluation.folds import Row, folds, rows_of
+from intentd_server.evaluation.folds import folds
 from intentd_server.evaluation.metrics import Judged
 from intentd_server.evaluation.summary import Summary, summarise
 from intentd_server.formats.draft import listing
@@ -80,7 +80,7 @@ class Evaluator:
         rows = [(text, name if name in known else None) for text, name in tests]
         splits = [(bot.content, rows)] if tests else await compute(list, folds(bot.content))
         judged = await self._judge(bot, splits)
-        messages = [(row[0], judged[row]) for row in rows or rows_of(bot.content) if row in judged]
+        messages = [(row[0], judged[row]) for row in rows or bot.content.rows() if row in judged]
         if not messages:
             raise InvalidInputError(
                 "tests is empty, and no intent has two examples to cross-validate. Give a test "
@@ -88,7 +88,7 @@ class Evaluator:
             )
         changes = []
         if candidate and stored:
-            asked = rows or rows_of(stored.content) + rows_of(bot.content)
+            asked = rows or stored.content.rows() + bot.content.rows()
             before = await self._judge(stored, [(stored.content, asked)])
             after = judged if tests else await self._judge(bot, [(bot.content, asked)])
             answers = dict.fromkeys((r[0], before[r].answer, after[r].answer) for r in asked)

@@ -24,9 +24,8 @@ def find_warnings(bot: Bot, model: Model | None) -> tuple[BotWarning, ...]:
 
 def _shared_texts(content: Content) -> Iterator[BotWarning]:
     owners: dict[str, dict[str | None, str]] = defaultdict(dict)
-    for name, texts in (*content.intents.items(), (None, content.out_of_domain)):
-        for text in texts:
-            owners[canonical(text)].setdefault(name, text)
+    for text, name in content.rows():
+        owners[canonical(text)].setdefault(name, text)
     for spellings in owners.values():
         if len(spellings) > 1:
             names = list(spellings)[:MAX_INTENTS_NAMED]

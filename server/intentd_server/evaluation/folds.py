@@ -4,17 +4,10 @@ import zlib
 from collections.abc import Iterator
 from itertools import count
 
-from intentd_server.bot import Content, Texts
+from intentd_server.bot import Content, Row, Texts
 from intentd_server.text import canonical
 
 FOLDS = 5
-
-Row = tuple[str, str | None]
-
-
-def rows_of(content: Content) -> list[Row]:
-    groups = (*content.intents.items(), (None, content.out_of_domain))
-    return [(text, name) for name, texts in groups for text in texts]
 
 
 def folds(content: Content) -> Iterator[tuple[Content, list[Row]]]:
@@ -25,7 +18,7 @@ def folds(content: Content) -> Iterator[tuple[Content, list[Row]]]:
     """
     turns = count()
     assigned: dict[Row, int] = {}
-    for name, texts in (*content.intents.items(), (None, content.out_of_domain)):
+    for name, texts in content.groups():
         keys = {text: canonical(text) for text in texts}
         distinct = sorted(set(keys.values()), key=lambda key: (zlib.crc32(key.encode()), key))
         if len(distinct) > 1 or name is None:
