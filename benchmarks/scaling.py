@@ -23,7 +23,7 @@ from intentd_server.classifiers.learned import SHIPPED, Learned
 from intentd_server.classifiers.regression import MAX_LANDMARKS
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.training.embedding_cache import embed_all
 
 SIZES = ((100, 10), (2_000, 5), (2_000, 50))
@@ -70,13 +70,13 @@ def landmarks_against_exact(data: Path) -> str:
     task, cache = full(data, "BANKING77"), user_cache_path("intentd")
     content = Content({name: tuple(texts) for name, texts in task.intents.items()})
     messages = [text for text, _ in task.messages]
-    encoder = Encoder(asyncio.run(exported(BUILT_IN["english"], cache)))
+    encoder = open_exported(asyncio.run(exported(BUILT_IN["english"], cache)))
     vectors = embed_all(encoder, [*texts_to_embed(content), *messages], cache)
     spaces = Learned.read(SHIPPED / "english.safetensors").spaces
     examples = Examples.of(content, vectors, spaces.dimension)
     rows = []
     for limit in (MAX_LANDMARKS, len(examples.texts)):
-        method = Adaptive(examples, spaces, limit)
+        method = Adaptive(examples, spaces, max_landmarks=limit)
         scores = method.evidence(messages, np.array([vectors[text] for text in messages])).scores
         pairs = zip(scores.argmax(axis=1), task.messages, strict=True)
         rows.append([f"{limit:,}", percent(mean(examples.names[i] == y for i, (_, y) in pairs))])

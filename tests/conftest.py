@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from benchmarks.local_server import COMMAND, LocalServer, environment
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.onnx_runner import open_exported
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -51,7 +51,7 @@ def shop(client, bot):
 
 @pytest.fixture(scope="session")
 def english():
-    return Encoder(asyncio.run(exported(BUILT_IN["english"], CACHE)))
+    return open_exported(asyncio.run(exported(BUILT_IN["english"], CACHE)))
 
 
 @pytest.fixture(scope="session")

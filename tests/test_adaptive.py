@@ -1,6 +1,7 @@
 """The closed-form fit against plain, slow ways to compute the same thing."""
 
 import math
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from intentd_server.classifiers.adaptive import Adaptive
 from intentd_server.classifiers.examples import Examples, texts_to_embed
 from intentd_server.classifiers.learned import Learned
 from intentd_server.classifiers.ngrams import NgramIndex
-from intentd_server.classifiers.ridge import NUGGET, Rows, fit_ridge
+from intentd_server.classifiers.ridge import NUGGET, Rows, fit_exact, fit_ridge
 from intentd_server.text import canonical, name_phrase
 
 
@@ -29,9 +30,10 @@ def exact(rows, keep):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_with_every_row_a_landmark_it_is_the_exact_solve(seed):
+@pytest.mark.parametrize("solve", [fit_exact, lambda rows, classes: fit_ridge(rows, [], classes)])
+def test_with_every_row_a_landmark_it_is_the_exact_solve(seed, solve):
     rows, everything = problem(seed), np.arange(30)
-    fit = fit_ridge(rows, [], 3)
+    fit = solve(rows, 3)
     np.testing.assert_allclose(fit.weights, exact(rows, everything), atol=2e-3)
     for row in everything:
         rest = np.delete(everything, row)
@@ -60,7 +62,7 @@ def test_thousands_of_identical_rows_do_not_break_the_solve():
 texts = st.text("abc 好👍", max_size=12)
 
 
-@given(st.lists(texts, min_size=1, max_size=6), st.lists(texts, min_size=1, max_size=3))
+@given(st.lists(texts, min_size=1, max_size=24), st.lists(texts, min_size=1, max_size=3))
 def test_ngram_cosines_agree_with_sets_of_substrings(indexed, messages):
     def grams(text):
         padded = f" {canonical(text)} "
@@ -71,6 +73,7 @@ def test_ngram_cosines_agree_with_sets_of_substrings(indexed, messages):
         idf = {gram: 1 + math.log((1 + len(indexed)) / (1 + n)) for gram, n in counts.items()}
         return {gram: value / math.hypot(*idf.values()) for gram, value in idf.items()}
 
+    vector = cache(vector)
     expected = [
         [sum(value * vector(b).get(gram, 0) for gram, value in vector(a).items()) for b in indexed]
         for a in messages
@@ -87,11 +90,11 @@ def test_a_bot_with_more_examples_than_landmarks_still_tells_its_intents_apart(e
     }
     intents = {n: tuple(f.format(t) for f in own for t in things) for n, own in frames.items()}
     content = Content(intents, ("nice weather",))
-    vectors = {text: english.embed(text).vector for text in texts_to_embed(content)}
+    vectors = {text: english.vectors([text])[0] for text in texts_to_embed(content)}
     spaces = Learned.shipped(english.manifest.weights_digest).spaces
     method = Adaptive(Examples.of(content, vectors, spaces.dimension), spaces, max_landmarks=16)
     messages = ["please cancel the booking", "what does a parcel cost", "where is the parcel"]
-    evidence = method.evidence(messages, np.array([english.embed(m).vector for m in messages]))
+    evidence = method.evidence(messages, np.array(english.vectors(messages)))
     assert evidence.scores.argmax(axis=1).tolist() == [0, 1, 2]
 
 

@@ -12,7 +12,7 @@ from intentd_server.classifiers.learned import SHIPPED, Learned
 from intentd_server.encoders import export
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.encoders.vocabulary import for_folded_text
 from intentd_server.text import encoder_input, fold, says_nothing
 
@@ -60,24 +60,24 @@ def test_folded_text_finds_the_likeliest_cased_piece():
 def test_int8_agrees_with_torch_and_cuts_where_it_does(english):
     texts = ["can i pay by invoice", "the blue one, size 42", "why " * 254, "why " * 255]
     expected = SentenceTransformer(BUILT_IN["english"], device="cpu").encode(texts)
-    vectors, cut = zip(*map(english.embed, texts), strict=True)
+    vectors, cut, _ = zip(*english.embed(texts), strict=True)
     assert (np.array(vectors)[:, :384] * expected).sum(axis=1).min() > 0.97
     assert (english.manifest.precision, cut) == ("int8", (False, False, False, True))
 
 
 @pytest.mark.filterwarnings("ignore")  # The tracer's, which the export's own process hides too.
 def test_a_model_that_fails_the_int8_check_runs_in_fp32(tiny_model, tmp_path, monkeypatch):
-    int8 = Encoder(asyncio.run(exported(str(tiny_model), tmp_path / "cache")))
+    int8 = open_exported(asyncio.run(exported(str(tiny_model), tmp_path / "cache")))
     monkeypatch.setattr(export, "INT8_PARITY", 1.1)
     manifest = export.export(str(tiny_model), tmp_path)
     assert (int8.manifest.precision, manifest.precision, manifest.parity) == ("int8", "fp32", 1)
     assert manifest.weights_digest == int8.manifest.weights_digest
-    assert Encoder(tmp_path).fingerprint != int8.fingerprint
+    assert open_exported(tmp_path).fingerprint != int8.fingerprint
 
     monkeypatch.undo()
     (elsewhere := tmp_path / "elsewhere").mkdir()
     export.export(str(tiny_model), elsewhere)
-    assert Encoder(elsewhere).fingerprint == int8.fingerprint
+    assert open_exported(elsewhere).fingerprint == int8.fingerprint
 
 
 @pytest.mark.parametrize(

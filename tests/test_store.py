@@ -13,7 +13,7 @@ from intentd_server.bots.loaded import LoadedBots
 from intentd_server.bots.workers import Workers
 from intentd_server.bots.writer import Target, Writer
 from intentd_server.encoders.catalog import BUILT_IN
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.encoder import Encoder
 from intentd_server.errors import SetupError, StoreError
 from intentd_server.store.bot_store import BotStore
 from intentd_server.store.database import open_database
@@ -32,7 +32,7 @@ def engine(tmp_path):
 def with_bots(engine, scenario):
     async def run():
         store, workers = BotStore(engine), Workers(2)
-        encoders = EncoderPool(EncoderConfig(BUILT_IN, {}, CACHE), workers)
+        encoders = EncoderPool(EncoderConfig(BUILT_IN, {}, CACHE), 1)
         loaded = LoadedBots(store, encoders, workers, 2**30)
         try:
             await scenario(Writer(store, loaded, encoders, workers), loaded)
@@ -88,7 +88,7 @@ def test_a_file_that_is_no_database_is_refused(tmp_path):
 
 def test_only_new_texts_are_embedded_also_after_a_restart(engine, monkeypatch):
     embedded, embed = [], Encoder.embed
-    monkeypatch.setattr(Encoder, "embed", lambda self, t: embedded.append(t) or embed(self, t))
+    monkeypatch.setattr(Encoder, "embed", lambda self, t: embedded.extend(t) or embed(self, t))
     with_bots(engine, lambda writer, _: writer.edit(Target("bot"), FIRST))
     assert sorted(embedded) == ["a private remark", "greet", "hello"]
     embedded.clear()

@@ -1,4 +1,6 @@
-"""Array types and the one operation that every stage shares."""
+"""Array types and the operations that several stages share."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +11,27 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 
+class Embedding(NamedTuple):
+    vector: Halves
+    """Two unit vectors, end to end: the text's meaning, then its wording.
+
+    The meaning is the model's sentence embedding, `Manifest.dimension` wide. The wording is the
+    mean of its inner layers, which keep what the last layer was trained to discard. Half precision
+    rounds far less than int8 does, and halves the store.
+    """
+    truncated: bool
+    layers: Floats | None = None
+    """Each layer's token vectors, (layers + 1, tokens, width); only when asked for."""
+
+
 def unit(vectors: Floats) -> Floats:
     """Scale the last axis to length 1. A zero vector stays zero."""
-    lengths = np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True))
-    scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-12))
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    scaled: Floats = vectors / (lengths + np.float32(1e-12))
     return scaled
+
+
+def row_by_row(rows: Floats, matrix: NDArray[Any]) -> Floats:
+    """rows @ matrix, so that no row's digits depend on the others, as they do in one product."""
+    product: Floats = (rows[:, None] @ matrix)[:, 0]
+    return product

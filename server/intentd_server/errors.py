@@ -25,6 +25,16 @@ class UnauthenticatedError(ServiceError):
     """The API key is missing or wrong."""
 
 
+class OverloadedError(ServiceError):
+    """A limit on queues, calls, bots or a key's rate is reached."""
+
+    def __init__(self, cause: str, retry_after: float | None) -> None:
+        """`retry_after` is in seconds, and None if waiting will not help."""
+        when = "" if retry_after is None else f" Retry in {retry_after:.2f} s."
+        super().__init__(cause + when)
+        self.retry_after = retry_after
+
+
 class SetupError(ServiceError):
     """The operator has to act: an encoder, store, port or trained file cannot be used."""
 

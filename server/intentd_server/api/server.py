@@ -46,6 +46,7 @@ class ServerConfig:
     preload: Sequence[str]
     threads: int
     memory_budget_bytes: int
+    max_wait_seconds: float
     grace_seconds: float
     api_key: str | None = field(repr=False)
     tls: tuple[Path, Path] | None
@@ -60,10 +61,11 @@ async def running_server(config: ServerConfig) -> AsyncIterator[str]:
         store = BotStore(stack.enter_context(open_database(config.store)))
         workers = Workers(config.threads)
         stack.push_async_callback(workers.close)
-        encoders = EncoderPool(config.encoders, workers)
+        encoders = EncoderPool(config.encoders, config.threads)
         loaded = LoadedBots(store, encoders, workers, config.memory_budget_bytes)
         parts = store, loaded, encoders, workers
-        reader = Reader(store, loaded, workers)
+        reader = Reader(store, loaded, workers, config.max_wait_seconds)
+        stack.callback(reader.queue.close)
         servicer = Servicer(reader, Writer(*parts), Evaluator(*parts), encoders, workers)
 
         interceptors = [RequireKey(config.api_key)] if config.api_key else []

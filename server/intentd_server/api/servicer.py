@@ -22,7 +22,7 @@ from intentd_server.errors import InvalidInputError
 
 # Messages of one stream that are answered side by side. Past it we stop reading, so a caller
 # that never reads its answers cannot grow our memory.
-STREAM_WINDOW = 8
+STREAM_WINDOW = 32
 
 
 class Servicer:
@@ -49,7 +49,7 @@ class Servicer:
 
     @unary
     async def Classify(self, request: pb.ClassifyRequest) -> pb.ClassifyResponse:
-        return convert.response(await self._reader.classify(convert.message(request)))
+        return convert.response(await self._reader.classify(convert.message(request), "calls"))
 
     @unary
     async def BatchClassify(self, request: pb.BatchClassifyRequest) -> pb.BatchClassifyResponse:
@@ -88,7 +88,11 @@ class Servicer:
         self, request: pb.StreamClassifyRequest
     ) -> pb.StreamClassifyResponse:
         try:
-            outcome = convert.outcome(await self._reader.classify(convert.message(request.message)))
+            outcome = convert.outcome(
+                await self._reader.classify(
+                    convert.message(request.message), "streams", patient=True
+                )
+            )
         except Exception as error:
             outcome = convert.outcome(error)
         bot_id = request.message.bot_id
@@ -128,7 +132,7 @@ class Servicer:
 
     @unary
     async def ImportBot(self, request: pb.ImportBotRequest) -> pb.ImportBotResponse:
-        edit, left_out = await self._workers.fits.run(convert.imported, request)
+        edit, left_out = await self._workers.slow.run(convert.imported, request)
         result = await self._writer.edit(convert.target(request), edit, dry_run=request.dry_run)
         result = replace(result, warnings=left_out + result.warnings)
         return pb.ImportBotResponse(result=convert.write_result(result))
@@ -141,7 +145,7 @@ class Servicer:
             convert.edit(request.candidate) if request.HasField("candidate") else None,
             request.precision if request.HasField("precision") else DEFAULT_PRECISION,
         )
-        return await self._workers.fits.run(evaluation, result, cross_validated=not request.tests)
+        return await self._workers.slow.run(evaluation, result, cross_validated=not request.tests)
 
     @unary
     async def GetServerInfo(self, _request: pb.GetServerInfoRequest) -> pb.GetServerInfoResponse:

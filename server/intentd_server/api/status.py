@@ -22,6 +22,7 @@ _CODES: dict[type[Exception], grpc.StatusCode] = {
     errors.RevisionConflictError: grpc.StatusCode.ABORTED,
     errors.WouldDeleteError: grpc.StatusCode.ABORTED,
     errors.UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
+    errors.OverloadedError: grpc.StatusCode.RESOURCE_EXHAUSTED,
     errors.SetupError: grpc.StatusCode.FAILED_PRECONDITION,
     errors.StoreError: grpc.StatusCode.UNAVAILABLE,
 }

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from intentd_server.bots.workers import Workers
 from intentd_server.classifiers.learned import Learned
 from intentd_server.encoders.cache import exported
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.encoder import Encoder
+from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.encoders.probes import PROBES
 from intentd_server.errors import SetupError
 
@@ -26,6 +26,9 @@ class EncoderConfig:
     """Alias to a file from `meta-train`, in place of the one that ships for the model."""
     cache: Path
     remembered_texts: int = 0
+    precision: str = "int8"
+    device: str = "cpu"
+    """`cpu` is ONNX Runtime. Any other is a torch device."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,16 @@ class LoadedEncoder:
 
 
 class EncoderPool:
-    def __init__(self, config: EncoderConfig, workers: Workers) -> None:
+    def __init__(self, config: EncoderConfig, cores: int) -> None:
         self.config = config
         self.loaded: dict[str, LoadedEncoder] = {}
-        self._workers = workers
+        self._cores = cores
         self._by_model: dict[str, Encoder] = {}
         self._locks = {model: asyncio.Lock() for model in config.models.values()}
 
     async def get(self, alias: str) -> LoadedEncoder:
+        if loaded := self.loaded.get(alias):
+            return loaded
         if alias not in self.config.models:
             raise SetupError(
                 f"The bot's encoder {alias!r} is not configured on this server. Start it with "
@@ -51,15 +56,19 @@ class EncoderPool:
         model = self.config.models[alias]
         async with self._locks[model]:
             if model not in self._by_model:
-                folder = await exported(model, self.config.cache)
-                self._by_model[model] = await self._workers.fits.run(
-                    Encoder, folder, self.config.remembered_texts
-                )
+                self._by_model[model] = await self._open(model)
             if alias not in self.loaded:
                 encoder = self._by_model[model]
-                learned = await self._workers.fits.run(self._learned, alias, encoder)
+                learned = await asyncio.to_thread(self._learned, alias, encoder)
                 self.loaded[alias] = LoadedEncoder(encoder, learned)
         return self.loaded[alias]
+
+    async def _open(self, model: str) -> Encoder:
+        config = self.config
+        if config.device != "cpu":
+            return await asyncio.to_thread(_on_device, model, config)
+        folder = await exported(model, config.cache, config.precision)
+        return await asyncio.to_thread(open_exported, folder, self._cores, config.remembered_texts)
 
     def _learned(self, alias: str, encoder: Encoder) -> Learned:
         digest = encoder.manifest.weights_digest
@@ -72,5 +81,11 @@ class EncoderPool:
         if shipped := Learned.shipped(digest):
             return shipped
         logger.warning("The encoder %r has no trained spaces, so rejects poorly. %s", alias, remedy)
-        samples = np.array([encoder.embed(text).vector for text in PROBES])
+        samples = np.array(encoder.vectors(PROBES))
         return Learned.untrained(samples, encoder.manifest.dimension)
+
+
+def _on_device(model: str, config: EncoderConfig) -> Encoder:
+    from intentd_server.encoders.torch_runner import open_on_device
+
+    return open_on_device(model, config.device, config.remembered_texts)

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from intentd_server import limits
-from intentd_server.arrays import Halves
+from intentd_server.arrays import Embedding, Halves
 from intentd_server.bot import Bot, Content, Row
 from intentd_server.bots.edits import Edit, apply
 from intentd_server.bots.encoder_pool import EncoderPool
 from intentd_server.bots.loaded import LoadedBots, no_such_bot
 from intentd_server.bots.workers import Workers
 from intentd_server.classifiers.answer import Options
-from intentd_server.classifiers.model import Model
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.classifiers.model import Model, answer
+from intentd_server.encoders.encoder import Encoder
 from intentd_server.errors import InvalidInputError
 from intentd_server.evaluation.folds import folds
 from intentd_server.evaluation.metrics import Judged
@@ -26,7 +26,7 @@ from intentd_server.text import canonical, fold
 DEFAULT_PRECISION = 0.95
 # Each holds a model of its own, so this bounds an evaluation's memory.
 _FOLDS_AT_ONCE = 2
-_TOGETHER = 64
+_TOGETHER = 32
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,10 @@ class _StoredFirst:
         self._vectors = {fold(text): vector for text, vector in vectors.items()}
         self.is_word = encoder.is_word
 
-    def embed(self, text: str) -> tuple[Halves, bool]:
-        stored = self._vectors.get(text)
-        return self._encoder.embed(text) if stored is None else (stored, False)
+    def embed(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
+        stored = {} if layers else self._vectors
+        new = iter(self._encoder.embed([t for t in texts if t not in stored], layers=layers))
+        return [Embedding(stored[t], False) if t in stored else next(new) for t in texts]
 
 
 class Evaluator:
@@ -64,9 +65,9 @@ class Evaluator:
     async def evaluate(
         self, bot_id: str, tests: Sequence[Row], candidate: Edit | None, precision: float
     ) -> Evaluation:
-        compute = self._workers.fits.run
+        compute = self._workers.slow.run
         await compute(_check, bot_id, tests, precision)
-        bot = stored = await self._workers.store.run(self._store.bot, bot_id)
+        bot = stored = await self._workers.writes.run(self._store.bot, bot_id)
         if candidate:
             await compute(candidate.check, list(self._encoders.config.models))
             settings, content, result = await compute(
@@ -104,28 +105,25 @@ class Evaluator:
         loaded, embeddings, _ = await self._loaded.embed(bot)
         vectors = embeddings.vectors
         judged: dict[Row, Judged] = {}
-        encoder = await self._workers.fits.run(_StoredFirst, loaded.encoder, vectors)
+        encoder = await self._workers.slow.run(_StoredFirst, loaded.encoder, vectors)
         options = Options(top_k=1, confidence_threshold=bot.settings.confidence_threshold)
         waiting = iter(splits)
 
-        # A whole bot answers as it would be served. Folds are never served, and can go faster.
-        step = _TOGETHER if len(splits) > 1 else 1
-
-        def judge(model: Model, rows: list[Row]) -> None:
-            answers = model.answer_together([text for text, _ in rows], encoder, options)
-            for row, answer in zip(rows, answers, strict=True):
-                best = answer.ranking[0][0] if answer.ranking else None
-                accepted = not answer.out_of_domain
-                judged[row] = Judged(row[1], best, accepted, answer.confidence, answer.psi)
+        def judge(model: Model, rows: Sequence[Row]) -> list[Judged]:
+            answers = answer([(model, text, options) for text, _ in rows], encoder)
+            return [
+                Judged(gold, a.best, not a.out_of_domain, a.confidence, a.psi)
+                for (_, gold), a in zip(rows, answers, strict=True)
+            ]
 
         async def work() -> None:
             for content, rows in waiting:
-                model = await self._workers.fits.run(
+                model = await self._workers.slow.run(
                     Model, content, bot.settings.method, vectors, loaded.learned
                 )
                 distinct = list(dict.fromkeys(rows))
-                groups = [distinct[at : at + step] for at in range(0, len(distinct), step)]
-                await self._workers.bulk.map(partial(judge, model), groups)
+                found = await self._workers.bulk.map(partial(judge, model), distinct, _TOGETHER)
+                judged.update(zip(distinct, found, strict=True))
 
         await asyncio.gather(*(work() for _ in range(_FOLDS_AT_ONCE)))
         return judged

@@ -9,7 +9,7 @@ from intentd_server.bots.encoder_pool import EncoderPool, LoadedEncoder
 from intentd_server.bots.workers import Workers
 from intentd_server.classifiers.examples import texts_to_embed
 from intentd_server.classifiers.model import Model
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.encoder import Encoder
 from intentd_server.errors import NotFoundError
 from intentd_server.store.bot_store import BotStore, Embeddings
 
@@ -71,16 +71,16 @@ class LoadedBots:
         workers = self._workers
         loaded = await self._encoders.get(bot.settings.encoder)
         encoder = loaded.encoder
-        texts = await workers.fits.run(texts_to_embed, bot.content)
-        vectors = await workers.store.run(self._store.vectors, bot.id, encoder.fingerprint, texts)
+        texts = await workers.slow.run(texts_to_embed, bot.content)
+        vectors = await workers.writes.run(self._store.vectors, bot.id, encoder.fingerprint, texts)
         new = [text for text in texts if text not in vectors]
-        fresh = await workers.bulk.map(lambda text: encoder.embed(text).vector, new)
+        fresh = await workers.bulk.map(encoder.vectors, new, encoder.batch_size)
         vectors.update(zip(new, fresh, strict=True))
         return loaded, Embeddings(encoder.fingerprint, vectors), len(new)
 
     async def build(self, bot: Bot) -> Built:
         loaded, embeddings, new = await self.embed(bot)
-        model = await self._workers.fits.run(
+        model = await self._workers.slow.run(
             Model, bot.content, bot.settings.method, embeddings.vectors, loaded.learned
         )
         return Built(LoadedBot(bot.summary, loaded.encoder, model), embeddings, new)
@@ -88,7 +88,7 @@ class LoadedBots:
     async def _load(self, bot_id: str) -> LoadedBot:
         this = asyncio.current_task()
         try:
-            bot = await self._workers.store.run(self._store.bot, bot_id)
+            bot = await self._workers.writes.run(self._store.bot, bot_id)
             if bot is None:
                 raise no_such_bot(bot_id)
             built = await self.build(bot)
@@ -103,4 +103,4 @@ class LoadedBots:
                 del self._loading[bot_id]
 
     async def _save_embeddings(self, bot: Bot, embeddings: Embeddings) -> None:
-        await self._workers.store.run(self._store.save_embeddings, bot, embeddings)
+        await self._workers.writes.run(self._store.save_embeddings, bot, embeddings)

@@ -1,13 +1,16 @@
 """Reads from bots: answers to messages, and their stored content."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 from intentd_server import limits
 from intentd_server.bot import Content, Summary
 from intentd_server.bots.loaded import LoadedBot, LoadedBots, no_such_bot
-from intentd_server.bots.workers import Workers
+from intentd_server.bots.message_queue import MessageQueue
+from intentd_server.bots.workers import Workers, start_thread
 from intentd_server.classifiers.answer import Answer, Options
+from intentd_server.classifiers.model import answer
+from intentd_server.encoders.encoder import Encoder
 from intentd_server.errors import InvalidInputError, ServiceError
 from intentd_server.store.bot_store import BotStore
 
@@ -15,8 +18,7 @@ DEFAULT_PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1_000
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     bot_id: str
     text: str
     options: Options
@@ -29,22 +31,32 @@ class Message:
         limits.check_count(count, limits.INTENTS_PER_BOT, "allowed_intents", "names", remedy)
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     answer: Answer
     bot: Summary
 
 
+Question = tuple[LoadedBot, Message]
+
+
 class Reader:
-    def __init__(self, store: BotStore, loaded: LoadedBots, workers: Workers) -> None:
+    def __init__(
+        self, store: BotStore, loaded: LoadedBots, workers: Workers, max_wait: float
+    ) -> None:
         self._store = store
         self._loaded = loaded
         self._workers = workers
+        self.queue = MessageQueue[Question, Reply](
+            lambda questions, alone: _answer(questions, alone and workers.idle),
+            workers.threads,
+            max_wait,
+            start_thread,
+        )
 
-    async def classify(self, message: Message) -> Reply:
+    async def classify(self, message: Message, owner: Hashable, *, patient: bool = False) -> Reply:
         message.check()
         bot = await self._loaded.get(message.bot_id)
-        return await self._workers.messages.run(_reply, bot, message)
+        return await self.queue.submit((bot, message), owner, patient=patient)
 
     async def classify_batch(self, messages: Sequence[Message]) -> list[Reply | ServiceError]:
         """Answer in order. A bad message gets its error in its place."""
@@ -66,11 +78,15 @@ class Reader:
             bot = await self._loaded.get(bot_id)
         except ServiceError as error:
             return [error] * len(own)
-        return await self._workers.bulk.map(lambda message: _reply(bot, message), own)
+        return await self._workers.bulk.map(
+            _answer, [(bot, m) for m in own], bot.encoder.batch_size
+        )
 
     async def get_bot(self, bot_id: str, *, with_examples: bool) -> tuple[Summary, Content]:
         limits.check_bot_id(bot_id)
-        found = await self._workers.store.run(self._store.read, bot_id, with_examples=with_examples)
+        found = await self._workers.writes.run(
+            self._store.read, bot_id, with_examples=with_examples
+        )
         if found is None:
             raise no_such_bot(bot_id)
         return found
@@ -80,12 +96,25 @@ class Reader:
         limits.check_no_nul(prefix, "prefix")
         limits.check_no_nul(token, "page_token")
         size = min(size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
-        found = await self._workers.store.run(self._store.summaries, prefix, token, size + 1)
+        found = await self._workers.writes.run(self._store.summaries, prefix, token, size + 1)
         return found[:size], found[size - 1].id if len(found) > size else ""
 
 
-def _reply(bot: LoadedBot, message: Message) -> Reply:
-    options = message.options
-    if options.confidence_threshold is None:
-        options = replace(options, confidence_threshold=bot.summary.settings.confidence_threshold)
-    return Reply(bot.model.answer(message.text, bot.encoder, options), bot.summary)
+def _answer(questions: Sequence[Question], hurried: bool = False) -> list[Reply]:
+    by_encoder: dict[Encoder, list[int]] = {}
+    for index, (bot, _) in enumerate(questions):
+        by_encoder.setdefault(bot.encoder, []).append(index)
+    answers: dict[int, Answer] = {}
+    for encoder, indexes in by_encoder.items():
+        own = [questions[index] for index in indexes]
+        asked = [(bot.model, message.text, _options(bot, message)) for bot, message in own]
+        found = answer(asked, encoder.hurried if hurried else encoder)
+        answers.update(zip(indexes, found, strict=True))
+    return [Reply(answers[index], bot.summary) for index, (bot, _) in enumerate(questions)]
+
+
+def _options(bot: LoadedBot, message: Message) -> Options:
+    threshold = bot.summary.settings.confidence_threshold
+    if threshold is None or message.options.confidence_threshold is not None:
+        return message.options
+    return message.options._replace(confidence_threshold=threshold)

@@ -1,6 +1,7 @@
-"""The threads that do blocking work, split so that a big job cannot hold up a single message."""
+"""The threads that do blocking work, split so that a big job cannot hold up a small one."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,12 +10,20 @@ from typing import Any, ParamSpec, TypeVar
 import faiss
 from threadpoolctl import threadpool_limits
 
+from intentd_server.classifiers.regression import MAX_LANDMARKS
+
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Small enough that jobs take turns quickly, large enough to hide the thread hand-off.
-_CHUNK = 16
+# A message takes the interpreter's lock a few dozen times, and beside a busy thread it waits this
+# long for each. The default is 5 ms.
+_SWITCH_SECONDS = 0.0002
+_READERS = 4
+
+
+def start_thread() -> None:
+    faiss.omp_set_num_threads(1)  # OpenMP's thread count is per thread.
 
 
 class Lane:
@@ -22,27 +31,31 @@ class Lane:
 
     def __init__(self, name: str, threads: int) -> None:
         self._threads = threads
-        # OpenMP's thread count is per thread, so each has to set its own.
-        self._pool = ThreadPoolExecutor(threads, name, partial(faiss.omp_set_num_threads, 1))
+        self._pool = ThreadPoolExecutor(threads, name, start_thread)
+        self.jobs = 0
 
-    def run(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[R]:
+    async def run(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
         call = partial(function, *args, **kwargs)
-        return asyncio.get_running_loop().run_in_executor(self._pool, call)
+        self.jobs += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._pool, call)
+        finally:
+            self.jobs -= 1
 
-    async def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Apply `function` to each item, queueing only one chunk per thread at a time."""
-        size = max(1, min(_CHUNK, len(items) // self._threads))
+    async def map(
+        self, function: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], most: int
+    ) -> list[R]:
+        """Apply `function` to chunks of at `most` items. Few wait at once, so jobs take turns."""
+        size = max(1, min(most, len(items) // self._threads))
         starts = iter(range(0, len(items), size))
-        done: dict[int, list[R]] = {}
-
-        def apply(start: int) -> None:
-            done[start] = [function(item) for item in items[start : start + size]]
+        done: dict[int, Sequence[R]] = {}
 
         async def work() -> None:
             for start in starts:
-                await self.run(apply, start)
+                done[start] = await self.run(function, items[start : start + size])
 
-        await asyncio.gather(*(work() for _ in range(self._threads)))
+        # One more than there are threads, so that none has to wait for the event loop.
+        await asyncio.gather(*(work() for _ in range(min(len(items), self._threads + 1))))
         return [result for start in sorted(done) for result in done[start]]
 
     def close(self) -> None:
@@ -50,15 +63,28 @@ class Lane:
 
 
 class Workers:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, writers: int = 1) -> None:
         # We run one job per core. A fixed split of each sum also keeps answers the same bit for
         # bit, whatever the thread count.
         threadpool_limits(1)
-        self.messages = Lane("message", threads)
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        self.threads = threads
         self.bulk = Lane("bulk", threads)
-        self.fits = Lane("fit", max(2, threads))
-        self.store = Lane("store", 1)
+        self.quick = Lane("quick", max(2, threads))
+        # A large fit can take a gigabyte, so this also bounds memory.
+        self.slow = Lane("slow", max(2, threads // 4))
+        self.reads = Lane("read", _READERS)
+        self.writes = Lane("write", writers)
+        self._lanes = self.bulk, self.quick, self.slow, self.reads, self.writes
         self._tasks: set[asyncio.Task[Any]] = set()
+
+    def sized(self, examples: int) -> Lane:
+        """The lane for work on this many examples."""
+        return self.slow if examples > MAX_LANDMARKS else self.quick
+
+    @property
+    def idle(self) -> bool:
+        return not (self.bulk.jobs or self.quick.jobs or self.slow.jobs)
 
     def detach(self, job: Coroutine[Any, Any, R]) -> asyncio.Task[R]:
         """Start a job that goes on when its caller gives up. Await it through `asyncio.shield`."""
@@ -76,5 +102,5 @@ class Workers:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        for lane in (self.messages, self.bulk, self.fits, self.store):
+        for lane in self._lanes:
             lane.close()

@@ -43,7 +43,7 @@ class Writer:
     async def edit(self, target: Target, edit: Edit, *, dry_run: bool = False) -> WriteResult:
         if dry_run:
             target = replace(target, request_id="")
-        await self._workers.fits.run(edit.check, self._aliases)
+        await self._workers.slow.run(edit.check, self._aliases)
         return await self._once(target, edit, partial(self._edit, target, edit, dry_run))
 
     async def delete_bot(self, target: Target) -> None:
@@ -61,8 +61,8 @@ class Writer:
 
         async def job() -> WriteResult:
             async with self._locks.setdefault(target.bot_id, asyncio.Lock()):
-                digest = await self._workers.fits.run(_digest, edit)
-                earlier = await self._workers.store.run(
+                digest = await self._workers.slow.run(_digest, edit)
+                earlier = await self._workers.writes.run(
                     self._store.receipt, target.bot_id, target.request_id
                 )
                 if earlier is None:
@@ -80,7 +80,7 @@ class Writer:
     async def _edit(
         self, target: Target, edit: Edit, dry_run: bool, receipt: MakeReceipt
     ) -> WriteResult:
-        in_store, compute = self._workers.store.run, self._workers.fits.run
+        in_store, compute = self._workers.writes.run, self._workers.slow.run
         before = await in_store(self._store.bot, target.bot_id)
         if before is None and edit.needs_bot:
             raise no_such_bot(target.bot_id)
@@ -106,7 +106,7 @@ class Writer:
         return result
 
     async def _delete(self, target: Target, receipt: MakeReceipt) -> WriteResult:
-        in_store = self._workers.store.run
+        in_store = self._workers.writes.run
         found = await in_store(self._store.read, target.bot_id, with_examples=False)
         if found is None:
             raise no_such_bot(target.bot_id)

@@ -1,14 +1,15 @@
 """The `adaptive` method: prototypes, plus a closed-form fit to the bot's own examples."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from intentd_server.arrays import Floats, Halves, Mask
+from intentd_server.arrays import Floats, Halves, Mask, row_by_row
 from intentd_server.classifiers.examples import Examples
 from intentd_server.classifiers.gate import Evidence
 from intentd_server.classifiers.learned import Spaces
-from intentd_server.classifiers.regression import MAX_LANDMARKS, Regression
+from intentd_server.classifiers.regression import MAX_LANDMARKS, Solution, regression
 from intentd_server.classifiers.spaces import PrototypeIndex
 
 # Chosen on the validation splits; docs/methods.md lists them.
@@ -26,7 +27,12 @@ class Adaptive:
     MEANING_FEATURES = 8
 
     def __init__(
-        self, examples: Examples, spaces: Spaces, max_landmarks: int = MAX_LANDMARKS
+        self,
+        examples: Examples,
+        spaces: Spaces,
+        known: Solution | None = None,
+        *,
+        max_landmarks: int = MAX_LANDMARKS,
     ) -> None:
         self._spaces = spaces
         self._count = len(examples.names)
@@ -37,12 +43,15 @@ class Adaptive:
         squared_scale = float(np.square(spaces.classifier).sum()) / min(spaces.classifier.shape)
         self._prototype_weight = PROTOTYPE_WEIGHT / squared_scale
 
-        self._regression = Regression.of(examples, spaces.centre, max_landmarks)
-        self._log_size = np.log(np.minimum(np.bincount(examples.labels), _LARGEST_INTENT))
-        self._tightness = np.linalg.norm(named, axis=1)
-        self._noise = plain @ spaces.noise
-        self.similar_intents: Sequence[tuple[int, int]] = self._regression.left_out.confused
-        self.nbytes = self._classifier.nbytes + self._detector.nbytes + self._regression.nbytes
+        self._landmarks, self.solution = regression(examples, spaces.centre, max_landmarks, known)
+        self._labels = examples.labels[self.solution.chosen]
+        self._negatives = np.flatnonzero(self._labels == self._count)
+        log_size = np.log(np.minimum(np.bincount(examples.labels), _LARGEST_INTENT))[: self._count]
+        tightness, noise = np.linalg.norm(named, axis=1), plain @ spaces.noise
+        self._by_intent = np.array([log_size, tightness, noise, self.solution.own_score], "f4")
+        self.similar_intents: Sequence[tuple[int, int]] = self.solution.confused.tolist()
+        parts = self._classifier, self._detector, self._landmarks, self.solution.weights
+        self.nbytes = sum(part.nbytes for part in parts)
 
     def evidence(self, texts: Sequence[str], vectors: Halves) -> Evidence:
         """score_k = ridge_k - weight * phi(x, c_k)^2, with the gate's features for the best k.
@@ -50,11 +59,11 @@ class Adaptive:
         No feature describes the bot as a whole. Those made the gate a little sharper, but then
         adding unrelated intents turned accepted messages away.
         """
-        regression = self._regression
-        meanings = vectors[:, : self._spaces.dimension].astype(np.float32)
-        likeness = regression.landmarks.compare(texts, vectors)
+        widened = vectors.astype(np.float32)
+        meanings = widened[:, : self._spaces.dimension]
+        likeness = self._landmarks.compare(texts, widened)
         kernel = likeness.kernel()
-        fitted = kernel @ regression.weights
+        fitted = row_by_row(kernel, self.solution.weights)
         ridge, negative = fitted[:, :-1], fitted[:, -1]
         closeness = -self._prototype_weight * np.square(self._classifier.phi(meanings))
         scores = ridge + closeness
@@ -62,22 +71,22 @@ class Adaptive:
 
         best = scores.argmax(axis=1)
         at_best = np.arange(len(best)), best
-        own = regression.labels == best[:, None]
-        nearest, meaning, wording, spelling = (
-            similarities.max(axis=1, where=own, initial=0)
-            for similarities in (kernel, *likeness[:3])
-        )
-        nearest_negative = kernel.max(axis=1, where=regression.labels == self._count, initial=0)
+        own = np.array([kernel, *likeness[:3]]) * (self._labels == best[:, None])
+        nearest, meaning, wording, spelling = own.max(axis=2, initial=0)
+        nearest_negative = kernel[:, self._negatives].max(axis=1, initial=0)
+        log_size, tightness, usual_noise, own_score = self._by_intent[:, best]
+        # Against the intent's own, since a bot may well ask for a code or a number.
+        noise = np.vecdot(meanings, self._spaces.noise) - usual_noise
+        shortest, longest = _MESSAGE_BYTES
         by_meaning = [
             psi,
-            # Against the intent's own, since a bot may well ask for a code or a number.
-            np.clip(meanings @ self._spaces.noise - self._noise[best], 0, 1) * (1 - spelling),
+            _from_0_to_1(noise) * (1 - spelling),
             closeness[at_best],
             meaning,
             np.maximum(nearest_negative - nearest, 0),
-            np.log(np.clip([len(text.encode()) for text in texts], *_MESSAGE_BYTES)),
-            self._log_size[best],
-            self._tightness[best],
+            [math.log(min(max(len(text.encode()), shortest), longest)) for text in texts],
+            log_size,
+            tightness,
         ]
         others = [
             ridge[at_best],
@@ -87,11 +96,18 @@ class Adaptive:
             nearest,
             wording,
             spelling,
-            regression.left_out.own_score[best],
+            own_score,
         ]
-        features = np.array(by_meaning + others, dtype=np.float32).T
-        foreign = np.interp(likeness.known_spelling, _FOREIGN_BETWEEN, (1, 0)).astype(np.float32)
+        features = np.array(by_meaning + others, dtype=np.float32).T.copy()
+        least, most = _FOREIGN_BETWEEN
+        foreign = _from_0_to_1((most - likeness.known_spelling) / (most - least))
         return Evidence(scores, psi, features, foreign)
 
     def accepts(self, _evidence: Evidence, in_domain: Floats) -> Mask:
         return in_domain >= ACCEPT_FROM
+
+
+def _from_0_to_1(values: Floats) -> Floats:
+    # np.clip takes several times as long on a few values.
+    clipped: Floats = np.minimum(np.maximum(values, 0), 1)
+    return clipped

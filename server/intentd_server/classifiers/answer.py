@@ -1,14 +1,14 @@
 """What a caller may ask of a bot, and what comes back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from intentd_server.arrays import Halves
 
 DEFAULT_TOP_K = 5
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     allowed_intents: Sequence[str] | None = None
     top_k: int = DEFAULT_TOP_K
     explain: bool = False
@@ -21,20 +21,24 @@ class Neighbor(NamedTuple):
     similarity: float
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     ranking: Sequence[tuple[str, float]]
     """Intents with the probability that each is right, best first."""
     out_of_domain: bool
     psi: float
-    close_call: bool = False
-    truncated: bool = False
-    nearest_examples: Sequence[Neighbor] = ()
-    unknown_intents: Sequence[str] = ()
+    close_call: bool
+    truncated: bool
+    nearest_examples: Sequence[Neighbor]
+    unknown_intents: Sequence[str]
+    vector: Halves
 
     @property
     def intent(self) -> str | None:
         return None if self.out_of_domain else self.ranking[0][0]
+
+    @property
+    def best(self) -> str | None:
+        return self.ranking[0][0] if self.ranking else None
 
     @property
     def confidence(self) -> float:

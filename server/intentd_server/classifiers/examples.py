@@ -17,9 +17,9 @@ def texts_to_embed(content: Content) -> list[str]:
     return list(dict.fromkeys([*content.texts(), *map(name_phrase, content.intents)]))
 
 
-def chunks(count: int) -> Iterator[slice]:
+def chunks(count: int, size: int = _CHUNK_ROWS) -> Iterator[slice]:
     """Cut rows into blocks, so that working memory does not grow with the bot."""
-    return (slice(start, start + _CHUNK_ROWS) for start in range(0, count, _CHUNK_ROWS))
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
-from intentd_server.arrays import Floats
+from intentd_server.arrays import Floats, row_by_row
 
 # Only the best few intents share the probability, so that it does not thin out as a bot grows.
 CONTENDERS = 10
@@ -48,7 +48,7 @@ class Gate:
 
     def __call__(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Give P(in domain) and the softmax factor, each (N,)."""
-        outputs = (evidence.features - self.mean) @ self.weight + self.bias
+        outputs = row_by_row(evidence.features - self.mean, self.weight) + self.bias
         usual, by_meaning = expit(outputs[:, :2]).T
         # A translation shares no spelling with the examples, and that says nothing against it.
         in_domain = usual + evidence.foreign * np.maximum(by_meaning - usual, 0)

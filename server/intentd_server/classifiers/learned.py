@@ -49,8 +49,11 @@ class Learned:
 
     @classmethod
     def shipped(cls, weights_digest: str) -> Self | None:
-        found = (cls.read(path) for path in sorted(SHIPPED.glob("*.safetensors")))
-        return next((own for own in found if own.weights_digest == weights_digest), None)
+        for path in sorted(SHIPPED.glob("*.safetensors")):
+            with safe_open(path, "numpy") as file:
+                if file.metadata()["weights_digest"] == weights_digest:
+                    return cls.read(path)
+        return None
 
     @classmethod
     def untrained(cls, samples: Halves, dimension: int) -> Self:

@@ -1,13 +1,12 @@
 """A bot's model: an immutable value, computed from its examples, that answers messages."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from intentd_server.arrays import Floats, Halves, Ints, Mask
+from intentd_server.arrays import Embedding, Floats, Halves, Ints, Mask
 from intentd_server.bot import Content
 from intentd_server.classifiers.adaptive import Adaptive
 from intentd_server.classifiers.answer import Answer, Options
@@ -15,6 +14,7 @@ from intentd_server.classifiers.examples import Examples
 from intentd_server.classifiers.gate import CONTENDERS
 from intentd_server.classifiers.learned import Learned
 from intentd_server.classifiers.prototype import Prototype
+from intentd_server.classifiers.regression import Solution
 from intentd_server.classifiers.rereading import Speller, sentences
 from intentd_server.classifiers.taught import Taught
 from intentd_server.limits import EXAMPLE_CHARACTERS
@@ -31,10 +31,16 @@ EXCLUDED_ODDS = 0.1
 
 
 class TextEncoder(Protocol):
-    def embed(self, text: str) -> tuple[Halves, bool]:
-        """Give the vector, and whether the text was cut."""
+    def embed(self, texts: Sequence[str], *, layers: bool = False) -> Sequence[Embedding]: ...
 
     def is_word(self, word: str) -> bool: ...
+
+
+class Embedded(NamedTuple):
+    text: str
+    options: Options
+    readable: str
+    embedding: Embedding
 
 
 class _Reading(NamedTuple):
@@ -53,17 +59,36 @@ class _Reading(NamedTuple):
         return self.in_domain * float(self.shares.max())
 
 
+class _Verdict(NamedTuple):
+    """The first fields of an `Answer`."""
+
+    ranking: Sequence[tuple[str, float]]
+    out_of_domain: bool
+    psi: float
+    close_call: bool
+
+
+_NO_INTENTS = _Verdict((), True, math.inf, False)
+
+
 class Model:
     def __init__(
-        self, content: Content, method: str, vectors: Mapping[str, Halves], learned: Learned
+        self,
+        content: Content,
+        method: str,
+        vectors: Mapping[str, Halves],
+        learned: Learned,
+        known: Solution | None = None,
     ) -> None:
+        """With the `known` solution of the same content, the slow part of the fit is skipped."""
         examples = Examples.of(content, vectors, learned.spaces.dimension)
         self.trained = learned.trained
         self._names = examples.names
         self._labels = {name: label for label, name in enumerate(examples.names)}
         self._gate = learned.gates[method]
         self._taught = Taught(examples)
-        self._method = METHODS[method](examples, learned.spaces) if examples.names else None
+        self._method = METHODS[method](examples, learned.spaces, known) if examples.names else None
+        self.solution = self._method.solution if self._method else None
         # `prototype` is the paper's method, which reads a message only as it stands.
         self._speller = Speller(examples.texts) if method == "adaptive" else None
         self.nbytes = sum(p.nbytes for p in (self._taught, self._method, self._speller) if p)
@@ -72,52 +97,45 @@ class Model:
         pairs = self._method.similar_intents if self._method else ()
         return [(self._names[first], self._names[second]) for first, second in pairs]
 
-    def answer(self, text: str, encoder: TextEncoder, options: Options) -> Answer:
-        """Answer one message. The result depends on nothing but the bot and the message."""
-        return self.answer_together([text], encoder, options)[0]
+    def readable(self, text: str, encoder: TextEncoder) -> str:
+        """Give the text to embed for a message: folded, and with its typos mended."""
+        folded = fold(text[:EXAMPLE_CHARACTERS])[:EXAMPLE_CHARACTERS]
+        return self._speller.mend(folded, encoder.is_word) if self._speller else folded
 
-    def answer_together(
-        self, texts: Sequence[str], encoder: TextEncoder, options: Options
-    ) -> list[Answer]:
-        """Several times faster than `answer`, but the last digits depend on the other texts."""
-        folded = [fold(text[:EXAMPLE_CHARACTERS])[:EXAMPLE_CHARACTERS] for text in texts]
-        if self._speller:
-            folded = [self._speller.mend(text, encoder.is_word) for text in folded]
-        vectors, cut = zip(*map(encoder.embed, folded), strict=True)
-
-        answers = [Answer((), out_of_domain=True, psi=math.inf)] * len(texts)
+    def answer_embedded(self, asked: Sequence[Embedded], encoder: TextEncoder) -> list[Answer]:
+        readings: Sequence[_Reading | None] = [None] * len(asked)
         if self._method:
-            allowed = self._mask(options.allowed_intents)
-            answers = [
-                self._decide(self._reconsider(*parts, encoder, allowed), allowed, options)
-                for parts in zip(texts, folded, self._read(folded, vectors), strict=True)
-            ]
-        unknown = [n for n in dict.fromkeys(options.allowed_intents or ()) if n not in self._labels]
-        return [
-            replace(
-                answer,
-                truncated=was_cut or len(text) > EXAMPLE_CHARACTERS,
-                nearest_examples=self._taught.nearest(vector) if options.explain else (),
-                unknown_intents=unknown,
+            readings = self._read([one.readable for one in asked], [one.embedding for one in asked])
+        answers = []
+        for (text, options, readable, embedding), reading in zip(asked, readings, strict=True):
+            verdict = _NO_INTENTS
+            if reading:
+                allowed = self._mask(options.allowed_intents)
+                reading = self._reconsider(text, readable, reading, encoder, allowed)
+                verdict = self._decide(reading, allowed, options)
+            named = dict.fromkeys(options.allowed_intents or ())
+            answer = Answer(
+                *verdict,
+                truncated=embedding.truncated or len(text) > EXAMPLE_CHARACTERS,
+                nearest_examples=self._taught.nearest(embedding.vector) if options.explain else (),
+                unknown_intents=[name for name in named if name not in self._labels],
+                vector=embedding.vector,
             )
-            for answer, text, vector, was_cut in zip(answers, texts, vectors, cut, strict=True)
-        ]
+            answers.append(answer)
+        return answers
 
     def _read(
-        self, texts: Sequence[str], vectors: Sequence[Halves], odds: float = 1.0
-    ) -> Iterator[_Reading]:
+        self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: float = 1.0
+    ) -> list[_Reading]:
         assert self._method
-        evidence = self._method.evidence(texts, np.array(vectors))
+        evidence = self._method.evidence(texts, np.array([each.vector for each in embeddings]))
         in_domain, sharpness = self._gate(evidence)
-        in_domain = odds * in_domain / (odds * in_domain + 1 - in_domain)
+        if odds != 1:
+            in_domain = odds * in_domain / (odds * in_domain + 1 - in_domain)
         accepted = self._method.accepts(evidence, in_domain)
-        for row, scores in enumerate(evidence.scores):
-            order = np.argsort(-scores, kind="stable")
-            best = order[:CONTENDERS]
-            shares = np.zeros_like(scores)
-            shares[best] = np.exp(sharpness[row] * (scores[best] - scores[best[0]]))
-            verdict = float(in_domain[row]), bool(accepted[row])
-            yield _Reading(order, shares / shares.sum(), *verdict, float(evidence.psi[row]))
+        orders, shares = _ranked(sharpness[:, None] * evidence.scores)
+        verdicts = in_domain.tolist(), accepted.tolist(), evidence.psi.tolist()
+        return list(map(_Reading, orders, shares, *verdicts))
 
     def _reconsider(
         self, text: str, folded: str, whole: _Reading, encoder: TextEncoder, allowed: Mask | None
@@ -130,7 +148,7 @@ class Model:
         if whole.accepted or not self._speller or not (parts := sentences(folded)):
             return whole
         # Each further look is one more chance of a false match, so each needs better odds.
-        readings = self._read(parts, [encoder.embed(part)[0] for part in parts], 1 / len(parts))
+        readings = self._read(parts, encoder.embed(parts), 1 / len(parts))
         accepted = (reading for reading in readings if reading.accepted)
         best = max(accepted, key=lambda reading: reading.confidence, default=whole)
         return best._replace(psi=whole.psi)
@@ -142,22 +160,47 @@ class Model:
         mask[[self._labels[name] for name in names if name in self._labels]] = True
         return mask
 
-    def _decide(self, reading: _Reading, allowed: Mask | None, options: Options) -> Answer:
+    def _decide(self, reading: _Reading, allowed: Mask | None, options: Options) -> _Verdict:
         order, shares, accepted = reading.order, reading.shares, reading.accepted
         if allowed is not None:
             shares = np.where(allowed, shares, EXCLUDED_ODDS * shares)
             shares /= shares.sum()
             order = order[allowed[order]]
             accepted = accepted and bool(shares[allowed].sum() >= 0.5)
+        best = order[: max(2, options.top_k)]
         ranking = [
-            (self._names[label], reading.in_domain * float(shares[label]))
-            for label in order[: max(2, options.top_k)]
+            (self._names[label], reading.in_domain * share)
+            for label, share in zip(best.tolist(), shares[best].tolist(), strict=True)
         ]
         if options.confidence_threshold is not None:
             confidence = ranking[0][1] if ranking else 0.0
             accepted = confidence > 0 and confidence >= options.confidence_threshold
         close = len(ranking) > 1 and ranking[1][1] >= CLOSE_CALL_RATIO * ranking[0][1]
-        return Answer(ranking[: options.top_k], not accepted, reading.psi, accepted and close)
+        return _Verdict(ranking[: options.top_k], not accepted, reading.psi, accepted and close)
+
+
+def answer(questions: Sequence[tuple[Model, str, Options]], encoder: TextEncoder) -> list[Answer]:
+    """Answer messages for bots that share an encoder. No answer's digits depend on the others."""
+    texts = [model.readable(text, encoder) for model, text, _ in questions]
+    by_model: dict[Model, dict[int, Embedded]] = {}
+    for index, embedding in enumerate(encoder.embed(texts)):
+        model, text, options = questions[index]
+        by_model.setdefault(model, {})[index] = Embedded(text, options, texts[index], embedding)
+    answers: dict[int, Answer] = {}
+    for model, own in by_model.items():
+        answers.update(zip(own, model.answer_embedded(list(own.values()), encoder), strict=True))
+    return [answers[index] for index in range(len(questions))]
+
+
+def _ranked(logits: Floats) -> tuple[Ints, Floats]:
+    """Give each row's order, best first, and a softmax over its contenders. Both are (N, K)."""
+    orders = (-logits).argsort(axis=1, kind="stable")
+    best = np.arange(len(logits))[:, None], orders[:, :CONTENDERS]
+    leading = logits[best]
+    odds = np.exp(leading - leading[:, :1])
+    shares = np.zeros(logits.shape, dtype=np.float32)
+    shares[best] = odds / odds.sum(axis=1, keepdims=True)
+    return orders, shares
 
 
 def _as_taught(reading: _Reading, labels: list[int]) -> _Reading:

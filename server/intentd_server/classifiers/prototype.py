@@ -17,8 +17,9 @@ _CLEAR_LEAD = 8.0
 class Prototype:
     MEANING_FEATURES = 3
     similar_intents: Sequence[tuple[int, int]] = ()
+    solution = None
 
-    def __init__(self, examples: Examples, spaces: Spaces) -> None:
+    def __init__(self, examples: Examples, spaces: Spaces, _known: object = None) -> None:
         self._dimension = examples.dimension
         centroids = examples.centroids(with_names=False)
         self._classifier = PrototypeIndex(spaces.classifier, centroids)

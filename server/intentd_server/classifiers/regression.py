@@ -1,73 +1,110 @@
 """A bot's kernel ridge regression, and the choice of its landmarks."""
 
 import zlib
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.classifiers.examples import Examples, chunks
 from intentd_server.classifiers.kernel import Landmarks
 from intentd_server.classifiers.left_out import LeftOut
-from intentd_server.classifiers.ridge import Rows, fit_ridge
+from intentd_server.classifiers.ridge import Rows, fit_exact, fit_ridge
 
 # Chosen on the validation splits; docs/methods.md lists them.
 RIDGE = 0.1
 MAX_LANDMARKS = 3_000
 _SPREAD_SHARE = 2 / 3
+# Raise it when the same examples would give another solution. Stored ones are then not used.
+SOLUTION_VERSION = 1
 
 
-class Regression:
-    """A fit of all the examples through some of them. Out of domain is the last class."""
+class Solution(NamedTuple):
+    """What is slow to compute about a regression."""
 
-    def __init__(self, examples: Examples, centre: Floats, chosen: Ints, typical: Ints) -> None:
-        """`chosen` are the landmarks' rows, and `typical` those of them that are a fair sample."""
-        self.labels = examples.labels[chosen]
-        texts = [examples.texts[row] for row in chosen]
-        self.landmarks = Landmarks(texts, examples.vectors[chosen], centre, examples.dimension)
+    chosen: Ints
+    """The landmarks' rows, ascending."""
+    weights: Floats
+    own_score: Floats
+    confused: Ints
 
-        count = len(examples.names)
-        sizes = np.bincount(examples.labels, minlength=count + 1)
-        # A stiffer ridge for larger intents keeps them from swallowing small ones.
-        ridges = (RIDGE * np.sqrt(sizes / sizes[:count].mean())).astype(np.float32)
-
-        def rows(which: Ints) -> Rows:
-            labels = examples.labels[which]
-            return Rows(self._kernel(examples, which), labels, ridges[labels])
-
-        rest = np.setdiff1d(np.arange(len(examples.texts)), chosen)
-        fit = fit_ridge(rows(chosen), (rows(rest[part]) for part in chunks(len(rest))), count + 1)
-        self.weights = fit.weights
-        self.nbytes = self.landmarks.nbytes + self.weights.nbytes
-
-        sample = np.isin(chosen, typical) & (chosen < examples.taught) & (self.labels < count)
-        self.left_out = LeftOut.of(fit.left_out[sample, :count], self.labels[sample])
+    def to_bytes(self) -> bytes:
+        return save(self._asdict())
 
     @classmethod
-    def of(cls, examples: Examples, centre: Floats, limit: int = MAX_LANDMARKS) -> Self:
-        """Fit through at most `limit` landmarks.
+    def from_bytes(cls, stored: bytes) -> Self:
+        return cls(**load(stored))
 
-        If not every example can be one, most places are spread evenly over the intents, and the
-        rest go to the examples that a fit through those explains worst.
-        """
-        queue = _in_turns(examples)
-        spread = len(queue) if len(queue) <= limit else round(_SPREAD_SHARE * limit)
-        typical, rest = np.sort(queue[:spread]), queue[spread:]
-        first = cls(examples, centre, typical, typical)
-        if not len(rest):
-            return first
-        own = np.concatenate([first._own_score(examples, rest[p]) for p in chunks(len(rest))])
-        hardest = rest[np.argsort(own, kind="stable")[: limit - spread]]
-        return cls(examples, centre, np.union1d(typical, hardest), typical)
 
-    def _kernel(self, examples: Examples, rows: Ints) -> Floats:
-        texts = [examples.texts[row] for row in rows]
-        return self.landmarks.compare(texts, examples.vectors[rows]).kernel()
+class Regression(NamedTuple):
+    """A fit of all the examples through some of them. Out of domain is the last class."""
 
-    def _own_score(self, examples: Examples, rows: Ints) -> Floats:
-        weights = self.weights.T[examples.labels[rows]]
-        scores: Floats = np.einsum("ij,ij->i", self._kernel(examples, rows), weights)
-        return scores
+    landmarks: Landmarks
+    solution: Solution
+
+
+def regression(
+    examples: Examples, centre: Floats, limit: int, known: Solution | None = None
+) -> Regression:
+    """Fit through at most `limit` landmarks, unless the solution is `known`.
+
+    If not every example can be one, most places are spread evenly over the intents, and the
+    rest go to the examples that a fit through those explains worst.
+    """
+    if known:
+        return Regression(_landmarks(examples, centre, known.chosen), known)
+    if len(examples.texts) <= limit:
+        everything = np.arange(len(examples.texts))
+        return _fit(examples, centre, everything, everything)
+    queue, spread = _in_turns(examples), round(_SPREAD_SHARE * limit)
+    typical, rest = np.sort(queue[:spread]), queue[spread:]
+    first = _fit(examples, centre, typical, typical)
+    own = np.concatenate([_own_score(first, examples, rest[part]) for part in chunks(len(rest))])
+    hardest = rest[np.argsort(own, kind="stable")[: limit - spread]]
+    del first
+    return _fit(examples, centre, np.union1d(typical, hardest), typical)
+
+
+def _landmarks(examples: Examples, centre: Floats, rows: Ints) -> Landmarks:
+    texts = [examples.texts[row] for row in rows]
+    return Landmarks(texts, examples.vectors[rows], centre, examples.dimension)
+
+
+def _kernel(landmarks: Landmarks, examples: Examples, rows: Ints) -> Floats:
+    kernels = []
+    for part in chunks(len(rows), 128):  # Small enough to stay in the processor's cache.
+        texts = [examples.texts[row] for row in rows[part]]
+        kernels.append(landmarks.compare(texts, examples.vectors[rows[part]], np.matmul).kernel())
+    return np.concatenate(kernels)
+
+
+def _fit(examples: Examples, centre: Floats, chosen: Ints, typical: Ints) -> Regression:
+    """`chosen` are the landmarks' rows, and `typical` those of them that are a fair sample."""
+    landmarks, count = _landmarks(examples, centre, chosen), len(examples.names)
+    sizes = np.bincount(examples.labels, minlength=count + 1)
+    # A stiffer ridge for larger intents keeps them from swallowing small ones.
+    ridges = (RIDGE * np.sqrt(sizes / sizes[:count].mean())).astype(np.float32)
+
+    def rows(which: Ints) -> Rows:
+        labels = examples.labels[which]
+        return Rows(_kernel(landmarks, examples, which), labels, ridges[labels])
+
+    if len(rest := np.setdiff1d(np.arange(len(examples.texts)), chosen)):
+        fit = fit_ridge(rows(chosen), (rows(rest[part]) for part in chunks(len(rest))), count + 1)
+    else:
+        fit = fit_exact(rows(chosen), count + 1)
+    labels = examples.labels[chosen]
+    sample = np.isin(chosen, typical) & (chosen < examples.taught) & (labels < count)
+    left_out = LeftOut.of(fit.left_out[sample, :count], labels[sample])
+    confused = np.array(left_out.confused, dtype=np.int64).reshape(-1, 2)
+    return Regression(landmarks, Solution(chosen, fit.weights, left_out.own_score, confused))
+
+
+def _own_score(fitted: Regression, examples: Examples, rows: Ints) -> Floats:
+    weights = fitted.solution.weights.T[examples.labels[rows]]
+    scores: Floats = np.vecdot(_kernel(fitted.landmarks, examples, rows), weights)
+    return scores
 
 
 def _in_turns(examples: Examples) -> Ints:

@@ -32,6 +32,17 @@ class RidgeFit(NamedTuple):
     """(M, classes): each landmark's scores from a fit without its label."""
 
 
+def fit_exact(rows: Rows, classes: int) -> RidgeFit:
+    """What `fit_ridge` gives with no other rows, in a quarter of the time: W = (K + ridge)^-1 Y."""
+    diagonal = np.arange(len(rows.labels))
+    system = rows.kernel.copy()
+    system[diagonal, diagonal] += rows.ridge + NUGGET
+    inverse_root, _ = linalg.lapack.strtri(_cholesky(system.T), lower=True, overwrite_c=True)
+    targets = np.eye(classes, dtype=np.float32)[rows.labels]
+    weights = inverse_root.T @ (inverse_root @ targets)
+    return RidgeFit(weights, targets - weights / np.square(inverse_root).sum(axis=0)[:, None])
+
+
 def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit:
     """Minimise sum_i |f_i W - y_i|^2 / ridge_i + |W|^2 over the landmarks and all other rows."""
     count = len(landmarks.labels)

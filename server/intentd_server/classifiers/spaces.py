@@ -3,10 +3,13 @@
 import faiss
 import numpy as np
 
-from intentd_server.arrays import Floats
+from intentd_server.arrays import Floats, row_by_row
 
 # The margin of the paper's out-of-domain detector: psi >= ALPHA means out of domain.
 ALPHA = 1.15
+
+# Past this size FAISS searches by one matrix product, where a query's digits depend on the others.
+faiss.cvar.distance_compute_blas_threshold = 2**31 - 1
 
 
 class PrototypeIndex:
@@ -21,14 +24,14 @@ class PrototypeIndex:
 
     def phi(self, vectors: Floats) -> Floats:
         """The Euclidean distance to every prototype, in their own order. (N, D) -> (N, K)."""
-        squared, order = self._index.search(vectors @ self._space, self._index.ntotal)
+        squared, order = self._index.search(row_by_row(vectors, self._space), self._index.ntotal)
         distances = np.empty_like(squared)
-        np.put_along_axis(distances, order, _root(squared), axis=1)
+        distances[np.arange(len(order))[:, None], order] = _root(squared)
         return distances
 
     def psi(self, vectors: Floats) -> Floats:
         """psi(x, C) = min_k phi(x, c_k). (N, D) -> (N,)."""
-        squared, _ = self._index.search(vectors @ self._space, 1)
+        squared, _ = self._index.search(row_by_row(vectors, self._space), 1)
         return _root(squared[:, 0])
 
 

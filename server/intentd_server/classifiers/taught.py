@@ -1,5 +1,7 @@
 """Finding a message among a bot's own examples."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from intentd_server.arrays import Halves, Mask
@@ -10,14 +12,19 @@ from intentd_server.text import canonical, fold
 NEIGHBORS = 5
 
 
+def _hash(text: str) -> int:
+    return hash(text) >> 1  # So that adding 1 cannot overflow.
+
+
 class Taught:
     def __init__(self, examples: Examples) -> None:
-        self._examples = examples
+        meanings = examples.vectors[: examples.taught, : examples.dimension].copy()
+        self._examples = replace(examples, vectors=meanings)
         texts = examples.texts[: examples.taught]
-        hashes = np.array([hash(canonical(text)) for text in texts], dtype=np.int64)
+        hashes = np.array([_hash(canonical(text)) for text in texts], dtype=np.int64)
         self._rows = np.argsort(hashes, kind="stable")
         self._hashes = hashes[self._rows]
-        self.nbytes = examples.vectors.nbytes + sum(80 + len(text.encode()) for text in texts)
+        self.nbytes = meanings.nbytes + sum(80 + len(text.encode()) for text in texts)
 
     def labels_of(self, text: str, allowed: Mask | None) -> list[int]:
         """Give the labels under which `text` is taught, going by the closest spelling there is.
@@ -26,7 +33,7 @@ class Taught:
         """
         texts, labels = self._examples.texts, self._examples.labels
         wanted = canonical(text)
-        start, end = (self._hashes.searchsorted(hash(wanted), side) for side in ("left", "right"))
+        start, end = self._hashes.searchsorted((_hash(wanted), _hash(wanted) + 1)).tolist()
         rows = [row for row in self._rows[start:end] if canonical(texts[row]) == wanted]
         if allowed is not None:
             intents = (row for row in rows if labels[row] < len(allowed))
@@ -43,7 +50,7 @@ class Taught:
             return []
         meaning = vector[: examples.dimension].astype(np.float32)
         parts = [examples.meanings(part) @ meaning for part in chunks(examples.taught)]
-        cosines = np.concatenate(parts)[: examples.taught].clip(-1, 1)
+        cosines = np.concatenate(parts).clip(-1, 1)
         names = [*examples.names, None]
         return [
             Neighbor(examples.texts[row], names[examples.labels[row]], float(cosines[row]))

@@ -54,7 +54,7 @@ def meta_train(
 
     PATHS are files or folders: the meta-dataset's JSON, your own YAML bot files, or both.
     """
-    from intentd_server.encoders.onnx_encoder import Encoder
+    from intentd_server.encoders.onnx_runner import open_exported
     from intentd_server.training import meta_dataset, pipeline
 
     models = {**BUILT_IN, **added_encoders}
@@ -74,7 +74,7 @@ def meta_train(
     intents = meta_dataset.clean((i for i in intents if i.source not in skip_source), excluded)
     intents = meta_dataset.cap_sources(intents, per_source, seed)
 
-    model = Encoder(asyncio.run(exported(models[encoder], cache_dir)))
+    model = open_exported(asyncio.run(exported(models[encoder], cache_dir)))
     learned = pipeline.meta_train(intents, model, cache_dir, steps, mock_bots, seed)
     learned.write(output)
     click.echo(f"Wrote {output}. Serve with --spaces {encoder}={output}")

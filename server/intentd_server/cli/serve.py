@@ -19,6 +19,14 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+precision_option = option(
+    "--weights",
+    "precision",
+    default="int8",
+    type=click.Choice(["int8", "fp32"]),
+    help="Of the encoders' weights on a CPU.",
+)
+
 
 @click.command()
 @option("--host", default="127.0.0.1", help="Any address but loopback needs --api-key.")
@@ -51,6 +59,14 @@ logger = logging.getLogger(__name__)
     type=click.IntRange(0),
     help="Keep the embeddings of this many recent texts per encoder, shared by all bots.",
 )
+@option(
+    "--max-wait",
+    default=0.15,
+    type=click.FloatRange(0, min_open=True),
+    help="Seconds that a message may queue before it is refused.",
+)
+@option("--device", default="cpu", help="`cpu` is ONNX Runtime. Any other is torch's, as `cuda`.")
+@precision_option
 @option("--grace", default=10.0, type=click.FloatRange(0), help="Seconds to finish calls on stop.")
 def serve(
     *,
@@ -67,9 +83,14 @@ def serve(
     threads: int | None,
     bot_memory: int,
     remember_texts: int,
+    max_wait: float,
     grace: float,
+    device: str,
+    precision: str,
 ) -> None:
     """Run the server."""
+    import uvloop
+
     from intentd_server.api.server import ServerConfig
     from intentd_server.bots.encoder_pool import EncoderConfig
     from intentd_server.cpu import usable_cores
@@ -84,16 +105,17 @@ def serve(
         host=host,
         port=port,
         store=store,
-        encoders=EncoderConfig(models, files, cache_dir, remember_texts),
+        encoders=EncoderConfig(models, files, cache_dir, remember_texts, precision, device),
         preload=preload,
         threads=threads or usable_cores(),
         memory_budget_bytes=bot_memory * 2**20,
+        max_wait_seconds=max_wait,
         grace_seconds=grace,
         api_key=api_key,
         tls=(tls_key, tls_cert) if tls_key and tls_cert else None,
     )
     with suppress(asyncio.CancelledError):
-        asyncio.run(_serve_until_signal(config))
+        uvloop.run(_serve_until_signal(config))
 
 
 async def _serve_until_signal(config: "ServerConfig") -> None:
@@ -122,7 +144,10 @@ async def _serve_until_signal(config: "ServerConfig") -> None:
 @click.argument("aliases", nargs=-1)
 @cache_option
 @add_encoder_option
-def prepare(aliases: tuple[str, ...], cache_dir: Path, added_encoders: dict[str, str]) -> None:
+@precision_option
+def prepare(
+    aliases: tuple[str, ...], cache_dir: Path, added_encoders: dict[str, str], precision: str
+) -> None:
     """Download and export encoders, so that a server needs no network.
 
     Without ALIASES: english, multilingual and any that are added.
@@ -130,7 +155,7 @@ def prepare(aliases: tuple[str, ...], cache_dir: Path, added_encoders: dict[str,
     models = {**BUILT_IN, **added_encoders}
     check_aliases(aliases, models)
     for alias in aliases or dict.fromkeys([*DEFAULTS, *added_encoders]):
-        click.echo(f"{alias}: {asyncio.run(exported(models[alias], cache_dir))}")
+        click.echo(f"{alias}: {asyncio.run(exported(models[alias], cache_dir, precision))}")
 
 
 def check_aliases(aliases: Iterable[str], models: Mapping[str, str]) -> None:

@@ -15,7 +15,7 @@ from intentd_server.errors import SetupError
 logger = logging.getLogger(__name__)
 
 # Raise it when `export.py` would write other files for the same model.
-EXPORT_VERSION = 1
+EXPORT_VERSION = 2
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 ERROR_FILE = "error.txt"
@@ -44,9 +44,9 @@ class Manifest:
         (folder / _MANIFEST_FILE).write_text(json.dumps(asdict(self), indent=2))
 
 
-async def exported(model: str, cache: Path) -> Path:
+async def exported(model: str, cache: Path, precision: str = "int8") -> Path:
     """Give the folder that holds `model` as ONNX, downloading and exporting it on first use."""
-    folder = cache / "encoders" / _folder_name(model)
+    folder = cache / "encoders" / _folder_name(model, precision)
     if folder.exists():
         return folder
     logger.info("Preparing %s. This happens once; later starts need no network.", model)
@@ -55,7 +55,7 @@ async def exported(model: str, cache: Path) -> Path:
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
             draft = Path(scratch) / "export"
             draft.mkdir()
-            await _run_export(model, draft)
+            await _run_export(model, draft, precision)
             draft.rename(folder)
     except OSError as error:
         if not folder.exists():  # If it does, another process finished the same export first.
@@ -66,9 +66,10 @@ async def exported(model: str, cache: Path) -> Path:
     return folder
 
 
-async def _run_export(model: str, draft: Path) -> None:
+async def _run_export(model: str, draft: Path, precision: str) -> None:
     # -P keeps files in the working directory from shadowing the child's imports.
     command = [sys.executable, "-P", "-m", "intentd_server.encoders.export", model, str(draft)]
+    command.append(precision)
     child = await asyncio.create_subprocess_exec(*command, stdin=asyncio.subprocess.DEVNULL)
     try:
         status = await child.wait()
@@ -85,8 +86,8 @@ async def _run_export(model: str, draft: Path) -> None:
         )
 
 
-def _folder_name(model: str) -> str:
-    identity = [str(EXPORT_VERSION), model]
+def _folder_name(model: str, precision: str) -> str:
+    identity = [str(EXPORT_VERSION), model, precision]
     if (source := Path(model)).is_dir():
         # A model that is retrained in place must be exported again.
         files = sorted(path for path in source.rglob("*") if path.is_file())

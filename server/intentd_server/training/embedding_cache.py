@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from intentd_server.arrays import Halves
 from intentd_server.cpu import usable_cores
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.encoder import Encoder
 
 _COMMIT_EVERY = 500
 
@@ -33,8 +33,8 @@ def embed_all(encoder: Encoder, texts: Iterable[str], cache: Path) -> dict[str, 
         with ThreadPoolExecutor(usable_cores()) as pool, progress:
             for start in range(0, len(missing), _COMMIT_EVERY):
                 chunk = missing[start : start + _COMMIT_EVERY]
-                for text, embedding in zip(chunk, pool.map(encoder.embed, chunk), strict=True):
-                    vectors[text] = embedding.vector
+                embedded = pool.map(lambda text: encoder.vectors([text])[0], chunk)
+                vectors.update(zip(chunk, embedded, strict=True))
                 with db:
                     rows = [(text, vectors[text].tobytes()) for text in chunk]
                     db.executemany("INSERT OR REPLACE INTO embeddings VALUES (?, ?)", rows)

@@ -15,7 +15,7 @@ from intentd_server.arrays import Floats
 from intentd_server.classifiers.examples import texts_to_embed
 from intentd_server.classifiers.learned import Learned, Spaces
 from intentd_server.classifiers.model import METHODS
-from intentd_server.encoders.onnx_encoder import Encoder
+from intentd_server.encoders.encoder import Encoder
 from intentd_server.errors import InvalidInputError
 from intentd_server.training.embedding_cache import embed_all
 from intentd_server.training.episodes import Corpus

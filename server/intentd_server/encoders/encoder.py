@@ -1,0 +1,88 @@
+"""Texts to embeddings: normalising and tokenising, in front of whatever runs the model."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from typing import Protocol, Self
+
+from tokenizers import Tokenizer
+
+from intentd_server.arrays import Embedding, Floats, Halves
+from intentd_server.encoders.cache import Manifest
+from intentd_server.text import NORMALISATION_VERSION, encoder_input
+
+_COMMON_ENTRIES = 30_000
+
+
+class Runner(Protocol):
+    """Runs a model, so that no text's result depends on the others. Threads may share one."""
+
+    batch_size: int
+    """The most texts worth giving to one call."""
+
+    def run(
+        self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool
+    ) -> Sequence[tuple[Halves, Floats | None]]: ...
+
+
+class Encoder:
+    def __init__(
+        self, manifest: Manifest, tokenizer: Tokenizer, runner: Runner, remember: int = 0
+    ) -> None:
+        self.manifest = manifest
+        self.batch_size = runner.batch_size
+        identity = f"{manifest.files_digest} {manifest.prompt} {NORMALISATION_VERSION}"
+        self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self._tokenizer = tokenizer
+        self._runner = runner
+        self._remember = remember
+        self._recent: OrderedDict[str, Embedding] = OrderedDict()
+        self._lock = threading.Lock()
+        self._hurried = False
+
+    @cached_property
+    def hurried(self) -> Self:
+        """The same encoder, for when cores are idle: it gives each text more than one."""
+        twin = copy(self)
+        twin._hurried = True
+        return twin
+
+    def embed(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
+        inputs = [encoder_input(text) for text in texts]
+        if layers or not self._remember:
+            return self.embed_verbatim(inputs, layers=layers)
+        with self._lock:
+            known = {text: self._recent[text] for text in inputs if text in self._recent}
+        new = [text for text in inputs if text not in known]
+        known.update(zip(new, self.embed_verbatim(new), strict=True))
+        with self._lock:
+            for text, embedding in known.items():
+                self._recent[text] = embedding
+                self._recent.move_to_end(text)
+            while len(self._recent) > self._remember:
+                self._recent.popitem(last=False)
+        return [known[text] for text in inputs]
+
+    def embed_verbatim(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
+        encoded = [self._tokenizer.encode(self.manifest.prompt + text) for text in texts]
+        outputs = self._runner.run([e.ids for e in encoded], layers=layers, hurried=self._hurried)
+        return [
+            Embedding(vector, bool(tokens.overflowing), states)
+            for tokens, (vector, states) in zip(encoded, outputs, strict=True)
+        ]
+
+    def vectors(self, texts: Sequence[str]) -> list[Halves]:
+        return [embedding.vector for embedding in self.embed(texts)]
+
+    def is_word(self, word: str) -> bool:
+        """Whether the vocabulary has it in one piece, and so it is probably no typo."""
+        return len(self._tokenizer.encode(word, add_special_tokens=False)) == 1
+
+    def common_words(self) -> list[str]:
+        """The words among the vocabulary's first entries, which are its most frequent."""
+        first = range(min(self._tokenizer.get_vocab_size(), _COMMON_ENTRIES))
+        pieces = {self._tokenizer.decode([number]).strip() for number in first}
+        return sorted(piece for piece in pieces if piece.isalpha() and len(piece.encode()) > 2)

@@ -1,0 +1,57 @@
+"""An exported model on ONNX Runtime."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from intentd_server.arrays import Floats, Halves
+from intentd_server.encoders.cache import MODEL_FILE, TOKENIZER_FILE, Manifest
+from intentd_server.encoders.encoder import Encoder
+
+# A short text's multiplications are too small to gain from more.
+_HURRIED_THREADS = 2
+
+
+def session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Helper threads spin between operators, which is what makes them useful, but not after a run.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(
+        model,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # On a CPU it is slower than its parts.
+    )
+
+
+class OnnxRunner:
+    """Each text gets a run of its own.
+
+    Dynamic int8 takes its scales from all that is in a run, so in a batch one caller's text would
+    move another's embedding. Threads divide a product by its outputs, so they change no digit.
+    """
+
+    batch_size = 16
+
+    def __init__(self, folder: Path, cores: int = 1) -> None:
+        self._usual = self._hurried = session(folder / MODEL_FILE)
+        if cores >= _HURRIED_THREADS:
+            self._hurried = session(folder / MODEL_FILE, _HURRIED_THREADS)
+
+    def run(
+        self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool
+    ) -> list[tuple[Halves, Floats | None]]:
+        run = (self._hurried if hurried else self._usual).run
+        names = ["vector", "layers"] if layers else ["vector"]
+        outputs = (run(names, {"ids": np.array([ids], dtype=np.int64)}) for ids in texts)
+        return [(output[0][0], output[1][0] if layers else None) for output in outputs]
+
+
+def open_exported(folder: Path, cores: int = 1, remember: int = 0) -> Encoder:
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    return Encoder(Manifest.read(folder), tokenizer, OnnxRunner(folder, cores), remember)

@@ -1,0 +1,65 @@
+"""A sentence-transformers model in torch: loading it, and what we read from it."""
+
+import hashlib
+from typing import Any
+
+import torch
+from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
+
+from intentd_server.errors import SetupError
+
+
+def load(name: str) -> SentenceTransformer:
+    try:
+        model = SentenceTransformer(
+            name,
+            device="cpu",
+            model_kwargs={"attn_implementation": "eager", "dtype": torch.float32},
+        )
+    except Exception as error:  # The hub client and its HTTP library share no base error.
+        raise SetupError(
+            f"Cannot load the model {name} ({type(error).__name__}: {str(error)[:200]}). "
+            "Check its name, and that huggingface.co can be reached (HF_ENDPOINT names a mirror). "
+            "Without a network, run `intentd prepare` on a connected machine and copy its "
+            "--cache-dir here, or name a model folder with --add-encoder ALIAS=FOLDER."
+        ) from error
+    if not hasattr(model[0], "auto_model"):
+        raise SetupError(f"{name} is not a transformer model, so it cannot be served.")
+    transformer: Any = model[0].auto_model
+    transformer.config.output_hidden_states = True
+    return model.eval()
+
+
+def weights_digest(model: SentenceTransformer) -> str:
+    # Sorted by content, since library versions rename and reorder the same tensors.
+    parts = [hashlib.sha256(p.detach().numpy().tobytes()).digest() for p in model.parameters()]
+    return hashlib.sha256(b"".join(sorted(parts))).hexdigest()[:16]
+
+
+def prompt_of(model: SentenceTransformer) -> str:
+    return model.prompts.get(model.default_prompt_name or "") or ""
+
+
+def tokenizer_of(model: SentenceTransformer) -> Tokenizer:
+    tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
+    # The file's own padding and length limit are not the ones that sentence-transformers uses.
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(model.max_seq_length or 512)
+    return tokenizer
+
+
+def hidden_states(
+    model: SentenceTransformer, ids: torch.Tensor, mask: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Give the sentence embeddings (N, D), and every layer's token vectors (N, L + 1, T, H)."""
+    output = model({"input_ids": ids, "attention_mask": mask})
+    layers = output["all_layer_embeddings"]
+    joined = torch.cat(layers, dim=1).view(ids.shape[0], len(layers), -1, layers[0].shape[2])
+    return output["sentence_embedding"], joined
+
+
+def views(meaning: torch.Tensor, layer_means: torch.Tensor) -> torch.Tensor:
+    """Join the two unit vectors of `Embedding.vector`, in half precision."""
+    parts = meaning, layer_means[:, :-1].mean(dim=1)
+    return torch.cat([torch.nn.functional.normalize(part, dim=1) for part in parts], dim=1).half()

@@ -1,0 +1,87 @@
+"""A model on a torch device, through sentence-transformers. Only `--device` imports this."""
+
+import hashlib
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+
+import torch
+from sentence_transformers import SentenceTransformer
+
+from intentd_server.arrays import Floats, Halves
+from intentd_server.encoders import torch_model
+from intentd_server.encoders.cache import Manifest
+from intentd_server.encoders.encoder import Encoder
+from intentd_server.encoders.vocabulary import for_folded_text
+from intentd_server.errors import SetupError
+
+_SHORTEST_ROW = 32
+# A GPU takes hardly longer for a full batch than for one text. A CPU does.
+_GPU_BATCH_TOKENS, _CPU_BATCH_TOKENS = 2_048, 128
+
+
+class TorchRunner:
+    """Batches have a few fixed shapes, and a text's own length chooses among them.
+
+    torch picks its kernels by shape. With fixed ones, a text gets the same digits in any company.
+    """
+
+    def __init__(self, model: SentenceTransformer, device: torch.device) -> None:
+        self._model = model.to(device)
+        self._device = device
+        self._padding: int = model.tokenizer.pad_token_id or 0
+        self._longest: int = model.max_seq_length or 512
+        self._tokens = _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS
+        self.batch_size = self._tokens // _SHORTEST_ROW
+        self._lock = threading.Lock()  # Two threads that launch kernels only slow each other.
+
+    def run(
+        self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool
+    ) -> list[tuple[Halves, Floats | None]]:
+        by_width = defaultdict(list)
+        for index, ids in enumerate(texts):
+            width = max(_SHORTEST_ROW, 1 << (len(ids) - 1).bit_length())
+            by_width[min(width, self._longest)].append(index)
+        results: dict[int, tuple[Halves, Floats | None]] = {}
+        for width, indexes in by_width.items():
+            rows = max(1, self._tokens // width)
+            for start in range(0, len(indexes), rows):
+                own = indexes[start : start + rows]
+                outputs = self._batch([texts[index] for index in own], rows, width, layers)
+                results.update(zip(own, outputs, strict=True))
+        return [results[index] for index in range(len(texts))]
+
+    def _batch(
+        self, texts: list[Sequence[int]], rows: int, width: int, with_layers: bool
+    ) -> list[tuple[Halves, Floats | None]]:
+        filled = texts + [[self._padding]] * (rows - len(texts))
+        padded = [[*ids, *[self._padding] * (width - len(ids))] for ids in filled]
+        with self._lock, torch.inference_mode():
+            lengths = torch.tensor([[len(ids)] for ids in filled], device=self._device)
+            mask = (torch.arange(width, device=self._device) < lengths).long()
+            ids = torch.tensor(padded, device=self._device)
+            meaning, layers = torch_model.hidden_states(self._model, ids, mask)
+            means = (layers * mask[:, None, :, None]).sum(dim=2) / lengths[:, None]
+            vectors = torch_model.views(meaning, means).cpu().numpy()
+            states = layers[: len(texts)].cpu().numpy() if with_layers else None
+        return [
+            (vectors[row], None if states is None else states[row, :, : len(ids)])
+            for row, ids in enumerate(texts)
+        ]
+
+
+def open_on_device(name: str, device: str, remember: int = 0) -> Encoder:
+    try:
+        place = torch.empty(0, device=device).device
+    except (RuntimeError, AssertionError) as error:  # A build without CUDA asserts.
+        raise SetupError(
+            f"--device {device} cannot be used ({error}). Install a build of torch for it, or "
+            "leave the option out."
+        ) from error
+    model = torch_model.load(name)
+    digest = torch_model.weights_digest(model)
+    tokenizer = for_folded_text(torch_model.tokenizer_of(model))
+    dimension = len(model.encode("hello"))
+    files = hashlib.sha256(f"torch {digest} {tokenizer.to_str()}".encode()).hexdigest()
+    manifest = Manifest(digest, files, dimension, "fp32", 1.0, torch_model.prompt_of(model))
+    return Encoder(manifest, tokenizer, TorchRunner(model, place), remember)
