@@ -1,6 +1,7 @@
 """Public data sets as bots with labelled messages. Peers import this too: standard library only."""
 
 import csv
+import json
 import random
 import re
 from collections import defaultdict
@@ -44,6 +45,17 @@ def full(data: Path, name: str, split: Split = "test") -> Task:
     """A data set with all of its training rows."""
     intents = grouped(_lines(data, f"{name}/train"))
     return Task(f"{name} full", intents, _lines(data, f"{name}/{split}"))
+
+
+def corpus(data: Path, name: Literal["AskUbuntu", "WebApplications"]) -> Task:
+    """One of Braun et al.'s corpora. Its intent `None` is scored like any other."""
+    path = data / f"NLU-Evaluation-Corpora/{name}Corpus.json"
+    sentences = json.loads(path.read_bytes())["sentences"]
+    train, test = (
+        [(row["text"], row["intent"]) for row in sentences if row["training"] == training]
+        for training in (True, False)
+    )
+    return Task(name, grouped(train), test)
 
 
 def hint3(data: Path, bot: str, split: Split = "test", draw: int = 0) -> Task:

@@ -1,8 +1,10 @@
 import asyncio
+import random
 import unicodedata
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
@@ -13,8 +15,11 @@ from intentd_server.encoders import export
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.onnx_runner import open_exported
+from intentd_server.encoders.torch_runner import open_on_device
 from intentd_server.encoders.vocabulary import for_folded_text
+from intentd_server.errors import SetupError
 from intentd_server.text import encoder_input, fold, says_nothing
+from tests.conftest import CACHE
 
 
 @given(st.text("aAßẞıİiIéÉñøŁσςΣёЁйｆ①'’´ 好がㄱ한कि\u0301👍🏿?"))
@@ -65,10 +70,43 @@ def test_int8_agrees_with_torch_and_cuts_where_it_does(english):
     assert (english.manifest.precision, cut) == ("int8", (False, False, False, True))
 
 
+def some_texts(count):
+    rng = random.Random(0)
+    words = ["where", "is", "my", "order", "42", "cancel", "the", "blue", "überweisung"]
+    return [" ".join(rng.choices(words, k=rng.choice([1, 2, 3, 9, 40]))) for _ in range(count)]
+
+
+def test_an_embedding_has_the_same_digits_alone_in_a_batch_and_on_two_cores():
+    encoder = open_exported(asyncio.run(exported(BUILT_IN["english"], CACHE)), cores=2, remember=9)
+    texts = some_texts(60)
+    alone = [encoder.hurried.embed_verbatim([encoder_input(text)])[0].vector for text in texts]
+    for _ in range(2):  # The second time, some are remembered.
+        np.testing.assert_array_equal(encoder.vectors(texts), alone)
+
+
+@pytest.mark.parametrize("device", ["cpu:0", "cuda"])
+def test_a_torch_device_agrees_with_onnx_and_ignores_batch_mates(english, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    encoder, texts = open_on_device(BUILT_IN["english"], device), [*some_texts(12), "why " * 300]
+    together = encoder.embed(texts, layers=True)
+    for text, ours, onnx in zip(texts, together, english.embed(texts, layers=True), strict=True):
+        np.testing.assert_array_equal(ours.vector, encoder.vectors([text])[0])
+        assert ours.vector.astype("f4") @ onnx.vector > 1.95  # Two unit vectors each.
+        assert (ours.truncated, ours.layers.shape) == (onnx.truncated, onnx.layers.shape)
+    assert encoder.manifest.weights_digest == english.manifest.weights_digest
+    assert encoder.fingerprint != english.fingerprint
+
+
+def test_a_missing_device_is_explained():
+    with pytest.raises(SetupError, match="--device cuda:99"):
+        open_on_device(BUILT_IN["english"], "cuda:99")
+
+
 @pytest.mark.filterwarnings("ignore")  # The tracer's, which the export's own process hides too.
 def test_a_model_that_fails_the_int8_check_runs_in_fp32(tiny_model, tmp_path, monkeypatch):
     int8 = open_exported(asyncio.run(exported(str(tiny_model), tmp_path / "cache")))
-    monkeypatch.setattr(export, "INT8_PARITY", 1.1)
+    monkeypatch.setattr(export, "PARITY", export.PARITY | {"fixed": 1.1, "by token": 1.1})
     manifest = export.export(str(tiny_model), tmp_path)
     assert (int8.manifest.precision, manifest.precision, manifest.parity) == ("int8", "fp32", 1)
     assert manifest.weights_digest == int8.manifest.weights_digest

@@ -158,7 +158,7 @@ def test_an_unreachable_hub_is_explained_and_leaves_no_half_export(tmp_path):
         options = "--port", "0", "--store", tmp_path / "bots.db", "--cache-dir", tmp_path
         ran = run_cli("serve", *options, env=env)
     assert (ran.returncode, "Traceback" in ran.stderr) == (1, False)
-    assert "[1/4] Downloading" in ran.stderr
+    assert "[1/3] Downloading" in ran.stderr
     assert "intentd prepare" in ran.stderr
     assert list((tmp_path / "encoders").iterdir()) == []
 

@@ -18,7 +18,7 @@ R = TypeVar("R")
 
 # A message takes the interpreter's lock a few dozen times, and beside a busy thread it waits this
 # long for each. The default is 5 ms.
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS = 0.0005
 _READERS = 4
 
 

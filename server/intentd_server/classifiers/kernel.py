@@ -57,6 +57,13 @@ class Landmarks:
         self._ngrams = NgramIndex(texts)
         self.nbytes = self._meanings.nbytes + self._wordings.nbytes + self._ngrams.nbytes
 
+    def among_themselves(self) -> Likeness:
+        # numpy halves the work for a matrix times its own transpose.
+        views = (view / np.float32(_FIXED_POINT) for view in (self._meanings, self._wordings))
+        meaning, wording = (view.T @ view for view in views)
+        spelling = self._ngrams.among_themselves()
+        return Likeness(meaning, wording, spelling, np.ones(len(spelling), dtype=np.float32))
+
     def compare(
         self, texts: Sequence[str], vectors: Halves | Floats, product: Product = row_by_row
     ) -> Likeness:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from intentd_server.arrays import Floats, Ints, row_by_row
 from intentd_server.text import canonical
@@ -65,6 +66,17 @@ class NgramIndex:
         self._rare = rows[~in_common]
         self._bounds = np.concatenate(([0], counts * ~common, [0])).cumsum(dtype=np.int32)
         self.nbytes = sum(array.nbytes for array in vars(self).values())
+
+    def among_themselves(self) -> Floats:
+        """What `compare` gives for the indexed texts, (M, M), without reading them again."""
+        roots = np.sqrt(self._weights)
+        by_place = np.zeros(len(self._common), dtype=np.float32)
+        by_place[self._places] = roots
+        common = self._common * by_place[:, None] * self._scales
+        values = roots.repeat(np.diff(self._bounds)) * self._scales[self._rare]
+        rare = sparse.csr_array((values, self._rare, self._bounds), (len(roots), len(self._scales)))
+        cosines: Floats = (rare.T @ rare).toarray().T + common.T @ common
+        return cosines
 
     def compare(self, texts: Sequence[str], product: Product = row_by_row) -> tuple[Floats, Floats]:
         """Give cosines to the indexed texts, (N, M), and the known share of each text, (N,).

@@ -90,11 +90,12 @@ def _fit(examples: Examples, centre: Floats, chosen: Ints, typical: Ints) -> Reg
         labels = examples.labels[which]
         return Rows(_kernel(landmarks, examples, which), labels, ridges[labels])
 
-    if len(rest := np.setdiff1d(np.arange(len(examples.texts)), chosen)):
-        fit = fit_ridge(rows(chosen), (rows(rest[part]) for part in chunks(len(rest))), count + 1)
-    else:
-        fit = fit_exact(rows(chosen), count + 1)
     labels = examples.labels[chosen]
+    own = Rows(landmarks.among_themselves().kernel(), labels, ridges[labels])
+    if len(rest := np.setdiff1d(np.arange(len(examples.texts)), chosen)):
+        fit = fit_ridge(own, (rows(rest[part]) for part in chunks(len(rest))), count + 1)
+    else:
+        fit = fit_exact(own, count + 1)
     sample = np.isin(chosen, typical) & (chosen < examples.taught) & (labels < count)
     left_out = LeftOut.of(fit.left_out[sample, :count], labels[sample])
     confused = np.array(left_out.confused, dtype=np.int64).reshape(-1, 2)

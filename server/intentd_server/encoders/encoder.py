@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Protocol, Self
@@ -13,6 +13,9 @@ from tokenizers import Tokenizer
 from intentd_server.arrays import Embedding, Floats, Halves
 from intentd_server.encoders.cache import Manifest
 from intentd_server.text import NORMALISATION_VERSION, encoder_input
+
+Output = tuple[Halves, Floats | None]
+"""A text's vector, and its layers if they were asked for."""
 
 _COMMON_ENTRIES = 30_000
 
@@ -25,7 +28,26 @@ class Runner(Protocol):
 
     def run(
         self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool
-    ) -> Sequence[tuple[Halves, Floats | None]]: ...
+    ) -> Sequence[Output]: ...
+
+
+def in_batches(
+    texts: Sequence[Sequence[int]],
+    width_of: Callable[[Sequence[int]], int],
+    tokens: int,
+    run: Callable[[list[Sequence[int]], int], Sequence[Output]],
+) -> list[Output]:
+    """Run texts of one width together, about so many `tokens` at a time, and keep their order."""
+    by_width: dict[int, list[int]] = {}
+    for index, ids in enumerate(texts):
+        by_width.setdefault(width_of(ids), []).append(index)
+    results: dict[int, Output] = {}
+    for width, indexes in by_width.items():
+        rows = max(1, tokens // width)
+        for start in range(0, len(indexes), rows):
+            own = indexes[start : start + rows]
+            results.update(zip(own, run([texts[index] for index in own], width), strict=True))
+    return [results[index] for index in range(len(texts))]
 
 
 class Encoder:

@@ -13,62 +13,47 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from tokenizers import Tokenizer
 
 from intentd_server.arrays import Floats
 from intentd_server.encoders import torch_model
 from intentd_server.encoders.cache import ERROR_FILE, MODEL_FILE, TOKENIZER_FILE, Manifest
 from intentd_server.encoders.encoder import Encoder
-from intentd_server.encoders.graph import write_graph
+from intentd_server.encoders.graph import Graph, Scheme
 from intentd_server.encoders.onnx_runner import OnnxRunner
-from intentd_server.encoders.probes import PROBES
+from intentd_server.encoders.probes import CALIBRATION, PROBES
 from intentd_server.encoders.vocabulary import for_folded_text
 from intentd_server.errors import SetupError
 
-# The least mean cosine to torch. The built-in models reach 0.983 or more in int8; a model that
+# Quickest first, each with the least mean cosine to torch at which it is used. A model that
 # quantises badly is near 0.9.
-INT8_PARITY = 0.98
-FP32_PARITY = 0.999
+PARITY: dict[Scheme, float] = {"fixed": 0.985, "by token": 0.98, "fp32": 0.999}
 _WEIGHTS_FILE = "model.weights"
 
 
 def export(name: str, folder: Path, precision: str = "int8") -> Manifest:
     """Write the graph, tokenizer and manifest. If int8 disagrees with torch, it is fp32."""
-    _report(f"[1/4] Downloading or reading {name}")
+    _report(f"[1/3] Downloading or reading {name}")
     model = torch_model.load(name)
     expected = np.asarray(model.encode(list(PROBES), normalize_embeddings=True))
     digest, prompt = torch_model.weights_digest(model), torch_model.prompt_of(model)
     manifest = Manifest(digest, "", expected.shape[1], precision, 0, prompt)
 
-    _report("[2/4] Exporting to ONNX")
-    graphs = {kind: folder / f"{kind}.onnx" for kind in ("int8", "fp32")}
+    _report("[2/3] Exporting to ONNX, and checking against the torch model")
     tokenizer = torch_model.tokenizer_of(model)
-    write_graph(model, tokenizer.encode(PROBES[2]).ids, graphs["fp32"])
+    graph = Graph(model, [tokenizer.encode(prompt + text).ids for text in CALIBRATION])
+    draft = folder / "draft.onnx"
+    for scheme in PARITY if precision == "int8" else ("fp32",):
+        graph.write(draft, scheme)
+        if (parity := _install(draft, manifest, tokenizer, expected)) >= PARITY[scheme]:
+            break
+        _report(f"With {scheme} scales it reached a cosine of only {parity:.3f}")
+    else:
+        raise SetupError(f"The ONNX export of {name} does not match it. Choose another model.")
+    precision = "fp32" if scheme == "fp32" else "int8"
 
-    if precision == "int8":
-        _report("[3/4] Quantising to int8")
-        quantize_dynamic(
-            graphs["fp32"],
-            graphs["int8"],
-            op_types_to_quantize=["MatMul"],
-            weight_type=QuantType.QInt8,
-            per_channel=True,
-            reduce_range=True,  # Full-range weights overflow on AVX2 without VNNI.
-        )
-
-    _report("[4/4] Checking against the torch model")
-    parity = _install(graphs[precision], manifest, tokenizer, expected)
-    if precision == "int8" and not parity >= INT8_PARITY:
-        _report(f"int8 reached a cosine of only {parity:.3f}, so this model runs in fp32")
-        precision, parity = "fp32", _install(graphs["fp32"], manifest, tokenizer, expected)
-    if precision == "fp32" and not parity >= FP32_PARITY:
-        raise SetupError(
-            f"The ONNX export of {name} does not match the model (cosine {parity:.3f}). "
-            "Choose another model."
-        )
-    for graph in graphs.values():
-        graph.unlink(missing_ok=True)
+    _report("[3/3] Saving")
+    draft.unlink()
     for_folded_text(tokenizer).save(str(folder / TOKENIZER_FILE), pretty=False)
 
     files = hashlib.sha256()

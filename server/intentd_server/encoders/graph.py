@@ -1,12 +1,18 @@
-"""Rewriting a torch model into the ONNX graph that is quickest for one short, unpadded text."""
+"""Rewriting a torch model into the ONNX graph that is quickest for short texts of one length."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from sentence_transformers import SentenceTransformer
 
+from intentd_server.encoders.int8 import Int8Linear, input_ranges
 from intentd_server.encoders.torch_model import hidden_states, views
+
+Features = dict[str, torch.Tensor]
+Scheme = Literal["fixed", "by token", "fp32"]
+"""int8 with fixed scales, int8 with each token's own, or no quantisation."""
 
 # They differ only in their embeddings. Other architectures keep their traced attention.
 _BERT_ATTENTIONS = {"BertSelfAttention", "RobertaSelfAttention", "XLMRobertaSelfAttention"}
@@ -19,7 +25,7 @@ class _Embedder(torch.nn.Module):
 
     def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         meaning, layers = hidden_states(self.model, ids, torch.ones_like(ids))
-        return views(meaning, layers.mean(dim=2)), layers
+        return views(meaning, layers.double().mean(dim=2)), layers
 
 
 class _Attend(torch.autograd.Function):
@@ -36,7 +42,7 @@ class _Attend(torch.autograd.Function):
     def symbolic(graph: Any, joined: Any, heads: int) -> Any:
         parts = graph.op("Split", joined, axis_i=2, outputs=3)
         mixed = graph.op("com.microsoft::MultiHeadAttention", *parts, num_heads_i=heads)
-        return mixed.setType(joined.type().with_sizes([1, None, None]))
+        return mixed.setType(joined.type().with_sizes([None, None, None]))
 
 
 class _FusedAttention(torch.nn.Module):
@@ -46,28 +52,12 @@ class _FusedAttention(torch.nn.Module):
         super().__init__()
         parts = attention.query, attention.key, attention.value
         self.heads: int = attention.num_attention_heads
-        self.weight = torch.nn.Parameter(torch.cat([part.weight for part in parts]))
-        self.bias = torch.nn.Parameter(torch.cat([part.bias for part in parts]))
+        self.joined = torch.nn.Linear(attention.query.in_features, 3 * attention.all_head_size)
+        self.joined.weight = torch.nn.Parameter(torch.cat([part.weight for part in parts]))
+        self.joined.bias = torch.nn.Parameter(torch.cat([part.bias for part in parts]))
 
     def forward(self, tokens: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, None]:
-        joined = torch.nn.functional.linear(tokens, self.weight, self.bias)
-        return _Attend.apply(joined, self.heads), None
-
-
-class _RowScaledLinear(torch.nn.Module):
-    """The same linear map, with each token scaled into [-1, 1] around the multiplication.
-
-    A few tokens have huge activations inside the feed-forward block, and one int8 scale for the
-    sentence would round the others away. On all-mpnet-base-v2 this lifts parity from 0.90 to 0.98.
-    """
-
-    def __init__(self, linear: torch.nn.Linear) -> None:
-        super().__init__()
-        self.linear = linear
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        scale = tokens.abs().amax(-1, keepdim=True).clamp_min(1e-6)
-        return (tokens / scale) @ self.linear.weight.T * scale + self.linear.bias
+        return _Attend.apply(self.joined(tokens), self.heads), None
 
 
 class _HalfEmbedding(torch.nn.Module):
@@ -81,24 +71,51 @@ class _HalfEmbedding(torch.nn.Module):
         return torch.nn.functional.embedding(ids, self.weight).float()
 
 
-def write_graph(model: SentenceTransformer, sample_ids: list[int], path: Path) -> None:
-    """Export in fp32. This changes `model`."""
-    for parent in list(model[0].modules()):
-        for name, child in list(parent.named_children()):
+class Graph:
+    """Exports of one model. Making it changes the model."""
+
+    def __init__(self, model: SentenceTransformer, samples: Sequence[list[int]]) -> None:
+        """`samples` are the token ids of some texts, for calibrating int8."""
+        for parent, name, child in _children(model):
             if type(child).__name__ in _BERT_ATTENTIONS:
                 setattr(parent, name, _FusedAttention(child))
-            elif type(child) is torch.nn.Linear:
-                if child.in_features > child.out_features and child.bias is not None:
-                    setattr(parent, name, _RowScaledLinear(child))
-            elif type(child) is torch.nn.Embedding and name == "word_embeddings":
+        self._embedder = _Embedder(model).eval()
+        self._sample = torch.tensor([samples[0]] * 2)
+        self._ranges = input_ranges(self._embedder, (torch.tensor([ids]) for ids in samples))
+        for parent, name, child in _children(model):
+            if type(child) is torch.nn.Embedding and name == "word_embeddings":
                 setattr(parent, name, _HalfEmbedding(child))
-    torch.onnx.export(
-        _Embedder(model).eval(),
-        (torch.tensor([sample_ids]),),
-        path,
-        input_names=["ids"],
-        output_names=["vector", "layers"],
-        dynamic_axes={"ids": {1: "tokens"}},
-        opset_version=17,
-        dynamo=False,  # Tracing takes seconds, and ONNX Runtime fuses its graphs well.
-    )
+        # ONNX Runtime orders a sum by the batch's shape. In 64 bits, the order leaves no trace.
+        pooling = model[1]
+        pooling.register_forward_pre_hook(_widen)
+        pooling.register_forward_hook(_narrow)
+        self._linears = [place for place in _children(model) if place[2] in self._ranges]
+
+    def write(self, path: Path, scheme: Scheme) -> None:
+        for parent, name, linear in self._linears:
+            if scheme != "fp32":
+                linear = Int8Linear(linear, self._ranges[linear], by_token=scheme == "by token")
+            setattr(parent, name, linear)
+        torch.onnx.export(
+            self._embedder,
+            (self._sample,),
+            path,
+            input_names=["ids"],
+            output_names=["vector", "layers"],
+            dynamic_axes={"ids": {0: "texts", 1: "tokens"}},
+            opset_version=17,
+            autograd_inlining=False,
+            dynamo=False,  # Tracing takes seconds, and ONNX Runtime fuses its graphs well.
+        )
+
+
+def _widen(_pooling: object, given: tuple[Features]) -> Features:
+    return given[0] | {"token_embeddings": given[0]["token_embeddings"].double()}
+
+
+def _narrow(_pooling: object, _given: object, made: Features) -> Features:
+    return made | {"sentence_embedding": made["sentence_embedding"].float()}
+
+
+def _children(model: SentenceTransformer) -> list[tuple[torch.nn.Module, str, Any]]:
+    return [(parent, *child) for parent in model[0].modules() for child in parent.named_children()]

@@ -7,12 +7,13 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from intentd_server.arrays import Floats, Halves
 from intentd_server.encoders.cache import MODEL_FILE, TOKENIZER_FILE, Manifest
-from intentd_server.encoders.encoder import Encoder
+from intentd_server.encoders.encoder import Encoder, Output, in_batches
 
 # A short text's multiplications are too small to gain from more.
 _HURRIED_THREADS = 2
+# Past this, a batch outgrows the processor's cache.
+_BATCH_TOKENS = 128
 
 
 def session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
@@ -30,26 +31,27 @@ def session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSessi
 
 
 class OnnxRunner:
-    """Each text gets a run of its own.
+    """Texts of the same length run together, so there is no padding to pay for or to mask.
 
-    Dynamic int8 takes its scales from all that is in a run, so in a batch one caller's text would
-    move another's embedding. Threads divide a product by its outputs, so they change no digit.
+    Threads divide a product by its outputs, so they change no digit.
     """
 
-    batch_size = 16
+    batch_size = 64
 
     def __init__(self, folder: Path, cores: int = 1) -> None:
         self._usual = self._hurried = session(folder / MODEL_FILE)
         if cores >= _HURRIED_THREADS:
             self._hurried = session(folder / MODEL_FILE, _HURRIED_THREADS)
 
-    def run(
-        self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool
-    ) -> list[tuple[Halves, Floats | None]]:
+    def run(self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool) -> list[Output]:
         run = (self._hurried if hurried else self._usual).run
         names = ["vector", "layers"] if layers else ["vector"]
-        outputs = (run(names, {"ids": np.array([ids], dtype=np.int64)}) for ids in texts)
-        return [(output[0][0], output[1][0] if layers else None) for output in outputs]
+
+        def batch(same: list[Sequence[int]], _width: int) -> list[Output]:
+            outputs = run(names, {"ids": np.array(same, dtype=np.int64)})
+            return list(zip(outputs[0], outputs[1] if layers else [None] * len(same), strict=True))
+
+        return in_batches(texts, len, _BATCH_TOKENS, batch)
 
 
 def open_exported(folder: Path, cores: int = 1, remember: int = 0) -> Encoder:

@@ -17,3 +17,28 @@ PROBES = (
     "我想查询订单",
     "the heating broke down on monday, and the engineer who was due never came. " * 60,
 )
+
+# Other texts than the probes, so that the check says how the int8 scales do on new ones.
+CALIBRATION = (
+    "could you book a table for four at eight?",
+    "ok",
+    "?",
+    "7",
+    "good morning!",
+    "my card was declined at the till, what now",
+    "set an alarm for 6:45 am",
+    "play something by miles davis",
+    "order #ab-99213 came with 2 of 3 items missing",
+    "write to jo@example.com or see https://example.com/help",
+    "asdfgh qwe",
+    "no, i don't want that. cancel it, please, and tell me what i still owe.",
+    "is it going to rain in lisbon tomorrow",
+    "how many calories are in a boiled egg",
+    "ich mochte meinen vertrag kundigen",
+    "je n'ai pas recu mon colis",
+    "где мой заказ",
+    "أريد تغيير كلمة المرور",
+    "パスワードを忘れました",
+    "मेरा पैसा वापस करो",
+    "we moved house in may, and since then the bills have gone to the old flat. " * 6,
+)

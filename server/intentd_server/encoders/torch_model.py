@@ -61,5 +61,5 @@ def hidden_states(
 
 def views(meaning: torch.Tensor, layer_means: torch.Tensor) -> torch.Tensor:
     """Join the two unit vectors of `Embedding.vector`, in half precision."""
-    parts = meaning, layer_means[:, :-1].mean(dim=1)
+    parts = meaning, layer_means[:, :-1].mean(dim=1).to(meaning.dtype)
     return torch.cat([torch.nn.functional.normalize(part, dim=1) for part in parts], dim=1).half()

@@ -2,16 +2,15 @@
 
 import hashlib
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from sentence_transformers import SentenceTransformer
 
-from intentd_server.arrays import Floats, Halves
 from intentd_server.encoders import torch_model
 from intentd_server.encoders.cache import Manifest
-from intentd_server.encoders.encoder import Encoder
+from intentd_server.encoders.encoder import Encoder, Output, in_batches
 from intentd_server.encoders.vocabulary import for_folded_text
 from intentd_server.errors import SetupError
 
@@ -35,25 +34,14 @@ class TorchRunner:
         self.batch_size = self._tokens // _SHORTEST_ROW
         self._lock = threading.Lock()  # Two threads that launch kernels only slow each other.
 
-    def run(
-        self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool
-    ) -> list[tuple[Halves, Floats | None]]:
-        by_width = defaultdict(list)
-        for index, ids in enumerate(texts):
-            width = max(_SHORTEST_ROW, 1 << (len(ids) - 1).bit_length())
-            by_width[min(width, self._longest)].append(index)
-        results: dict[int, tuple[Halves, Floats | None]] = {}
-        for width, indexes in by_width.items():
-            rows = max(1, self._tokens // width)
-            for start in range(0, len(indexes), rows):
-                own = indexes[start : start + rows]
-                outputs = self._batch([texts[index] for index in own], rows, width, layers)
-                results.update(zip(own, outputs, strict=True))
-        return [results[index] for index in range(len(texts))]
+    def run(self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool) -> list[Output]:
+        return in_batches(texts, self._width, self._tokens, partial(self._batch, layers))
 
-    def _batch(
-        self, texts: list[Sequence[int]], rows: int, width: int, with_layers: bool
-    ) -> list[tuple[Halves, Floats | None]]:
+    def _width(self, ids: Sequence[int]) -> int:
+        return min(max(_SHORTEST_ROW, 1 << (len(ids) - 1).bit_length()), self._longest)
+
+    def _batch(self, with_layers: bool, texts: list[Sequence[int]], width: int) -> list[Output]:
+        rows = max(1, self._tokens // width)
         filled = texts + [[self._padding]] * (rows - len(texts))
         padded = [[*ids, *[self._padding] * (width - len(ids))] for ids in filled]
         with self._lock, torch.inference_mode():
