@@ -1,9 +1,9 @@
-"""A real `intentd serve` on a free loopback port, for tests and benchmarks."""
+"""A real `intentd serve` on free loopback ports, for tests and benchmarks."""
 
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,12 +19,19 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
 
 
 class LocalServer:
-    def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
-        self.store, self.log = folder / "bots.db", folder / "server.log"
-        fixed = ["serve", "--port", "0", "--preload", "none", "--store", str(self.store)]
+    def __init__(
+        self,
+        folder: Path,
+        *options: str,
+        env: Mapping[str, str] | None = None,
+        store: str | None = None,
+        command: Sequence[str] = COMMAND,
+    ) -> None:
+        self.store, self.log = store or folder / "bots.db", folder / "server.log"
+        fixed = ["serve", "--port", "0", "--http-port", "0", "--preload", "none"]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*COMMAND, *fixed, *options],
+                [*command, *fixed, "--store", str(self.store), *options],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
@@ -32,21 +39,33 @@ class LocalServer:
             )
         assert self.process.stdout
         with self.process.stdout as output:
-            line = output.readline()
-        if not line:
+            lines = output.readline(), output.readline()
+        if not all(lines):
             self.process.wait()
             raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
-        self.address = line.split()[-1]
+        self.address, self.url = (line.split()[-1] for line in lines)
 
     def client(self, **options: Any) -> Client:
         return Client(self.address, **options)
+
+    def memory(self, field: str = "VmRSS") -> int:
+        """In bytes; `VmHWM` is the peak. Linux only."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.partition(f"{field}:")[2].split()[0])
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(30)
+        finally:
+            self.kill()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.terminate()
-        try:
-            self.process.wait(30)
-        finally:
-            self.process.kill()
+        self.stop()

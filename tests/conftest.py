@@ -1,14 +1,20 @@
 import asyncio
+import json
 import os
+import ssl
 import string
 import subprocess
+import time
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 from uuid import uuid4
 
 import pytest
 from hypothesis import settings
 from platformdirs import user_cache_path
 
+from benchmarks.local_postgres import LocalPostgres, postgres_programs
 from benchmarks.local_server import COMMAND, LocalServer, environment
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
@@ -18,11 +24,42 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 CACHE = Path(os.environ.get("INTENTD_CACHE_DIR") or user_cache_path("intentd"))
+UNUSED_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The default one is slow to make.
 SHOP = {
     "track_order": ["where is my order", "has my parcel shipped", "track my delivery"],
     "refund": ["I want my money back", "can I get a refund", "return this and repay me"],
     "opening_hours": ["when do you open", "what time do you close", "are you open on sunday"],
 }
+
+
+def need(found, what):
+    """Skip a test for want of a program, but not in CI, which installs them all."""
+    if not found:
+        (pytest.fail if os.environ.get("TEST_EVERYTHING") else pytest.skip)(f"needs {what}")
+    return found
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    need(postgres_programs(), "PostgreSQL")
+    with LocalPostgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    """An empty store of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "bots.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+def eventually(check, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
 
 
 @pytest.fixture(scope="session")
@@ -86,3 +123,21 @@ def run_cli(*arguments, env=None, stdin=""):
     return subprocess.run(
         command, input=stdin, capture_output=True, text=True, env=environment(env), timeout=600
     )
+
+
+def http(server, path, body=None, headers=(), context=None):
+    """GET, or POST a body. Give the status, and the answer as JSON if it is that."""
+    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+    request = Request(
+        server.url + path, data, {"Content-Type": "application/json", **dict(headers)}
+    )
+    try:
+        response = build_opener(ProxyHandler({}), HTTPSHandler(context=context or UNUSED_TLS)).open(
+            request, timeout=120
+        )
+    except HTTPError as error:
+        response = error
+    with response:
+        text = response.read().decode()
+        is_json = response.headers.get_content_type() == "application/json"
+        return response.status, json.loads(text) if is_json else text

@@ -1,25 +1,27 @@
 """Starting, stopping, crashing and guarding a real server process."""
 
+import json
+import logging
 import queue
 import socket
 import sqlite3
 import sys
-import threading
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import grpc
 import pytest
-import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
+from benchmarks.drills import crashes
 from benchmarks.local_server import LocalServer
-from intentd import AuthenticationError, IntentdError, ServerError, Tls, UnavailableError
+from intentd import ServerError
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api.status import status_of
+from intentd_server.cli.logs import start_logging
 from tests.conftest import SHOP, run_cli
 
 SERVICE = pb.DESCRIPTOR.services_by_name["IntentService"]
@@ -50,33 +52,20 @@ def test_the_serving_process_has_not_loaded_torch(server, shop):
     assert "libtorch" not in libraries
 
 
-def test_kill_9_loses_no_acknowledged_write_and_changes_no_answer(tmp_path):
-    acknowledged, enough = [], threading.Event()
+def test_kill_9_loses_no_acknowledged_write_and_leaves_no_partial_one(tmp_path, location):
+    outcome = crashes.drill(tmp_path, location, kills=2)
+    assert outcome.acknowledged > 0
+    assert (outcome.lost, outcome.partial) == (0, 0)
 
-    def write(client):
-        with suppress(IntentdError):
-            for n in range(2_000):
-                client.upsert_intents("busy", {f"a{n}": ["x"], f"b{n}": ["y"]}, language="en")
-                acknowledged.append(n)
-                if n == 15:
-                    enough.set()
 
-    with LocalServer(tmp_path) as first, first.client(retries=0) as client:
+def test_a_restart_changes_no_answer_and_needs_no_hub(tmp_path):
+    with LocalServer(tmp_path) as first, first.client() as client:
         for method in ("adaptive", "prototype"):
             client.upsert_intents(method, SHOP, language="en", method=method)
         before = {bot: client.classify_batch(bot, MESSAGES) for bot in ("adaptive", "prototype")}
-        writer = threading.Thread(target=write, args=(client,))
-        writer.start()
-        assert enough.wait(120)
-        first.process.kill()
-        writer.join()
-
-    # With the hub switched off, since a later start must not need it.
+        first.kill()
     with LocalServer(tmp_path, env={"HF_HUB_OFFLINE": "1"}) as second, second.client() as client:
         assert {bot: client.classify_batch(bot, MESSAGES) for bot in before} == before
-        busy = client.get_bot("busy")
-    assert busy.revision - len(acknowledged) in (0, 1)
-    assert set(busy.intents) == {f"{side}{n}" for side in "ab" for n in range(busy.revision)}
 
 
 def test_stopping_turns_health_off_and_lets_a_stream_finish(tmp_path):
@@ -110,32 +99,6 @@ def test_it_refuses_a_public_address_without_a_key(tmp_path):
     ran = run_cli("serve", "--host", "0.0.0.0", "--store", tmp_path / "bots.db", "--api-key", "")
     assert (ran.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "INTENTD_API_KEY" in ran.stderr
-
-
-def test_with_a_key_every_rpc_but_health_needs_it(tmp_path):
-    with LocalServer(tmp_path, env={"INTENTD_API_KEY": "sesame"}) as server:
-        with grpc.insecure_channel(server.address) as channel:
-            assert health(channel).Check(health_pb2.HealthCheckRequest()).status == SERVING
-            for method in SERVICE.methods:
-                call = channel.stream_stream(f"/{SERVICE.full_name}/{method.name}")
-                assert call(iter([b""]), timeout=30).code() == grpc.StatusCode.UNAUTHENTICATED
-        with server.client(api_key="sesam") as wrong, pytest.raises(AuthenticationError):
-            wrong.list_bots()
-        with server.client(api_key="sesame") as right:
-            assert right.list_bots() == []
-    assert "sesam" not in server.log.read_text()
-
-
-def test_tls(tmp_path):
-    authority = trustme.CA()
-    issued = authority.issue_cert("127.0.0.1")
-    issued.private_key_pem.write_to_path(key := tmp_path / "key.pem")
-    issued.cert_chain_pems[0].write_to_path(cert := tmp_path / "cert.pem")
-    with LocalServer(tmp_path, "--tls-key", str(key), "--tls-cert", str(cert)) as server:
-        with server.client(tls=Tls(root_certificates=authority.cert_pem.bytes())) as client:
-            assert client.list_bots() == []
-        with server.client(retries=0) as plain, pytest.raises(UnavailableError, match="TLS"):
-            plain.list_bots()
 
 
 def test_a_second_server_can_share_neither_port_nor_store(server, tmp_path):
@@ -172,7 +135,7 @@ def test_an_operators_model_serves_with_a_warning_and_its_bots_outlive_it(tmp_pa
 
     # As after an upgrade that changes the encoder's fingerprint: no stored vector is of use.
     with closing(sqlite3.connect(server.store)) as db, db:
-        db.execute("UPDATE embeddings SET key = randomblob(32), vector = zeroblob(2)")
+        db.execute("UPDATE embeddings SET fingerprint = 'old', vector = zeroblob(2)")
     with LocalServer(tmp_path, *tiny_options) as server, server.client() as client:
         assert client.classify("shop", "can I get a refund now") == before
 
@@ -182,6 +145,13 @@ def test_an_operators_model_serves_with_a_warning_and_its_bots_outlive_it(tmp_pa
             client.classify("shop", "hello")
 
 
-def test_a_bugs_text_does_not_reach_the_caller():
-    code, text = status_of(KeyError("a user's secret"))
-    assert (code, "secret" in text) == (grpc.StatusCode.INTERNAL, False)
+@pytest.mark.parametrize("kind", ["text", "json"])
+def test_a_bugs_text_reaches_neither_the_caller_nor_the_log(kind, capsys, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    start_logging(kind)
+    with pytest.raises(KeyError) as raised:
+        {}["terces"[::-1]]
+    code, text = status_of(raised.value)
+    log = capsys.readouterr().err
+    assert (code, "secret" in text + log) == (grpc.StatusCode.INTERNAL, False)
+    assert "KeyError" in (json.loads(log)["exception"] if kind == "json" else log)

@@ -1,61 +1,204 @@
 import asyncio
+import json
+import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from benchmarks.local_postgres import free_port
+from benchmarks.local_server import LocalServer
+from intentd_server.bots import building
 from intentd_server.bots.edits import Edit
-from intentd_server.bots.encoder_pool import EncoderConfig, EncoderPool
-from intentd_server.bots.loaded import LoadedBots
-from intentd_server.bots.workers import Workers
-from intentd_server.bots.writer import Target, Writer
+from intentd_server.bots.encoder_pool import EncoderConfig
+from intentd_server.bots.reader import Message
+from intentd_server.bots.service import ServiceConfig, running_service
+from intentd_server.bots.writer import Target
+from intentd_server.classifiers import regression
+from intentd_server.classifiers.answer import Options
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.errors import SetupError, StoreError
+from intentd_server.key import OPERATOR, Key
 from intentd_server.store.bot_store import BotStore
-from intentd_server.store.database import open_database
+from intentd_server.store.opening import open_database
 from intentd_server.store.schema import metadata
-from tests.conftest import CACHE
+from intentd_server.store.store import Store
+from tests.conftest import CACHE, SHOP, run_cli
 
+STORES = Path(__file__).with_name("stores")
+FORMATS = [path.stem[-1] for path in sorted(STORES.glob("format-*.db"))]
 FIRST = Edit({"greet": ("hello", "a private remark")}, language="en")
 
 
 @pytest.fixture
-def engine(tmp_path):
+def database(location):
+    with open_database(location) as opened:
+        yield opened
+
+
+@pytest.fixture
+def sqlite(tmp_path):
     with open_database(str(tmp_path / "bots.db")) as opened:
         yield opened
 
 
-def with_bots(engine, scenario):
+def with_service(database, scenario):
     async def run():
-        store, workers = BotStore(engine), Workers(2)
-        encoders = EncoderPool(EncoderConfig(BUILT_IN, {}, CACHE), 1)
-        loaded = LoadedBots(store, encoders, workers, 2**30)
-        try:
-            await scenario(Writer(store, loaded, encoders, workers), loaded)
-        finally:
-            await workers.close()
+        config = ServiceConfig(EncoderConfig(BUILT_IN, {}, CACHE))
+        async with running_service(Store(database), config) as service:
+            await scenario(service)
 
     asyncio.run(run())
 
 
-def scalar(engine, sql):
-    with engine.connect() as db:
+def with_bots(database, scenario):
+    with_service(database, lambda service: scenario(service.writer, service.loaded))
+
+
+def scalar(database, sql):
+    with database.write() as db:
         return db.exec_driver_sql(sql).scalar()
 
 
-def test_the_migrations_produce_the_declared_schema(engine):
-    with engine.connect() as db:
+def test_the_migrations_produce_the_declared_schema(database):
+    with database.read() as db:
         assert compare_metadata(MigrationContext.configure(db), metadata) == []
-    assert scalar(engine, "SELECT version_num FROM alembic_version") == "1"
+    assert scalar(database, "SELECT version_num FROM alembic_version") == max(FORMATS)
 
 
-def test_commits_are_durable_and_the_file_is_private(engine, tmp_path):
+def test_a_newer_store_is_refused_untouched(location):
+    with open_database(location) as database:
+        scalar(database, "UPDATE alembic_version SET version_num = '99' RETURNING 1")
+    with pytest.raises(SetupError, match="Upgrade intentd"), open_database(location):
+        pass
+    with open_database(location, read_only=True) as database:
+        assert scalar(database, "SELECT version_num FROM alembic_version") == "99"
+
+
+def test_a_password_stays_out_of_the_error():
+    url = f"postgresql://me:sesame@127.0.0.1:{free_port()}/bots?password=sesame"
+    with pytest.raises(SetupError, match="Cannot open") as raised, open_database(url):
+        pass
+    assert "sesame" not in str(raised.value)
+
+
+def test_a_prefix_is_matched_by_its_bytes_in_any_locale(database):
+    ids = ["Acme.a", "acme-b", "acme.B", "acme.a", "acme_a", "acmea"]
+
+    async def scenario(writer, _):
+        for bot_id in ids:
+            await writer.edit(Target(bot_id), FIRST)
+
+    with_bots(database, scenario)
+    store, tenant = BotStore(database), Key("", "", "edit", ("acme.", "acmea"))
+    assert [bot.id for bot in store.summaries("", "", 9, OPERATOR)] == ids
+    assert [bot.id for bot in store.summaries("acme.", "", 9, OPERATOR)] == ["acme.B", "acme.a"]
+    assert [bot.id for bot in store.summaries("", "acme.B", 9, tenant)] == ["acme.a", "acmea"]
+
+
+def test_a_new_encoder_file_embeds_bots_again_beside_the_old_vectors(database, monkeypatch):
+    monkeypatch.setattr(building, "_TEXTS_PER_SAVE", 2)
+    count = "SELECT count(*) FROM embeddings"
+    with_bots(database, lambda writer, _: writer.edit(Target("bot"), FIRST))
+    Store(database).vectors.sweep([scalar(database, "SELECT fingerprint FROM fits")])
+    monkeypatch.setattr("intentd_server.encoders.encoder.NORMALISATION_VERSION", "next")
+    embedded, vectors = [], Encoder.vectors
+
+    def two_then_fail(self, texts):
+        if len(embedded) == 2:
+            raise SetupError("interrupted")
+        return embedded.extend(texts) or vectors(self, texts)
+
+    async def until(wanted, service):
+        await service.start((), None)
+        async with asyncio.timeout(30):
+            while await asyncio.to_thread(scalar, database, count) != wanted:  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+
+    monkeypatch.setattr(Encoder, "vectors", two_then_fail)
+    with_service(database, partial(until, 3 + 2))
+    monkeypatch.setattr(Encoder, "vectors", lambda e, t: embedded.extend(t) or vectors(e, t))
+    with_service(database, partial(until, 3 + 3))
+    assert sorted(embedded) == ["a private remark", "greet", "hello"]
+
+    # A removed text leaves under both, and a file that nobody has used for long leaves whole.
+    with_bots(database, lambda writer, _: writer.edit(Target("bot"), Edit({"greet": ("hello",)})))
+    assert scalar(database, count) == 2 + 2
+    with database.write() as db:
+        db.exec_driver_sql("UPDATE fingerprints SET used_at = 0")
+    with_service(database, partial(until, 2))
+
+
+def test_a_large_bot_is_not_fitted_again_after_a_restart(database, monkeypatch):
+    monkeypatch.setattr(building, "MAX_LANDMARKS", 2)
+    answers = []
+
+    async def ask(service):
+        reply = await service.reader.classify(Message("bot", "hello there", Options()), "test")
+        answers.append(reply.answer[:3])
+
+    async def teach(service):
+        await service.writer.edit(Target("bot"), replace(FIRST, out_of_domain=("bye",)))
+        await ask(service)
+
+    with_service(database, teach)
+    monkeypatch.setattr(regression, "_fit", None)
+    with_service(database, ask)
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_a_store_of_each_format_opens_whole(version, tmp_path, location):
+    expected = json.loads((STORES / "bots.json").read_bytes())
+    fixture = STORES / f"format-{version}.db"
+    if "://" in location:
+        assert (
+            run_cli("restore", shutil.copy(fixture, tmp_path), "--store", location).returncode == 0
+        )
+    else:
+        shutil.copy(fixture, location)
+    with LocalServer(tmp_path, store=location) as server, server.client() as client:
+        assert [bot.id for bot in client.list_bots()] == sorted(expected)
+        for bot_id, fields in expected.items():
+            stored = asdict(client.get_bot(bot_id))
+            assert {name: stored[name] for name in fields} == fields
+        assert client.classify("shop", "where did my parcel go").intent == "track"
+        assert client.upsert_intents("gone", {"a": ["b"]}, language="en").revision == 2
+        client.upsert_intents("shop", {"track": ["x"]})
+        client.restore_revision("shop", 2)
+        assert client.get_bot("shop").intents == expected["shop"]["intents"]
+
+
+def test_a_backup_of_a_running_server_restores_whole(location, tmp_path):
+    backup, restored = tmp_path / "backup.db", tmp_path / "restored.db"
+
+    def everything(client):
+        inbox = client.list_messages("shop")
+        return client.get_bot("shop"), client.list_revisions("shop"), client.list_keys(), inbox
+
+    with LocalServer(tmp_path, "--api-key", "root", store=location) as server:
+        client = server.client(api_key="root")
+        client.upsert_intents("shop", SHOP, language="en", capture=True)
+        client.classify("shop", "what is a quasar")
+        _, secret = client.create_key("owner", role="admin", bots=["*"])
+        before = everything(client)
+        assert run_cli("backup", backup, "--store", location).returncode == 0
+    assert "exists" in run_cli("backup", backup, "--store", location).stderr
+    assert "not empty" in run_cli("restore", backup, "--store", location).stderr
+    assert run_cli("restore", backup, "--store", restored).stdout.startswith("Restored 1 bot ")
+    with LocalServer(tmp_path, store=str(restored)) as server:
+        assert everything(server.client(api_key=secret)) == before
+
+
+def test_commits_are_durable_and_the_file_is_private(sqlite, tmp_path):
     settings = [
-        scalar(engine, f"PRAGMA {n}") for n in ("journal_mode", "synchronous", "foreign_keys")
+        scalar(sqlite, f"PRAGMA {n}") for n in ("journal_mode", "synchronous", "foreign_keys")
     ]
     assert settings == ["wal", 2, 1]
     assert (tmp_path / "bots.db").stat().st_mode & 0o077 == 0
@@ -86,32 +229,32 @@ def test_a_file_that_is_no_database_is_refused(tmp_path):
         pass
 
 
-def test_only_new_texts_are_embedded_also_after_a_restart(engine, monkeypatch):
+def test_only_new_texts_are_embedded_also_after_a_restart(database, monkeypatch):
     embedded, embed = [], Encoder.embed
     monkeypatch.setattr(Encoder, "embed", lambda self, t: embedded.extend(t) or embed(self, t))
-    with_bots(engine, lambda writer, _: writer.edit(Target("bot"), FIRST))
+    with_bots(database, lambda writer, _: writer.edit(Target("bot"), FIRST))
     assert sorted(embedded) == ["a private remark", "greet", "hello"]
     embedded.clear()
     second = Edit({"greet": ("hello", "hi")})
-    with_bots(engine, lambda writer, _: writer.edit(Target("bot"), second))
-    with_bots(engine, lambda _, loaded: loaded.get("bot"))
+    with_bots(database, lambda writer, _: writer.edit(Target("bot"), second))
+    with_bots(database, lambda _, loaded: loaded.get("bot"))
     assert embedded == ["hi"]
-    assert scalar(engine, "SELECT count(*) FROM embeddings") == 3
+    assert scalar(database, "SELECT count(*) FROM embeddings") == 3
 
 
-def test_a_full_disk_fails_the_write_and_keeps_the_old_bot(engine):
+def test_a_full_disk_fails_the_write_and_keeps_the_old_bot(sqlite):
     async def scenario(writer, loaded):
         await writer.edit(Target("bot"), FIRST)
-        scalar(engine, f"PRAGMA max_page_count={scalar(engine, 'PRAGMA page_count')}")
+        scalar(sqlite, f"PRAGMA max_page_count={scalar(sqlite, 'PRAGMA page_count')}")
         with pytest.raises(StoreError, match="disk is full"):
             await writer.edit(Target("bot"), Edit({"greet": tuple(map(str, range(100)))}))
         assert (await loaded.get("bot")).summary.revision == 1
 
-    with_bots(engine, scenario)
-    assert BotStore(engine).bot("bot").content.intents == FIRST.intents
+    with_bots(sqlite, scenario)
+    assert BotStore(sqlite).bot("bot").content.intents == FIRST.intents
 
 
-def test_a_caller_that_hangs_up_leaves_store_and_model_in_step(engine):
+def test_a_caller_that_hangs_up_leaves_store_and_model_in_step(database):
     async def scenario(writer, loaded):
         await writer.edit(Target("bot"), FIRST)
         for turn in range(12):
@@ -121,7 +264,7 @@ def test_a_caller_that_hangs_up_leaves_store_and_model_in_step(engine):
             settled = await writer.edit(Target("bot"), Edit())
             assert (await loaded.get("bot")).summary.revision == settled.revision
 
-    with_bots(engine, scenario)
+    with_bots(database, scenario)
 
 
 def test_a_deleted_bots_text_leaves_the_file(tmp_path):
@@ -130,6 +273,6 @@ def test_a_deleted_bots_text_leaves_the_file(tmp_path):
         assert "private" in str(await writer.edit(Target("bot", request_id="1"), shared))
         await writer.delete_bot(Target("bot"))
 
-    with open_database(str(tmp_path / "bots.db")) as engine:
-        with_bots(engine, scenario)
+    with open_database(str(tmp_path / "bots.db")) as database:
+        with_bots(database, scenario)
     assert not any(b"private" in file.read_bytes() for file in tmp_path.iterdir())

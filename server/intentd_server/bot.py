@@ -10,11 +10,19 @@ Row = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
+class Capture:
+    enabled: bool = False
+    retention_days: int = 30
+    max_messages: int = 10_000
+
+
+@dataclass(frozen=True)
 class Settings:
     language: str
     encoder: str
     method: str
     confidence_threshold: float | None = None
+    capture: Capture = Capture()
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,10 @@ class Summary:
     settings: Settings
     intent_count: int
     example_count: int
+    basis: int
+    """The revision at which its examples, encoder or method last changed."""
+    stamp: int
+    """The store's count of changes when it was last written, or its trained model arrived."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +67,13 @@ class Bot:
     revision: int
     settings: Settings
     content: Content
+    basis: int = 0
+    stamp: int = 0
 
     @property
     def summary(self) -> Summary:
         counts = len(self.content.intents), self.content.example_count
-        return Summary(self.id, self.revision, self.settings, *counts)
+        return Summary(self.id, self.revision, self.settings, *counts, self.basis, self.stamp)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,10 @@ class UnauthenticatedError(ServiceError):
     """The API key is missing or wrong."""
 
 
+class PermissionDeniedError(ServiceError):
+    """The API key's role or bots do not cover the call."""
+
+
 class OverloadedError(ServiceError):
     """A limit on queues, calls, bots or a key's rate is reached."""
 
@@ -40,7 +44,11 @@ class SetupError(ServiceError):
 
 
 class StoreError(ServiceError):
-    """The database failed, and the write was not applied."""
+    """The database failed. A write was applied whole or not at all."""
+
+
+class SupersededError(Exception):
+    """Another replica wrote to the bot first, so the write has to be worked out again."""
 
 
 def quoted(text: str, width: int = 60) -> str:

@@ -14,6 +14,9 @@ INTENT_NAME_CHARACTERS = 200
 METADATA_CHARACTERS = 4_096
 MESSAGES_PER_BATCH = 1_000
 REQUEST_ID_CHARACTERS = 128
+STREAM_ID_CHARACTERS = 4_096
+CAPTURED_MESSAGES = 100_000
+RETENTION_DAYS = 365
 # A bot at the limits, with room for its names and the framing.
 REQUEST_BYTES = 80 * 2**20
 
@@ -27,12 +30,12 @@ PUBLISHED = {
     "messages_per_batch": MESSAGES_PER_BATCH,
 }
 
-_BOT_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+BOT_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 _LANGUAGE = re.compile(r"([A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4})?")
 
 
 def check_bot_id(bot_id: str) -> None:
-    if not _BOT_ID.fullmatch(bot_id):
+    if not BOT_ID.fullmatch(bot_id):
         raise InvalidInputError(
             f"bot_id {quoted(bot_id)} is not valid. Use 1 to 128 ASCII letters, digits, '.', '_' "
             "and '-', starting with a letter or digit."
@@ -49,6 +52,11 @@ def check_language(language: str) -> None:
 def check_threshold(threshold: float | None) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise InvalidInputError(f"confidence_threshold is {threshold}. Give a value from 0 to 1.")
+
+
+def check_range(value: int | None, most: int, field: str) -> None:
+    if value is not None and not 1 <= value <= most:
+        raise InvalidInputError(f"{field} is {value:,}. Give a value from 1 to {most:,}.")
 
 
 def check_no_nul(text: str, field: str) -> None:

@@ -2,16 +2,17 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable
+from contextlib import closing
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import grpc
 
-from intentd import _calls
+from intentd import _calls, _key_calls, _review_calls
 from intentd._channel import BaseClient, documented_as
-from intentd._errors import IntentdError, from_rpc
-from intentd._messages import Exchange, check_stream_source
+from intentd._errors import IntentdError
+from intentd._messages import Exchange
+from intentd._streams import AsyncUnanswered
 from intentd._values import Message, Result
-from intentd.v1 import intent_service_pb2 as pb
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,6 +49,17 @@ class AsyncClient(BaseClient):
     import_bot = _awaitable(_calls.import_bot)
     evaluate = _awaitable(_calls.evaluate)
     get_server_info = _awaitable(_calls.get_server_info)
+    wait_until_trained = _awaitable(_calls.wait_until_trained)
+    list_messages = _awaitable(_review_calls.list_messages)
+    label_messages = _awaitable(_review_calls.label_messages)
+    purge_messages = _awaitable(_review_calls.purge_messages)
+    suggest_intents = _awaitable(_review_calls.suggest_intents)
+    get_traffic = _awaitable(_review_calls.get_traffic)
+    list_revisions = _awaitable(_review_calls.list_revisions)
+    restore_revision = _awaitable(_review_calls.restore_revision)
+    create_key = _awaitable(_key_calls.create_key)
+    list_keys = _awaitable(_key_calls.list_keys)
+    revoke_key = _awaitable(_key_calls.revoke_key)
 
     async def stream_classify(
         self,
@@ -58,33 +70,28 @@ class AsyncClient(BaseClient):
         top_k: int | None = None,
         explain: bool = False,
         confidence_threshold: float | None = None,
+        capture: bool = True,
     ) -> AsyncGenerator[Result | IntentdError, None]:
         """Yield an answer for each message, in order; for a bad one, an `IntentdError`."""
-        check_stream_source(messages)
-        exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold)
-        failures: list[Exception] = []
-
-        async def requests() -> AsyncGenerator[pb.StreamClassifyRequest, None]:
-            try:
-                if isinstance(messages, AsyncIterable):
-                    async for message in messages:
-                        yield pb.StreamClassifyRequest(message=exchange.send(message))
-                else:
-                    for message in messages:
-                        yield pb.StreamClassifyRequest(message=exchange.send(message))
-            except Exception as error:  # gRPC would drop it, and the answers still to come.
-                failures.append(error)
-
-        stream = self._stub.StreamClassify(requests(), metadata=self._metadata(bot))
-        try:
-            async for response in stream:
-                yield exchange.receive(response.outcome)
-        except grpc.RpcError as error:
-            raise from_rpc(error, self._address) from None
-        finally:
-            stream.cancel()
-        if failures:
-            raise failures[0]
+        exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
+        unanswered = AsyncUnanswered(messages, exchange, self._revisions)
+        attempts = self._stream_attempts()
+        with closing(unanswered):
+            while True:
+                stream = self._stub.StreamClassify(
+                    unanswered.requests(), metadata=self._metadata(bot)
+                )
+                try:
+                    async for response in stream:
+                        yield unanswered.receive(response)
+                        attempts.succeeded()
+                    break
+                except grpc.RpcError as error:
+                    await asyncio.sleep(attempts.pause_after(error))
+                finally:
+                    stream.cancel()
+        if unanswered.failure:
+            raise unanswered.failure
 
     async def close(self) -> None:
         await self._channel.close()
@@ -96,10 +103,17 @@ class AsyncClient(BaseClient):
         await self.close()
 
     async def _send(self, rpc: _calls.Rpc) -> Any:
+        if rpc.delay:
+            await asyncio.sleep(rpc.delay)
+        self._revisions.stamp(rpc.request)
         attempts, invoke = self._attempts(rpc), getattr(self._stub, rpc.method)
         metadata = self._metadata(rpc.bot)
         while True:
             try:
-                return await invoke(rpc.request, timeout=attempts.seconds_left, metadata=metadata)
+                response = await invoke(
+                    rpc.request, timeout=attempts.seconds_left, metadata=metadata
+                )
+                self._revisions.learn(rpc.request, response)
+                return response
             except grpc.RpcError as error:
                 await asyncio.sleep(attempts.pause_after(error))

@@ -3,14 +3,18 @@
 Each is a generator that yields the RPCs it needs, is sent their responses, and returns the result.
 """
 
+import math
 import os
-from collections.abc import Generator, Iterable, Mapping
+import time
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
+import grpc
+
 from intentd._arguments import build, intent_list, listed, text_list, texts
-from intentd._errors import IntentdError, InvalidArgumentError
+from intentd._errors import IntentdError, InvalidArgumentError, TrainingError, from_status
 from intentd._evaluation import Evaluation, evaluation
 from intentd._files import read_files
 from intentd._messages import Exchange, result
@@ -18,10 +22,12 @@ from intentd._values import (
     Bot,
     BotSummary,
     BotWarning,
+    Capture,
     EncoderInfo,
     Message,
     Result,
     ServerInfo,
+    Training,
     WriteResult,
 )
 from intentd.v1 import intent_service_pb2 as pb
@@ -33,6 +39,7 @@ READ_SECONDS = 60.0
 WRITE_SECONDS = 3_600.0
 # Several times what the slowest built-in encoder needs on one core.
 SECONDS_PER_BYTE = 0.002
+_POLL_SECONDS = 0.5
 
 _MODES = {
     "replace": pb.UPSERT_MODE_REPLACE,
@@ -48,6 +55,9 @@ class Rpc:
     bot: str | None = None
     seconds: float = READ_SECONDS
     """The default deadline, before the allowance for the request's size."""
+    repeatable: bool = True
+    delay: float = 0
+    """Seconds to wait before it is sent."""
 
     @property
     def default_timeout(self) -> float:
@@ -71,6 +81,9 @@ def upsert_intents(
     remove_out_of_domain: Iterable[str] = (),
     rename_intents: Mapping[str, str] | None = None,
     metadata: Mapping[str, Mapping[str, str]] | None = None,
+    capture: bool | None = None,
+    retention_days: int | None = None,
+    max_messages: int | None = None,
     keep_examples: bool = False,
     expected_revision: int | None = None,
     dry_run: bool = False,
@@ -82,6 +95,7 @@ def upsert_intents(
     also removes the intents not named. Renames apply first, then removals. A setting left at None
     stays as it is; `confidence_threshold="auto"` returns to the method's own decision.
     `expected_revision=0` means "create only", and `keep_examples` refuses to remove any example.
+    `capture=True` keeps the bot's traffic for review, within `retention_days` and `max_messages`.
     """
     automatic = confidence_threshold == "auto"
     request = build(
@@ -99,12 +113,15 @@ def upsert_intents(
         remove_out_of_domain=texts(remove_out_of_domain, "remove_out_of_domain"),
         rename_intents=rename_intents,
         metadata={n: build(pb.Metadata, entries=own) for n, own in (metadata or {}).items()},
+        capture=build(
+            pb.Capture, enabled=capture, retention_days=retention_days, max_messages=max_messages
+        ),
         keep_examples=keep_examples,
         expected_revision=expected_revision,
         dry_run=dry_run,
         request_id=request_id or uuid4().hex,
     )
-    return _write_result((yield Rpc("UpsertIntents", request, bot, WRITE_SECONDS)).result)
+    return write_result((yield Rpc("UpsertIntents", request, bot, WRITE_SECONDS)).result)
 
 
 def classify(
@@ -115,13 +132,15 @@ def classify(
     top_k: int | None = None,
     explain: bool = False,
     confidence_threshold: float | None = None,
+    capture: bool = True,
 ) -> Call[Result]:
     """Say which intent a message has. `result.intent` is None when it is out of domain.
 
     `allowed_intents` limits the choice, `top_k` the ranking (5 by default), and `explain` adds
     the nearest examples. With `confidence_threshold`, exactly the answers below it are rejected.
+    `capture=False` keeps the message out of the traffic that its bot may be capturing.
     """
-    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold)
+    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
     return result((yield Rpc("Classify", exchange.request(Message(text)), bot)), bot)
 
 
@@ -133,23 +152,57 @@ def classify_batch(
     top_k: int | None = None,
     explain: bool = False,
     confidence_threshold: float | None = None,
+    capture: bool = True,
 ) -> Call[list[Result | IntentdError]]:
     """Classify up to 1,000 messages, in order. A bad one has an `IntentdError` in its place."""
-    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold)
+    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
     request = pb.BatchClassifyRequest(messages=map(exchange.send, listed(messages, "messages")))
     response = yield Rpc("BatchClassify", request, bot)
     return [exchange.receive(outcome) for outcome in response.outcomes]
 
 
-def get_bot(bot: str, *, examples: bool = True) -> Call[Bot]:
+def get_bot(bot: str, *, examples: bool = True, warnings: bool = False) -> Call[Bot]:
     """Read a bot. With `examples=False`, each intent has an empty list."""
-    request = build(pb.GetBotRequest, bot_id=bot, omit_examples=not examples)
-    response = yield Rpc("GetBot", request, bot)
+    request = build(
+        pb.GetBotRequest, bot_id=bot, omit_examples=not examples, with_warnings=warnings
+    )
+    return _bot((yield Rpc("GetBot", request, bot)))
+
+
+def wait_until_trained(
+    bot: str,
+    *,
+    timeout: float | None = None,
+    on_progress: Callable[[Training], object] | None = None,
+) -> Call[Bot]:
+    """Wait until a capsule bot's model answers, and give the bot without its examples.
+
+    It returns at once for another method, and raises `TrainingError` if the training fails.
+    """
+    request, delay = build(pb.GetBotRequest, bot_id=bot, omit_examples=True), 0.0
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    while True:
+        found = _bot((yield Rpc("GetBot", request, bot, delay=delay)))
+        if found.training and on_progress:
+            on_progress(found.training)
+        if not found.training or found.training.state == "ready":
+            return found
+        if found.training.state == "failed":
+            raise TrainingError(found.training.error)
+        if (delay := min(_POLL_SECONDS, deadline - time.monotonic())) <= 0:
+            text = f"The training is still {found.training.state}. Raise timeout=, or leave it out."
+            raise from_status(grpc.StatusCode.DEADLINE_EXCEEDED, text)
+
+
+def _bot(response: pb.GetBotResponse) -> Bot:
+    own = response.training
     return Bot(
         **vars(_summary(response.summary)),
         intents={intent.name: list(intent.examples) for intent in response.intents},
         out_of_domain=list(response.out_of_domain),
         metadata={name: dict(own.entries) for name, own in response.metadata.items()},
+        training=Training(own.state, own.progress, own.error) if own.state else None,
+        warnings=_warnings(response.warnings),
     )
 
 
@@ -180,7 +233,7 @@ def delete_intents(
         expected_revision=expected_revision,
         request_id=request_id or uuid4().hex,
     )
-    return _write_result((yield Rpc("DeleteIntents", request, bot, WRITE_SECONDS)).result)
+    return write_result((yield Rpc("DeleteIntents", request, bot, WRITE_SECONDS)).result)
 
 
 def delete_bot(
@@ -235,7 +288,7 @@ def import_bot(
         dry_run=dry_run,
         request_id=request_id or uuid4().hex,
     )
-    return _write_result((yield Rpc("ImportBot", request, bot, WRITE_SECONDS)).result)
+    return write_result((yield Rpc("ImportBot", request, bot, WRITE_SECONDS)).result)
 
 
 def evaluate(
@@ -271,7 +324,9 @@ def get_server_info() -> Call[ServerInfo]:
         for e in info.encoders
     ]
     limits = dict(sorted(info.limits.items()))
-    return ServerInfo(info.version, encoders, list(info.methods), info.default_method, limits)
+    return ServerInfo(
+        info.version, encoders, list(info.methods), info.default_method, limits, info.role
+    )
 
 
 def _is_pair(row: object) -> bool:
@@ -284,7 +339,7 @@ def _mode(mode: str) -> pb.UpsertMode:
     return _MODES[mode]
 
 
-def _write_result(written: pb.WriteResult) -> WriteResult:
+def write_result(written: pb.WriteResult) -> WriteResult:
     return WriteResult(
         revision=written.revision,
         created=written.created,
@@ -293,8 +348,14 @@ def _write_result(written: pb.WriteResult) -> WriteResult:
         intents_removed=list(written.intents_removed),
         examples_added=written.examples_added,
         examples_removed=written.examples_removed,
-        warnings=[BotWarning(w.kind, w.message, list(w.intents)) for w in written.warnings],
+        warnings=_warnings(written.warnings),
     )
+
+
+def _warnings(warnings: Iterable[pb.BotWarning]) -> list[BotWarning]:
+    return [
+        BotWarning(warning.kind, warning.message, list(warning.intents)) for warning in warnings
+    ]
 
 
 def _summary(bot: pb.BotSummary) -> BotSummary:
@@ -308,4 +369,5 @@ def _summary(bot: pb.BotSummary) -> BotSummary:
         confidence_threshold=bot.confidence_threshold if has_threshold else None,
         intent_count=bot.intent_count,
         example_count=bot.example_count,
+        capture=Capture(bot.capture.enabled, bot.capture.retention_days, bot.capture.max_messages),
     )

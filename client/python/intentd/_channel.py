@@ -1,6 +1,7 @@
 """What both clients share: the connection, its metadata, and when to retry."""
 
 import inspect
+import math
 import random
 import re
 import time
@@ -12,7 +13,8 @@ from typing import Any, TypeVar
 import grpc
 
 from intentd._calls import Rpc
-from intentd._errors import InvalidArgumentError, from_rpc
+from intentd._errors import InvalidArgumentError, ResourceExhaustedError, UnavailableError, from_rpc
+from intentd._revisions import Revisions
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -20,7 +22,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 _HEADER_VALUE = re.compile(r"[!-~]+")
 _MAX_BOT_ID = 128
 _FIRST_PAUSE_SECONDS = 0.1
-_LONGEST_PAUSE_SECONDS = 2.0
+_LONGEST_PAUSE_SECONDS = 1.5
+# A stream that stayed open this long had a server, even if it had no messages. Longer than gRPC
+# tries to connect.
+_STEADY_SECONDS = 30.0
 _OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.max_receive_message_length", -1),  # A bot can be far larger than the default 4 MiB.
     ("grpc.lb_policy_name", "round_robin"),  # The default would use one address of many.
@@ -50,21 +55,33 @@ class Attempts:
     def __init__(self, address: str, timeout: float, retries: int) -> None:
         self._address = address
         self._deadline = time.monotonic() + timeout
-        self._retries_left = retries
-        self._pause = _FIRST_PAUSE_SECONDS
+        self._retries = retries
+        self.succeeded()
 
     @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
+    def succeeded(self) -> None:
+        """A stream that works again has all of its retries back."""
+        self._retries_left = self._retries
+        self._pause = _FIRST_PAUSE_SECONDS
+        self._last_try = time.monotonic()
+
     def pause_after(self, error: grpc.RpcError) -> float:
         """Give the seconds to wait before the next try, or raise if there is none."""
-        pause = self._pause * random.uniform(0.8, 1.2)
-        worth_retrying = error.code() == grpc.StatusCode.UNAVAILABLE and self._retries_left > 0
-        if not worth_retrying or pause >= self.seconds_left:
-            raise from_rpc(error, self._address) from None
+        failure = from_rpc(error, self._address)
+        if self._deadline == math.inf and time.monotonic() - self._last_try > _STEADY_SECONDS:
+            self.succeeded()
+        asked = failure.retry_after if isinstance(failure, ResourceExhaustedError) else None
+        # Spread out, so that callers who were turned away together do not return together.
+        pause = max(self._pause, asked or 0) * random.uniform(1, 1.5)
+        worth_retrying = isinstance(failure, UnavailableError) or asked is not None
+        if not (worth_retrying and self._retries_left > 0 and pause < self.seconds_left):
+            raise failure from None
         self._retries_left -= 1
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        self._last_try = time.monotonic() + pause
         return pause
 
 
@@ -92,6 +109,7 @@ class BaseClient:
         self._address = address
         self._timeout = timeout
         self._retries = retries
+        self._revisions = Revisions()
         self._authorization = (("authorization", f"Bearer {api_key}"),) if api_key else ()
         if tls:
             credentials = grpc.ssl_channel_credentials(**vars(Tls() if tls is True else tls))
@@ -108,7 +126,10 @@ class BaseClient:
 
     def _attempts(self, rpc: Rpc) -> Attempts:
         timeout = rpc.default_timeout if self._timeout is None else self._timeout
-        return Attempts(self._address, timeout, self._retries)
+        return Attempts(self._address, timeout, self._retries if rpc.repeatable else 0)
+
+    def _stream_attempts(self) -> Attempts:
+        return Attempts(self._address, math.inf, self._retries)
 
 
 def documented_as(call: Callable[..., Any], method: F) -> F:

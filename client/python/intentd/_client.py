@@ -1,17 +1,17 @@
 """The blocking client."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import grpc
 
-from intentd import _calls
+from intentd import _calls, _key_calls, _review_calls
 from intentd._channel import BaseClient, documented_as
-from intentd._errors import IntentdError, from_rpc
-from intentd._messages import Exchange, check_stream_source
+from intentd._errors import IntentdError
+from intentd._messages import Exchange
+from intentd._streams import Unanswered
 from intentd._values import Message, Result
-from intentd.v1 import intent_service_pb2 as pb
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -46,6 +46,17 @@ class Client(BaseClient):
     import_bot = _blocking(_calls.import_bot)
     evaluate = _blocking(_calls.evaluate)
     get_server_info = _blocking(_calls.get_server_info)
+    wait_until_trained = _blocking(_calls.wait_until_trained)
+    list_messages = _blocking(_review_calls.list_messages)
+    label_messages = _blocking(_review_calls.label_messages)
+    purge_messages = _blocking(_review_calls.purge_messages)
+    suggest_intents = _blocking(_review_calls.suggest_intents)
+    get_traffic = _blocking(_review_calls.get_traffic)
+    list_revisions = _blocking(_review_calls.list_revisions)
+    restore_revision = _blocking(_review_calls.restore_revision)
+    create_key = _blocking(_key_calls.create_key)
+    list_keys = _blocking(_key_calls.list_keys)
+    revoke_key = _blocking(_key_calls.revoke_key)
 
     def stream_classify(
         self,
@@ -56,32 +67,28 @@ class Client(BaseClient):
         top_k: int | None = None,
         explain: bool = False,
         confidence_threshold: float | None = None,
+        capture: bool = True,
     ) -> Generator[Result | IntentdError, None, None]:
         """Yield an answer for each message, in order; for a bad one, an `IntentdError`.
 
         Another thread reads `messages`, so it may block while it waits for the next one.
         """
-        check_stream_source(messages)
-        exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold)
-        failures: list[Exception] = []
-
-        def requests() -> Iterator[pb.StreamClassifyRequest]:
+        exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
+        unanswered = Unanswered(messages, exchange, self._revisions)
+        attempts = self._stream_attempts()
+        while True:
+            stream = self._stub.StreamClassify(unanswered.requests(), metadata=self._metadata(bot))
             try:
-                for message in messages:
-                    yield pb.StreamClassifyRequest(message=exchange.send(message))
-            except Exception as error:  # gRPC would drop it, and the answers still to come.
-                failures.append(error)
-
-        stream = self._stub.StreamClassify(requests(), metadata=self._metadata(bot))
-        try:
-            for response in stream:
-                yield exchange.receive(response.outcome)
-        except grpc.RpcError as error:
-            raise from_rpc(error, self._address) from None
-        finally:
-            stream.cancel()
-        if failures:
-            raise failures[0]
+                for response in stream:
+                    yield unanswered.receive(response)
+                    attempts.succeeded()
+                break
+            except grpc.RpcError as error:
+                time.sleep(attempts.pause_after(error))
+            finally:
+                stream.cancel()
+        if unanswered.failure:
+            raise unanswered.failure
 
     def close(self) -> None:
         self._channel.close()
@@ -93,10 +100,15 @@ class Client(BaseClient):
         self.close()
 
     def _send(self, rpc: _calls.Rpc) -> Any:
+        if rpc.delay:
+            time.sleep(rpc.delay)
+        self._revisions.stamp(rpc.request)
         attempts, invoke = self._attempts(rpc), getattr(self._stub, rpc.method)
         metadata = self._metadata(rpc.bot)
         while True:
             try:
-                return invoke(rpc.request, timeout=attempts.seconds_left, metadata=metadata)
+                response = invoke(rpc.request, timeout=attempts.seconds_left, metadata=metadata)
+                self._revisions.learn(rpc.request, response)
+                return response
             except grpc.RpcError as error:
                 time.sleep(attempts.pause_after(error))

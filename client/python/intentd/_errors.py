@@ -1,5 +1,8 @@
 """The SDK's errors, and the status codes that they stand for."""
 
+import re
+from typing import Any
+
 import grpc
 
 
@@ -28,11 +31,18 @@ class ConflictError(IntentdError):
 
 
 class AuthenticationError(IntentdError):
-    """The API key is missing or wrong."""
+    """The API key is missing, wrong or revoked."""
+
+
+class PermissionDeniedError(IntentdError):
+    """The key's role or bots do not cover the call."""
 
 
 class ResourceExhaustedError(IntentdError):
-    """The request is larger than the server accepts."""
+    """The server is overloaded, the key is over a limit, or the request is too large."""
+
+    retry_after: float | None = None
+    """Seconds to wait; None if waiting will not help."""
 
 
 class UnavailableError(IntentdError):
@@ -41,6 +51,10 @@ class UnavailableError(IntentdError):
 
 class DeadlineExceededError(IntentdError):
     """No answer came in time. A write may still be applied."""
+
+
+class TrainingError(IntentdError):
+    """A capsule bot's training failed. The bot still answers, with `adaptive`."""
 
 
 class ServerError(IntentdError):
@@ -52,26 +66,39 @@ _CLASSES: dict[grpc.StatusCode, type[IntentdError]] = {
     grpc.StatusCode.NOT_FOUND: NotFoundError,
     grpc.StatusCode.ABORTED: ConflictError,
     grpc.StatusCode.UNAUTHENTICATED: AuthenticationError,
-    grpc.StatusCode.PERMISSION_DENIED: AuthenticationError,
+    grpc.StatusCode.PERMISSION_DENIED: PermissionDeniedError,
     grpc.StatusCode.RESOURCE_EXHAUSTED: ResourceExhaustedError,
     grpc.StatusCode.UNAVAILABLE: UnavailableError,
     grpc.StatusCode.DEADLINE_EXCEEDED: DeadlineExceededError,
 }
+# A proxy whose server dies in the middle of a call resets the stream, and gRPC reports that so.
+_BROKEN_OFF = grpc.StatusCode.INTERNAL, grpc.StatusCode.CANCELLED, grpc.StatusCode.UNKNOWN
+_LOST = re.compile("RST_STREAM|Stream removed|^CANCELLED$")
 _REMEDIES = {
     grpc.StatusCode.UNAVAILABLE: "The server at {address} is unavailable. Check that `intentd "
     "serve` runs there, and that both sides agree on TLS. ({details})",
     grpc.StatusCode.DEADLINE_EXCEEDED: "The server at {address} did not answer in time. Raise "
     "timeout=. A write may still be applied.",
-    grpc.StatusCode.RESOURCE_EXHAUSTED: "{details}. Send less in one call.",
 }
 
 
-def from_status(code: grpc.StatusCode, message: str) -> IntentdError:
+def from_status(
+    code: grpc.StatusCode, message: str, retry_after: float | None = None
+) -> IntentdError:
     error = _CLASSES.get(code, ServerError)(message)
     error.code = code
+    if isinstance(error, ResourceExhaustedError):
+        error.retry_after = retry_after
     return error
 
 
 def from_rpc(error: grpc.RpcError, address: str) -> IntentdError:
-    template = _REMEDIES.get(error.code(), "{details}")
-    return from_status(error.code(), template.format(address=address, details=error.details()))
+    code, details = error.code(), error.details() or ""
+    if code in _BROKEN_OFF and _LOST.search(details):
+        code = grpc.StatusCode.UNAVAILABLE
+    if "larger than max" in details:  # gRPC's own words, from before our server sees the call.
+        details += ". Send less in one call."
+    trailers: Any = error.trailing_metadata() or ()
+    waits = (int(value) / 1000 for name, value in trailers if name == "grpc-retry-pushback-ms")
+    text = _REMEDIES.get(code, "{details}").format(address=address, details=details)
+    return from_status(code, text, next(waits, None))

@@ -18,6 +18,7 @@ class _Options(TypedDict):
     top_k: int | None
     explain: bool
     confidence_threshold: float | None
+    skip_capture: bool
 
 
 class Exchange:
@@ -33,13 +34,17 @@ class Exchange:
         top_k: int | None,
         explain: bool,
         confidence_threshold: float | None,
+        capture: bool,
     ) -> None:
         self._bot = bot
         self._allowed = (
             None if allowed_intents is None else texts(allowed_intents, "allowed_intents")
         )
         self._options = _Options(
-            top_k=top_k, explain=explain, confidence_threshold=confidence_threshold
+            top_k=top_k,
+            explain=explain,
+            confidence_threshold=confidence_threshold,
+            skip_capture=not capture,
         )
         self._waiting: deque[tuple[str, str, IntentdError | None]] = deque()
 
@@ -68,14 +73,10 @@ class Exchange:
         if error is None:
             if outcome.HasField("answer"):
                 return result(outcome.answer, bot, message_id)
-            error = from_status(_CODES[outcome.error.code], outcome.error.message)
+            failed = outcome.error
+            error = from_status(_CODES[failed.code], failed.message, failed.retry_after or None)
         error.id, error.bot = message_id, bot
         return error
-
-
-def check_stream_source(messages: object) -> None:
-    if isinstance(messages, str | bytes):
-        raise InvalidArgumentError("messages must be an iterable of strings, not one string.")
 
 
 def result(answer: pb.ClassifyResponse, bot: str, message_id: str = "") -> Result:

@@ -82,6 +82,21 @@ class WriteResult:
 
 
 @dataclass(frozen=True)
+class Capture:
+    enabled: bool
+    retention_days: int
+    max_messages: int
+
+
+@dataclass(frozen=True)
+class Training:
+    state: str
+    """One of "queued", "running", "ready" or "failed"."""
+    progress: float
+    error: str
+
+
+@dataclass(frozen=True)
 class BotSummary:
     id: str
     revision: int
@@ -91,6 +106,7 @@ class BotSummary:
     confidence_threshold: float | None
     intent_count: int
     example_count: int
+    capture: Capture
 
 
 @dataclass(frozen=True)
@@ -99,6 +115,10 @@ class Bot(BotSummary):
     out_of_domain: list[str]
     metadata: dict[str, dict[str, str]]
     """By intent, for those that have any."""
+    training: Training | None
+    """Of a capsule bot."""
+    warnings: list[BotWarning]
+    """Filled only with `warnings=True`."""
 
 
 @dataclass(frozen=True)
@@ -120,3 +140,59 @@ class ServerInfo:
     methods: list[str]
     default_method: str
     limits: dict[str, int]
+    role: str
+    """Of your key."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    revision: int
+    written_at: float
+    """In seconds since 1970, like every time here."""
+    author: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class CapturedMessage:
+    id: str
+    text: str
+    count: int
+    last_seen: float
+    reason: str
+    """One of "out_of_domain", "close_call", "low_confidence" and "confident"."""
+    ranking: list[Candidate]
+
+
+@dataclass(frozen=True)
+class Inbox:
+    messages: list[CapturedMessage]
+    total: int
+    """Of all that await review, not only these."""
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    name: str
+    typical_messages: list[CapturedMessage]
+    message_ids: list[str]
+    count: int
+
+
+@dataclass(frozen=True)
+class TrafficHour:
+    start: float
+    messages: int
+    out_of_domain: int
+
+
+@dataclass(frozen=True)
+class Key:
+    id: str
+    name: str
+    role: str
+    bots: list[str]
+    rate_limit: float | None
+    max_bots: int | None
+    created_at: float
+    revoked: bool

@@ -1,1 +1,1 @@
-"""The gRPC layer: check, call, convert."""
+"""The API over gRPC and HTTP: check, call, convert."""

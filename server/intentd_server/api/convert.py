@@ -7,8 +7,9 @@ from typing import Any, Literal
 from google.protobuf.message import Message as ProtoMessage
 
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.api.status import status_of
+from intentd_server.api.status import retry_after, status_of
 from intentd_server.bot import BotWarning, Summary, Texts, WriteResult
+from intentd_server.bots.catalog import Description
 from intentd_server.bots.edits import Edit, Mode
 from intentd_server.bots.reader import Message, Reply
 from intentd_server.bots.writer import Target
@@ -16,6 +17,7 @@ from intentd_server.classifiers.answer import DEFAULT_TOP_K, Options
 from intentd_server.errors import InvalidInputError, quoted
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.reading import read_bot
+from intentd_server.key import Key
 
 _MODES: dict[int, Mode | None] = {
     pb.UPSERT_MODE_UNSPECIFIED: None,
@@ -29,20 +31,23 @@ def target(
     request: pb.UpsertIntentsRequest
     | pb.ImportBotRequest
     | pb.DeleteIntentsRequest
-    | pb.DeleteBotRequest,
+    | pb.DeleteBotRequest
+    | pb.RestoreRevisionRequest
+    | pb.LabelMessagesRequest,
+    author: Key,
 ) -> Target:
     expected = request.expected_revision if request.HasField("expected_revision") else None
-    return Target(request.bot_id, expected, request.request_id)
+    return Target(request.bot_id, expected, request.request_id, author)
 
 
 def edit(request: pb.UpsertIntentsRequest) -> Edit:
-    given = request.HasField
+    has = request.HasField
     threshold: float | Literal["auto"] | None = "auto" if request.automatic_threshold else None
-    if given("confidence_threshold"):
+    if has("confidence_threshold"):
         threshold = request.confidence_threshold
     return Edit(
         intents=_by_name(request.intents, "intents"),
-        out_of_domain=tuple(request.out_of_domain.values) if given("out_of_domain") else None,
+        out_of_domain=tuple(request.out_of_domain.values) if has("out_of_domain") else None,
         mode=_mode(request.mode) or "replace",
         metadata={name: dict(own.entries) for name, own in request.metadata.items()},
         keep_examples=request.keep_examples,
@@ -50,7 +55,8 @@ def edit(request: pb.UpsertIntentsRequest) -> Edit:
         remove_examples=_by_name(request.remove_examples, "remove_examples"),
         remove_out_of_domain=tuple(request.remove_out_of_domain),
         confidence_threshold=threshold,
-        **_given(request, "language", "encoder", "method"),
+        capture=given(request.capture, "enabled", "retention_days", "max_messages"),
+        **given(request, "language", "encoder", "method"),
     )
 
 
@@ -58,15 +64,15 @@ def imported(request: pb.ImportBotRequest) -> tuple[Edit, tuple[BotWarning, ...]
     """Read the request's files. This blocks."""
     options = ReadOptions(
         out_of_domain_labels=tuple(request.out_of_domain_labels),
-        **_given(request, "language", "encoding", "text_column", "intent_column", "blank_intent"),
+        **given(request, "language", "encoding", "text_column", "intent_column", "blank_intent"),
     )
     # Sorted, since a protobuf map has no order.
     draft = read_bot((dict(sorted(one.files.items())) for one in request.inputs), options)
-    arguments = draft.upsert_arguments(_mode(request.mode), **_given(request, "encoder", "method"))
+    arguments = draft.upsert_arguments(_mode(request.mode), **given(request, "encoder", "method"))
     return Edit(**arguments), tuple(BotWarning("import", message) for message in draft.warnings())
 
 
-def _given(request: ProtoMessage, *names: str) -> dict[str, Any]:
+def given(request: ProtoMessage, *names: str) -> dict[str, Any]:
     return {name: getattr(request, name) for name in names if request.HasField(name)}
 
 
@@ -88,16 +94,22 @@ def _by_name(intents: Iterable[pb.Intent], field: str) -> dict[str, Texts]:
 
 
 def message(request: pb.ClassifyRequest) -> Message:
-    given = request.HasField
+    has = request.HasField
     options = Options(
-        allowed_intents=tuple(request.allowed_intents.values) if given("allowed_intents") else None,
+        allowed_intents=tuple(request.allowed_intents.values) if has("allowed_intents") else None,
         top_k=request.top_k or DEFAULT_TOP_K,
         explain=request.explain,
         confidence_threshold=(
-            request.confidence_threshold if given("confidence_threshold") else None
+            request.confidence_threshold if has("confidence_threshold") else None
         ),
     )
-    return Message(request.bot_id, request.text, options)
+    return Message(
+        request.bot_id, request.text, options, request.min_revision, request.skip_capture
+    )
+
+
+def candidates(ranking: Iterable[tuple[str, float]]) -> list[pb.Candidate]:
+    return [pb.Candidate(intent=name, confidence=confidence) for name, confidence in ranking]
 
 
 def response(reply: Reply) -> pb.ClassifyResponse:
@@ -108,12 +120,12 @@ def response(reply: Reply) -> pb.ClassifyResponse:
         out_of_domain=answer.out_of_domain,
         psi=answer.psi,
         revision=reply.bot.revision,
-        ranking=[pb.Candidate(intent=name, confidence=p) for name, p in answer.ranking],
+        ranking=candidates(answer.ranking),
         close_call=answer.close_call,
         truncated=answer.truncated,
         nearest_examples=[pb.Neighbor(**near._asdict()) for near in answer.nearest_examples],
         unknown_intents=answer.unknown_intents,
-        method=reply.bot.settings.method,
+        method=answer.method,
     )
 
 
@@ -121,7 +133,9 @@ def outcome(result: Reply | Exception) -> pb.Outcome:
     if isinstance(result, Reply):
         return pb.Outcome(answer=response(result))
     code, text = status_of(result)
-    return pb.Outcome(error=pb.Error(code=code.value[0], message=text))
+    return pb.Outcome(
+        error=pb.Error(code=code.value[0], message=text, retry_after=retry_after(result))
+    )
 
 
 def write_result(result: WriteResult) -> pb.WriteResult:
@@ -135,4 +149,16 @@ def summary(bot: Summary) -> pb.BotSummary:
         intent_count=bot.intent_count,
         example_count=bot.example_count,
         **asdict(bot.settings),
+    )
+
+
+def description(bot: Description) -> pb.GetBotResponse:
+    content = bot.content
+    return pb.GetBotResponse(
+        summary=summary(bot.summary),
+        intents=[pb.Intent(name=name, examples=texts) for name, texts in content.intents.items()],
+        out_of_domain=content.out_of_domain,
+        metadata={name: pb.Metadata(entries=own) for name, own in content.metadata.items()},
+        training=pb.Training(**bot.training._asdict()) if bot.training else None,
+        warnings=[pb.BotWarning(**asdict(warning)) for warning in bot.warnings],
     )

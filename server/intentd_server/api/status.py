@@ -1,9 +1,6 @@
 """The one table from errors to status codes."""
 
 import logging
-from collections.abc import Awaitable, Callable
-from functools import wraps
-from typing import Any, TypeVar
 
 import grpc
 
@@ -11,17 +8,13 @@ from intentd_server import errors
 
 logger = logging.getLogger(__name__)
 
-Context = grpc.aio.ServicerContext[Any, Any]
-Servicer = TypeVar("Servicer")
-Request = TypeVar("Request")
-Response = TypeVar("Response")
-
 _CODES: dict[type[Exception], grpc.StatusCode] = {
     errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
     errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
     errors.RevisionConflictError: grpc.StatusCode.ABORTED,
     errors.WouldDeleteError: grpc.StatusCode.ABORTED,
     errors.UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
+    errors.PermissionDeniedError: grpc.StatusCode.PERMISSION_DENIED,
     errors.OverloadedError: grpc.StatusCode.RESOURCE_EXHAUSTED,
     errors.SetupError: grpc.StatusCode.FAILED_PRECONDITION,
     errors.StoreError: grpc.StatusCode.UNAVAILABLE,
@@ -39,16 +32,5 @@ def status_of(error: Exception) -> tuple[grpc.StatusCode, str]:
     return grpc.StatusCode.INTERNAL, "The server failed unexpectedly; its log has the cause."
 
 
-def unary(
-    handler: Callable[[Servicer, Request], Awaitable[Response]],
-) -> Callable[[Servicer, Request, Context], Awaitable[Response]]:
-    """Make a method that raises our errors into a gRPC handler."""
-
-    @wraps(handler)
-    async def call(servicer: Servicer, request: Request, context: Context) -> Response:
-        try:
-            return await handler(servicer, request)
-        except Exception as error:
-            await context.abort(*status_of(error))
-
-    return call
+def retry_after(error: Exception) -> float | None:
+    return error.retry_after if isinstance(error, errors.OverloadedError) else None

@@ -1,14 +1,15 @@
 """What an edit does to a bot's content and settings. Pure functions."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from intentd_server import limits
-from intentd_server.bot import Bot, Content, Settings, Texts, WriteResult
-from intentd_server.classifiers.model import DEFAULT_METHOD, METHODS
+from intentd_server.bot import Bot, Content, Row, Settings, Texts, WriteResult
+from intentd_server.classifiers.model import ALL_METHODS, DEFAULT_METHOD
 from intentd_server.encoders.catalog import default_alias
 from intentd_server.errors import InvalidInputError, NotFoundError, WouldDeleteError, quoted
+from intentd_server.text import canonical
 
 Mode = Literal["replace", "append", "replace_all"]
 
@@ -31,6 +32,12 @@ class Edit:
     encoder: str | None = None
     method: str | None = None
     confidence_threshold: float | Literal["auto"] | None = None
+    capture: Mapping[str, Any] = field(default_factory=dict)
+    """Those fields of `Capture` that change."""
+
+    @property
+    def example_count(self) -> int:
+        return sum(map(len, self.intents.values())) + len(self.out_of_domain or ())
 
     @property
     def needs_bot(self) -> bool:
@@ -51,8 +58,14 @@ class Edit:
         limits.check_language(self.language or "")
         if self.confidence_threshold != "auto":
             limits.check_threshold(self.confidence_threshold)
+        limits.check_range(
+            self.capture.get("retention_days"), limits.RETENTION_DAYS, "capture.retention_days"
+        )
+        limits.check_range(
+            self.capture.get("max_messages"), limits.CAPTURED_MESSAGES, "capture.max_messages"
+        )
         _check_choice("encoder", self.encoder, encoders)
-        _check_choice("method", self.method, METHODS)
+        _check_choice("method", self.method, ALL_METHODS)
 
 
 def _check_choice(name: str, value: str | None, choices: Collection[str]) -> None:
@@ -92,6 +105,67 @@ def apply(edit: Edit, before: Bot | None) -> tuple[Settings, Content, WriteResul
     return settings, content, result
 
 
+def returning_to(old: Bot) -> Edit:
+    """The edit that gives any bot the content and settings of `old`, but for its capture."""
+    content, settings = old.content, old.settings
+    threshold = settings.confidence_threshold
+    return Edit(
+        content.intents,
+        content.out_of_domain,
+        "replace_all",
+        metadata={name: content.metadata.get(name, {}) for name in content.intents},
+        language=settings.language,
+        encoder=settings.encoder,
+        method=settings.method,
+        confidence_threshold="auto" if threshold is None else threshold,
+    )
+
+
+def teaching(content: Content, lessons: Sequence[Row]) -> Edit:
+    """The edit that teaches each text under its intent, and takes it away from any other."""
+    wanted = {canonical(text): name for text, name in lessons}
+    groups = {
+        name: [text for text in texts if wanted.get(canonical(text), name) == name]
+        for name, texts in content.groups()
+    }
+    for text, name in lessons:
+        groups.setdefault(name, []).append(text)
+    negatives = tuple(groups.pop(None))
+    if emptied := [name for name, texts in groups.items() if name and not texts]:
+        raise InvalidInputError(
+            f"labels would take the last example from {quoted(emptied[0])}. Give that intent "
+            "another, or delete it."
+        )
+    return Edit({name: tuple(texts) for name, texts in groups.items() if name}, negatives)
+
+
+def described(
+    before: Bot | None, after: Bot, edit: Edit, result: WriteResult, restores: int | None
+) -> str:
+    """A line for the bot's history."""
+
+    def counted(sign: str, count: int, noun: str) -> str:
+        return f"{sign}{count:,} {noun}{'s' * (count > 1)}" if count else ""
+
+    def named(verb: str, names: Collection[str]) -> str:
+        if len(names) == 1:
+            return f"{verb} {quoted(next(iter(names)))}"
+        return counted(f"{verb} ", len(names), "intent")
+
+    parts = [
+        "" if before else "created",
+        "" if restores is None else f"restored revision {restores}",
+        named("added", result.intents_added),
+        named("removed", result.intents_removed),
+        named("renamed", edit.rename_intents),
+        counted("+", result.examples_added, "example"),
+        counted("-", result.examples_removed, "example"),
+        "changed settings" if before and before.settings != after.settings else "",
+    ]
+    line = ", ".join(filter(None, parts)) or "changed metadata"
+    return line[0].upper() + line[1:]
+
+
 def _settings(edit: Edit, old: Settings | None) -> Settings:
     old = old or Settings("", default_alias(edit.language or ""), DEFAULT_METHOD)
     threshold = edit.confidence_threshold
@@ -102,6 +176,7 @@ def _settings(edit: Edit, old: Settings | None) -> Settings:
         encoder=edit.encoder or old.encoder,
         method=edit.method or old.method,
         confidence_threshold=None if threshold == "auto" else threshold,
+        capture=replace(old.capture, **edit.capture),
     )
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from intentd_server.bots.workers import Workers
 from intentd_server.classifiers.learned import Learned
-from intentd_server.encoders.cache import exported
 from intentd_server.encoders.encoder import Encoder
-from intentd_server.encoders.onnx_runner import open_exported
+from intentd_server.encoders.opening import open_encoder
 from intentd_server.encoders.probes import PROBES
+from intentd_server.encoders.word_vectors import Glove
 from intentd_server.errors import SetupError
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ class EncoderConfig:
     remembered_texts: int = 0
     precision: str = "int8"
     device: str = "cpu"
-    """`cpu` is ONNX Runtime. Any other is a torch device."""
+    glove: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,18 @@ class LoadedEncoder:
 
 
 class EncoderPool:
-    def __init__(self, config: EncoderConfig, cores: int) -> None:
+    def __init__(self, config: EncoderConfig, workers: Workers) -> None:
         self.config = config
         self.loaded: dict[str, LoadedEncoder] = {}
-        self._cores = cores
+        self.glove: Glove | None = None
+        self._workers = workers
         self._by_model: dict[str, Encoder] = {}
         self._locks = {model: asyncio.Lock() for model in config.models.values()}
+
+    async def open_glove(self) -> None:
+        if path := self.config.glove:
+            logger.info("Opening %s. A new file is indexed first, which can take minutes.", path)
+            self.glove = await asyncio.to_thread(Glove.open, path, self.config.cache)
 
     async def get(self, alias: str) -> LoadedEncoder:
         if loaded := self.loaded.get(alias):
@@ -53,22 +60,26 @@ class EncoderPool:
                 f"The bot's encoder {alias!r} is not configured on this server. Start it with "
                 f"--add-encoder {alias}=MODEL, or upsert the bot with another encoder."
             )
-        model = self.config.models[alias]
+        # A download goes on when its caller gives up, or short deadlines would never finish it.
+        return await asyncio.shield(self._workers.detach(self._load(alias)))
+
+    async def _load(self, alias: str) -> LoadedEncoder:
+        config, model = self.config, self.config.models[alias]
         async with self._locks[model]:
             if model not in self._by_model:
-                self._by_model[model] = await self._open(model)
+                self._by_model[model] = await open_encoder(
+                    model,
+                    config.cache,
+                    config.precision,
+                    config.device,
+                    self._workers.threads,
+                    config.remembered_texts,
+                )
             if alias not in self.loaded:
                 encoder = self._by_model[model]
                 learned = await asyncio.to_thread(self._learned, alias, encoder)
                 self.loaded[alias] = LoadedEncoder(encoder, learned)
         return self.loaded[alias]
-
-    async def _open(self, model: str) -> Encoder:
-        config = self.config
-        if config.device != "cpu":
-            return await asyncio.to_thread(_on_device, model, config)
-        folder = await exported(model, config.cache, config.precision)
-        return await asyncio.to_thread(open_exported, folder, self._cores, config.remembered_texts)
 
     def _learned(self, alias: str, encoder: Encoder) -> Learned:
         digest = encoder.manifest.weights_digest
@@ -83,9 +94,3 @@ class EncoderPool:
         logger.warning("The encoder %r has no trained spaces, so rejects poorly. %s", alias, remedy)
         samples = np.array(encoder.vectors(PROBES))
         return Learned.untrained(samples, encoder.manifest.dimension)
-
-
-def _on_device(model: str, config: EncoderConfig) -> Encoder:
-    from intentd_server.encoders.torch_runner import open_on_device
-
-    return open_on_device(model, config.device, config.remembered_texts)

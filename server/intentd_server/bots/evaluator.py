@@ -1,32 +1,31 @@
 """Scoring a stored bot, or a change to it that is never published."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from intentd_server import limits
-from intentd_server.arrays import Embedding, Halves
 from intentd_server.bot import Bot, Content, Row
+from intentd_server.bots.building import Builder
 from intentd_server.bots.edits import Edit, apply
 from intentd_server.bots.encoder_pool import EncoderPool
 from intentd_server.bots.loaded import LoadedBots, no_such_bot
+from intentd_server.bots.stored_first import StoredFirst
 from intentd_server.bots.workers import Workers
 from intentd_server.classifiers.answer import Options
-from intentd_server.classifiers.model import Model, answer
-from intentd_server.encoders.encoder import Encoder
+from intentd_server.classifiers.model import Model, TextEncoder, answer
 from intentd_server.errors import InvalidInputError
 from intentd_server.evaluation.folds import folds
 from intentd_server.evaluation.metrics import Judged
 from intentd_server.evaluation.summary import Summary, summarise
 from intentd_server.formats.draft import listing
-from intentd_server.store.bot_store import BotStore
-from intentd_server.text import canonical, fold
+from intentd_server.store.store import Store
+from intentd_server.text import canonical
 
 DEFAULT_PRECISION = 0.95
 # Each holds a model of its own, so this bounds an evaluation's memory.
 _FOLDS_AT_ONCE = 2
-_TOGETHER = 32
+_TOGETHER = 64
 
 
 @dataclass(frozen=True)
@@ -39,25 +38,17 @@ class Evaluation:
     notes: list[str]
 
 
-class _StoredFirst:
-    """An encoder that looks among a bot's stored embeddings before it computes one."""
-
-    def __init__(self, encoder: Encoder, vectors: Mapping[str, Halves]) -> None:
-        self._encoder = encoder
-        self._vectors = {fold(text): vector for text, vector in vectors.items()}
-        self.is_word = encoder.is_word
-
-    def embed(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
-        stored = {} if layers else self._vectors
-        new = iter(self._encoder.embed([t for t in texts if t not in stored], layers=layers))
-        return [Embedding(stored[t], False) if t in stored else next(new) for t in texts]
-
-
 class Evaluator:
     def __init__(
-        self, store: BotStore, loaded: LoadedBots, encoders: EncoderPool, workers: Workers
+        self,
+        store: Store,
+        loaded: LoadedBots,
+        builder: Builder,
+        encoders: EncoderPool,
+        workers: Workers,
     ) -> None:
-        self._store = store
+        self._store = store.bots
+        self._builder = builder
         self._loaded = loaded
         self._encoders = encoders
         self._workers = workers
@@ -65,9 +56,10 @@ class Evaluator:
     async def evaluate(
         self, bot_id: str, tests: Sequence[Row], candidate: Edit | None, precision: float
     ) -> Evaluation:
-        compute = self._workers.slow.run
-        await compute(_check, bot_id, tests, precision)
-        bot = stored = await self._workers.writes.run(self._store.bot, bot_id)
+        await self._workers.sized(len(tests)).run(_check, bot_id, tests, precision)
+        bot = stored = await self._workers.reads.run(self._store.bot, bot_id)
+        size = len(tests) + (stored.content.example_count if stored else 0)
+        compute = self._workers.sized(size + (candidate.example_count if candidate else 0)).run
         if candidate:
             await compute(candidate.check, list(self._encoders.config.models))
             settings, content, result = await compute(
@@ -80,7 +72,9 @@ class Evaluator:
         known = bot.content.intents
         rows = [(text, name if name in known else None) for text, name in tests]
         splits = [(bot.content, rows)] if tests else await compute(list, folds(bot.content))
-        judged = await self._judge(bot, splits)
+        judged = await (
+            self._judge(bot, splits) if candidate or not tests else self._served(bot, rows)
+        )
         messages = [(row[0], judged[row]) for row in rows or bot.content.rows() if row in judged]
         if not messages:
             raise InvalidInputError(
@@ -90,43 +84,54 @@ class Evaluator:
         changes = []
         if candidate and stored:
             asked = rows or stored.content.rows() + bot.content.rows()
-            before = await self._judge(stored, [(stored.content, asked)])
+            before = await self._served(stored, asked)
             after = judged if tests else await self._judge(bot, [(bot.content, asked)])
             answers = dict.fromkeys((r[0], before[r].answer, after[r].answer) for r in asked)
             changes = [(text, old, new) for text, old, new in answers if old != new]
         summary = await compute(summarise, [answer for _, answer in messages], precision)
         notes = await compute(_notes, bot.content, tests, [answer for _, answer in messages])
+        if bot.settings.method == "capsule" and (candidate or not tests):
+            notes.append("These figures are adaptive's: no capsule model is trained to evaluate.")
         return Evaluation(bot.revision, summary, messages, changes, notes)
+
+    async def _served(self, bot: Bot, rows: list[Row]) -> dict[Row, Judged]:
+        loaded = await self._loaded.get(bot.id, stamp=bot.stamp)
+        return await self._answers(bot, loaded.model, loaded.encoder, rows)
 
     async def _judge(
         self, bot: Bot, splits: Sequence[tuple[Content, list[Row]]]
     ) -> dict[Row, Judged]:
         """For each split, teach its part of the bot and answer its rows."""
-        loaded, embeddings, _ = await self._loaded.embed(bot)
-        vectors = embeddings.vectors
+        loaded = await self._encoders.get(bot.settings.encoder)
+        vectors, _ = await self._builder.embed(bot)
+        compute = self._workers.sized(len(vectors)).run
+        encoder = await compute(StoredFirst, loaded.encoder, vectors)
         judged: dict[Row, Judged] = {}
-        encoder = await self._workers.slow.run(_StoredFirst, loaded.encoder, vectors)
-        options = Options(top_k=1, confidence_threshold=bot.settings.confidence_threshold)
         waiting = iter(splits)
-
-        def judge(model: Model, rows: Sequence[Row]) -> list[Judged]:
-            answers = answer([(model, text, options) for text, _ in rows], encoder)
-            return [
-                Judged(gold, a.best, not a.out_of_domain, a.confidence, a.psi)
-                for (_, gold), a in zip(rows, answers, strict=True)
-            ]
 
         async def work() -> None:
             for content, rows in waiting:
-                model = await self._workers.slow.run(
-                    Model, content, bot.settings.method, vectors, loaded.learned
-                )
-                distinct = list(dict.fromkeys(rows))
-                found = await self._workers.bulk.map(partial(judge, model), distinct, _TOGETHER)
-                judged.update(zip(distinct, found, strict=True))
+                model = await compute(Model, content, bot.settings.method, vectors, loaded.learned)
+                judged.update(await self._answers(bot, model, encoder, rows))
 
         await asyncio.gather(*(work() for _ in range(_FOLDS_AT_ONCE)))
         return judged
+
+    async def _answers(
+        self, bot: Bot, model: Model, encoder: TextEncoder, rows: list[Row]
+    ) -> dict[Row, Judged]:
+        options = Options(top_k=1, confidence_threshold=bot.settings.confidence_threshold)
+
+        def judge(some: Sequence[Row]) -> list[Judged]:
+            answers = answer([(model, text, options) for text, _ in some], encoder)
+            return [
+                Judged(gold, a.best, not a.out_of_domain, a.confidence, a.psi)
+                for (_, gold), a in zip(some, answers, strict=True)
+            ]
+
+        distinct = sorted(dict.fromkeys(rows), key=lambda row: len(row[0]))
+        found = await self._workers.bulk.map(judge, distinct, _TOGETHER)
+        return dict(zip(distinct, found, strict=True))
 
 
 def _check(bot_id: str, tests: Sequence[Row], precision: float) -> None:

@@ -2,30 +2,18 @@
 
 import asyncio
 from collections import OrderedDict
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from intentd_server.bot import Bot, Summary
-from intentd_server.bots.encoder_pool import EncoderPool, LoadedEncoder
+from intentd_server.bots.building import Builder, LoadedBot
 from intentd_server.bots.workers import Workers
-from intentd_server.classifiers.examples import texts_to_embed
-from intentd_server.classifiers.model import Model
-from intentd_server.encoders.encoder import Encoder
-from intentd_server.errors import NotFoundError
-from intentd_server.store.bot_store import BotStore, Embeddings
+from intentd_server.errors import NotFoundError, ServiceError, SetupError
+from intentd_server.store.changes import Changed
+from intentd_server.store.store import Store
 
-
-@dataclass(frozen=True)
-class LoadedBot:
-    summary: Summary
-    encoder: Encoder
-    model: Model
-
-
-@dataclass(frozen=True)
-class Built:
-    bot: LoadedBot
-    embeddings: Embeddings
-    newly_embedded: int
+# Each holds a bot's examples and vectors, so this bounds memory when many bots wake together.
+_LOADS_AT_ONCE = 16
 
 
 def no_such_bot(bot_id: str) -> NotFoundError:
@@ -36,71 +24,115 @@ def no_such_bot(bot_id: str) -> NotFoundError:
 
 
 class LoadedBots:
-    def __init__(
-        self, store: BotStore, encoders: EncoderPool, workers: Workers, budget_bytes: int
-    ) -> None:
+    def __init__(self, store: Store, builder: Builder, workers: Workers, budget_bytes: int) -> None:
         self._store = store
-        self._encoders = encoders
+        self._builder = builder
         self._workers = workers
-        self._room = budget_bytes
+        self._budget = budget_bytes
         self._bots: OrderedDict[str, LoadedBot] = OrderedDict()
         self._loading: dict[str, asyncio.Task[LoadedBot]] = {}
+        self._load_slots = asyncio.Semaphore(_LOADS_AT_ONCE)
+        self._writing: set[str] = set()
+        self._behind: dict[str, Changed] = {}
+        self.nbytes = 0
 
-    async def get(self, bot_id: str) -> LoadedBot:
-        if bot := self._bots.get(bot_id):
+    def __len__(self) -> int:
+        return len(self._bots)
+
+    def __contains__(self, bot_id: str) -> bool:
+        return bot_id in self._bots or bot_id in self._loading
+
+    async def get(self, bot_id: str, revision: int = 0, stamp: int = 0) -> LoadedBot:
+        """Give the bot at this `revision` and `stamp` or later, or else as the store has it now."""
+
+        def will_do(bot: LoadedBot) -> bool:
+            return bot.summary.revision >= revision and bot.summary.stamp >= stamp
+
+        if (bot := self._bots.get(bot_id)) and will_do(bot):
             self._bots.move_to_end(bot_id)
             return bot
-        if bot_id not in self._loading:
-            self._loading[bot_id] = self._workers.detach(self._load(bot_id))
-        return await asyncio.shield(self._loading[bot_id])
+        if earlier := self._loading.get(bot_id):  # It may have read the store before the change.
+            with suppress(NotFoundError):
+                if will_do(bot := await asyncio.shield(earlier)):
+                    return bot
+        return await asyncio.shield(self._loading.get(bot_id) or self._start(bot_id))
+
+    async def renew(self, bot_id: str) -> None:
+        """After a write of our own, bring a loaded bot up to date, or else unload it."""
+        if bot_id in self:
+            try:
+                await asyncio.shield(self._start(bot_id))
+            except ServiceError:
+                self.drop(bot_id)
 
     def put(self, bot: LoadedBot) -> None:
         self.drop(bot.summary.id)
         self._bots[bot.summary.id] = bot
-        self._room -= bot.model.nbytes
-        while self._room < 0 and len(self._bots) > 1:
+        self.nbytes += bot.model.nbytes
+        while self.nbytes > self._budget and len(self._bots) > 1:
             self.drop(next(iter(self._bots)))
 
     def drop(self, bot_id: str) -> None:
         self._loading.pop(bot_id, None)  # A load that is under way may hold an older revision.
         if bot := self._bots.pop(bot_id, None):
-            self._room += bot.model.nbytes
+            self.nbytes -= bot.model.nbytes
 
-    async def embed(self, bot: Bot) -> tuple[LoadedEncoder, Embeddings, int]:
-        """Embed the texts that the store has no vector for, and say how many those were."""
-        workers = self._workers
-        loaded = await self._encoders.get(bot.settings.encoder)
-        encoder = loaded.encoder
-        texts = await workers.slow.run(texts_to_embed, bot.content)
-        vectors = await workers.writes.run(self._store.vectors, bot.id, encoder.fingerprint, texts)
-        new = [text for text in texts if text not in vectors]
-        fresh = await workers.bulk.map(encoder.vectors, new, encoder.batch_size)
-        vectors.update(zip(new, fresh, strict=True))
-        return loaded, Embeddings(encoder.fingerprint, vectors), len(new)
+    def clear(self) -> None:
+        for bot_id in [*self._bots, *self._loading]:
+            self.drop(bot_id)
+        self._behind.clear()
 
-    async def build(self, bot: Bot) -> Built:
-        loaded, embeddings, new = await self.embed(bot)
-        model = await self._workers.slow.run(
-            Model, bot.content, bot.settings.method, embeddings.vectors, loaded.learned
-        )
-        return Built(LoadedBot(bot.summary, loaded.encoder, model), embeddings, new)
+    @contextmanager
+    def writing(self, bot_id: str) -> Iterator[None]:
+        """Hold back news of a bot, since the write may yet put an older revision in place."""
+        self._writing.add(bot_id)
+        try:
+            yield
+        finally:
+            self._writing.discard(bot_id)
+
+    def catch_up(self, changes: Iterable[Changed]) -> None:
+        """Follow other replicas' writes. A bot answers as it was until its new model is built.
+
+        What cannot be settled now is looked at again on the next call.
+        """
+        self._behind.update((change.bot_id, change) for change in changes)
+        for bot_id, change in list(self._behind.items()):
+            if bot_id in self._writing or bot_id in self._loading:
+                continue
+            if not (bot := self._bots.get(bot_id)) or bot.summary.stamp >= change.stamp:
+                del self._behind[bot_id]
+            elif change.deleted:
+                self.drop(bot_id)
+            else:
+                self._start(bot_id)
+
+    def _start(self, bot_id: str) -> asyncio.Task[LoadedBot]:
+        task = self._loading[bot_id] = self._workers.detach(self._load(bot_id))
+        return task
 
     async def _load(self, bot_id: str) -> LoadedBot:
         this = asyncio.current_task()
         try:
-            bot = await self._workers.writes.run(self._store.bot, bot_id)
-            if bot is None:
-                raise no_such_bot(bot_id)
-            built = await self.build(bot)
+            async with self._load_slots:
+                bot = await self._builder.with_capsule(await self._current(bot_id))
             if self._loading.get(bot_id) is this:
-                self.put(built.bot)
-            if built.newly_embedded:
-                # Only a cache: the answer neither waits for this write nor fails with it.
-                self._workers.detach(self._save_embeddings(bot, built.embeddings))
-            return built.bot
+                self.put(bot)
+            return bot
+        except (NotFoundError, SetupError):  # What we hold is certainly out of date.
+            if self._loading.get(bot_id) is this:
+                self.drop(bot_id)
+            raise
         finally:
             if self._loading.get(bot_id) is this:
                 del self._loading[bot_id]
 
-    async def _save_embeddings(self, bot: Bot, embeddings: Embeddings) -> None:
-        await self._workers.writes.run(self._store.save_embeddings, bot, embeddings)
+    async def _current(self, bot_id: str) -> LoadedBot:
+        read = self._workers.reads.run
+        if old := self._bots.get(bot_id):
+            summary = await read(self._store.bots.summary, bot_id)
+            if summary and summary.basis == old.summary.basis:
+                return replace(old, summary=summary)
+        if (bot := await read(self._store.bots.bot, bot_id)) is None:
+            raise no_such_bot(bot_id)
+        return await self._builder.rebuild(bot)

@@ -1,51 +1,66 @@
-"""Reads from bots: answers to messages, and their stored content."""
+"""Answers to messages: one at a time through the queue, or many in bulk."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from intentd_server import limits
-from intentd_server.bot import Content, Summary
-from intentd_server.bots.loaded import LoadedBot, LoadedBots, no_such_bot
+from intentd_server.bot import Summary
+from intentd_server.bots.building import LoadedBot
+from intentd_server.bots.loaded import LoadedBots
 from intentd_server.bots.message_queue import MessageQueue
 from intentd_server.bots.workers import Workers, start_thread
 from intentd_server.classifiers.answer import Answer, Options
 from intentd_server.classifiers.model import answer
 from intentd_server.encoders.encoder import Encoder
-from intentd_server.errors import InvalidInputError, ServiceError
-from intentd_server.store.bot_store import BotStore
-
-DEFAULT_PAGE_SIZE = 100
-MAX_PAGE_SIZE = 1_000
+from intentd_server.errors import ServiceError
 
 
 class Message(NamedTuple):
     bot_id: str
     text: str
     options: Options
+    min_revision: int = 0
+    skip_capture: bool = False
 
-    def check(self) -> None:
+    def checked(self) -> "Message":
+        """Refuse a bad message. Of a long one, keep only enough to see that it was long."""
         limits.check_bot_id(self.bot_id)
         limits.check_no_nul(self.text, "text")
         limits.check_threshold(self.options.confidence_threshold)
-        count, remedy = len(self.options.allowed_intents or ()), "Name only the bot's intents."
-        limits.check_count(count, limits.INTENTS_PER_BOT, "allowed_intents", "names", remedy)
+        if allowed := self.options.allowed_intents:
+            remedy = "Name only the bot's intents."
+            limits.check_count(
+                len(allowed), limits.INTENTS_PER_BOT, "allowed_intents", "names", remedy
+            )
+            longest, most = max(map(len, allowed)), limits.INTENT_NAME_CHARACTERS
+            limits.check_count(longest, most, "allowed_intents: a name", "characters", remedy)
+        if len(self.text) > limits.EXAMPLE_CHARACTERS:
+            return self._replace(text=self.text[: limits.EXAMPLE_CHARACTERS + 1])
+        return self
 
 
 class Reply(NamedTuple):
     answer: Answer
     bot: Summary
+    fingerprint: str
 
 
 Question = tuple[LoadedBot, Message]
 
 
 class Reader:
+    """It takes messages that are `checked`."""
+
     def __init__(
-        self, store: BotStore, loaded: LoadedBots, workers: Workers, max_wait: float
+        self,
+        loaded: LoadedBots,
+        workers: Workers,
+        max_wait: float,
+        capture: Callable[[Message, Reply], None],
     ) -> None:
-        self._store = store
         self._loaded = loaded
         self._workers = workers
+        self._capture = capture
         self.queue = MessageQueue[Question, Reply](
             lambda questions, alone: _answer(questions, alone and workers.idle),
             workers.threads,
@@ -54,50 +69,39 @@ class Reader:
         )
 
     async def classify(self, message: Message, owner: Hashable, *, patient: bool = False) -> Reply:
-        message.check()
-        bot = await self._loaded.get(message.bot_id)
-        return await self.queue.submit((bot, message), owner, patient=patient)
+        bot = await self._loaded.get(message.bot_id, message.min_revision)
+        reply = await self.queue.submit((bot, message), owner, patient=patient)
+        self._capture(message, reply)
+        return reply
 
-    async def classify_batch(self, messages: Sequence[Message]) -> list[Reply | ServiceError]:
-        """Answer in order. A bad message gets its error in its place."""
+    async def classify_batch(
+        self, messages: Sequence[Message | ServiceError]
+    ) -> list[Reply | ServiceError]:
+        """Answer in order. An error keeps its place."""
         results: dict[int, Reply | ServiceError] = {}
-        by_bot: dict[str, list[int]] = {}
+        by_bot: dict[str, dict[int, Message]] = {}
         for index, message in enumerate(messages):
-            try:
-                message.check()
-                by_bot.setdefault(message.bot_id, []).append(index)
-            except InvalidInputError as error:
-                results[index] = error
-        for bot_id, indexes in by_bot.items():  # One at a time, to stay in the memory budget.
-            replies = await self._replies(bot_id, [messages[index] for index in indexes])
-            results.update(zip(indexes, replies, strict=True))
+            if isinstance(message, Message):
+                by_bot.setdefault(message.bot_id, {})[index] = message
+            else:
+                results[index] = message
+        for bot_id, own in by_bot.items():  # One at a time, to stay in the memory budget.
+            # Texts of a similar length share the encoder's batches more often.
+            order = [index for _, index in sorted((len(m.text), i) for i, m in own.items())]
+            replies = await self._replies(bot_id, [own[index] for index in order])
+            results.update(zip(order, replies, strict=True))
         return [results[index] for index in range(len(messages))]
 
     async def _replies(self, bot_id: str, own: list[Message]) -> Sequence[Reply | ServiceError]:
         try:
-            bot = await self._loaded.get(bot_id)
+            bot = await self._loaded.get(bot_id, max(message.min_revision for message in own))
         except ServiceError as error:
             return [error] * len(own)
-        return await self._workers.bulk.map(
-            _answer, [(bot, m) for m in own], bot.encoder.batch_size
-        )
-
-    async def get_bot(self, bot_id: str, *, with_examples: bool) -> tuple[Summary, Content]:
-        limits.check_bot_id(bot_id)
-        found = await self._workers.writes.run(
-            self._store.read, bot_id, with_examples=with_examples
-        )
-        if found is None:
-            raise no_such_bot(bot_id)
-        return found
-
-    async def list_bots(self, prefix: str, size: int, token: str) -> tuple[list[Summary], str]:
-        """Give one page, and the token of the next: the last id, or empty at the end."""
-        limits.check_no_nul(prefix, "prefix")
-        limits.check_no_nul(token, "page_token")
-        size = min(size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
-        found = await self._workers.writes.run(self._store.summaries, prefix, token, size + 1)
-        return found[:size], found[size - 1].id if len(found) > size else ""
+        questions = [(bot, message) for message in own]
+        replies = await self._workers.bulk.map(_answer, questions, bot.encoder.batch_size)
+        for message, reply in zip(own, replies, strict=True):
+            self._capture(message, reply)
+        return replies
 
 
 def _answer(questions: Sequence[Question], hurried: bool = False) -> list[Reply]:
@@ -110,7 +114,10 @@ def _answer(questions: Sequence[Question], hurried: bool = False) -> list[Reply]
         asked = [(bot.model, message.text, _options(bot, message)) for bot, message in own]
         found = answer(asked, encoder.hurried if hurried else encoder)
         answers.update(zip(indexes, found, strict=True))
-    return [Reply(answers[index], bot.summary) for index, (bot, _) in enumerate(questions)]
+    return [
+        Reply(answers[index], bot.summary, bot.encoder.fingerprint)
+        for index, (bot, _) in enumerate(questions)
+    ]
 
 
 def _options(bot: LoadedBot, message: Message) -> Options:

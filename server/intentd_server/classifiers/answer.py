@@ -31,6 +31,7 @@ class Answer(NamedTuple):
     nearest_examples: Sequence[Neighbor]
     unknown_intents: Sequence[str]
     vector: Halves
+    method: str
 
     @property
     def intent(self) -> str | None:

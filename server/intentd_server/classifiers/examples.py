@@ -41,7 +41,7 @@ class Examples:
         groups.append(sorted(content.out_of_domain))
         texts = [text for group in groups for text in group] + [name_phrase(n) for n in names]
         labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        stacked = np.array([vectors[text] for text in texts], dtype=np.float16)
+        stacked = np.array([vectors[text] for text in texts], dtype=np.float16, ndmin=2)
         return cls(names, texts, np.append(labels, np.arange(len(names))), stacked, dimension)
 
     @property

@@ -1,7 +1,7 @@
 """How alike two texts are, in meaning, wording and spelling."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ SHARPNESS = 2.0
 _RBF_RANGE = float(np.expm1(SHARPNESS))
 # Small bots are the many. Their landmarks stay in 16 bits, and are widened for each message.
 _SMALL_BOT = 300
-_FIXED_POINT = 2**15 - 1
+_FIXED_POINT = np.float32(2**15 - 1)
 
 
 class Likeness(NamedTuple):
@@ -50,7 +50,7 @@ class Landmarks:
         """`centre` is what all texts share and is taken away; `split` the width of the meaning."""
         self._centre = centre
         self._split = split
-        kind = np.int16 if len(texts) <= _SMALL_BOT else np.float32
+        kind: type[np.number[Any]] = np.int16 if len(texts) <= _SMALL_BOT else np.float32
         self._meanings, self._wordings = (
             np.rint(view * _FIXED_POINT).astype(kind, copy=False).T for view in self._views(vectors)
         )
@@ -59,7 +59,7 @@ class Landmarks:
 
     def among_themselves(self) -> Likeness:
         # numpy halves the work for a matrix times its own transpose.
-        views = (view / np.float32(_FIXED_POINT) for view in (self._meanings, self._wordings))
+        views = (view / _FIXED_POINT for view in (self._meanings, self._wordings))
         meaning, wording = (view.T @ view for view in views)
         spelling = self._ngrams.among_themselves()
         return Likeness(meaning, wording, spelling, np.ones(len(spelling), dtype=np.float32))

@@ -1,8 +1,9 @@
 """A bot's model: an immutable value, computed from its examples, that answers messages."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from intentd_server.limits import EXAMPLE_CHARACTERS
 from intentd_server.text import fold, says_nothing
 
 METHODS: Mapping[str, type[Adaptive | Prototype]] = {"adaptive": Adaptive, "prototype": Prototype}
+"""Those in closed form. A capsule bot is an adaptive one whose ranking a network takes over."""
+ALL_METHODS = (*METHODS, "capsule")
 DEFAULT_METHOD = "adaptive"
 
 # The runner-up has at least this share of the winner's probability.
@@ -34,6 +37,16 @@ class TextEncoder(Protocol):
     def embed(self, texts: Sequence[str], *, layers: bool = False) -> Sequence[Embedding]: ...
 
     def is_word(self, word: str) -> bool: ...
+
+
+class Ranker(Protocol):
+    """A trained network. It lives outside this package, since it needs a runtime and files."""
+
+    reads_layers: bool
+    nbytes: int
+
+    def logits(self, text: str, embedding: Embedding) -> Floats:
+        """Calibrated, with the intents in sorted order."""
 
 
 class Embedded(NamedTuple):
@@ -82,7 +95,10 @@ class Model:
     ) -> None:
         """With the `known` solution of the same content, the slow part of the fit is skipped."""
         examples = Examples.of(content, vectors, learned.spaces.dimension)
+        self.method = method = method if method in METHODS else "adaptive"
+        self.ranker: Ranker | None = None
         self.trained = learned.trained
+        self.centre = learned.spaces.centre
         self._names = examples.names
         self._labels = {name: label for label, name in enumerate(examples.names)}
         self._gate = learned.gates[method]
@@ -92,6 +108,23 @@ class Model:
         # `prototype` is the paper's method, which reads a message only as it stands.
         self._speller = Speller(examples.texts) if method == "adaptive" else None
         self.nbytes = sum(p.nbytes for p in (self._taught, self._method, self._speller) if p)
+
+    def ranked_by(self, ranker: Ranker) -> Self:
+        twin = copy(self)
+        twin.method, twin.ranker, twin.nbytes = "capsule", ranker, self.nbytes + ranker.nbytes
+        return twin
+
+    @property
+    def intents(self) -> Collection[str]:
+        return self._labels
+
+    @property
+    def reads_layers(self) -> bool:
+        return self.ranker is not None and self.ranker.reads_layers
+
+    def sample(self, about: int) -> Sequence[str]:
+        """Some of the bot's examples, from all over it."""
+        return self._taught.texts[:: 1 + len(self._taught.texts) // about]
 
     def similar_intents(self) -> list[tuple[str, str]]:
         pairs = self._method.similar_intents if self._method else ()
@@ -120,6 +153,7 @@ class Model:
                 nearest_examples=self._taught.nearest(embedding.vector) if options.explain else (),
                 unknown_intents=[name for name in named if name not in self._labels],
                 vector=embedding.vector,
+                method=self.method,
             )
             answers.append(answer)
         return answers
@@ -133,7 +167,10 @@ class Model:
         if odds != 1:
             in_domain = odds * in_domain / (odds * in_domain + 1 - in_domain)
         accepted = self._method.accepts(evidence, in_domain)
-        orders, shares = _ranked(sharpness[:, None] * evidence.scores)
+        if self.ranker:
+            orders, shares = _ranked(np.array(list(map(self.ranker.logits, texts, embeddings))))
+        else:
+            orders, shares = _ranked(sharpness[:, None] * evidence.scores)
         verdicts = in_domain.tolist(), accepted.tolist(), evidence.psi.tolist()
         return list(map(_Reading, orders, shares, *verdicts))
 
@@ -148,7 +185,7 @@ class Model:
         if whole.accepted or not self._speller or not (parts := sentences(folded)):
             return whole
         # Each further look is one more chance of a false match, so each needs better odds.
-        readings = self._read(parts, encoder.embed(parts), 1 / len(parts))
+        readings = self._read(parts, encoder.embed(parts, layers=self.reads_layers), 1 / len(parts))
         accepted = (reading for reading in readings if reading.accepted)
         best = max(accepted, key=lambda reading: reading.confidence, default=whole)
         return best._replace(psi=whole.psi)
@@ -183,7 +220,8 @@ def answer(questions: Sequence[tuple[Model, str, Options]], encoder: TextEncoder
     """Answer messages for bots that share an encoder. No answer's digits depend on the others."""
     texts = [model.readable(text, encoder) for model, text, _ in questions]
     by_model: dict[Model, dict[int, Embedded]] = {}
-    for index, embedding in enumerate(encoder.embed(texts)):
+    layers = any(model.reads_layers for model, _, _ in questions)
+    for index, embedding in enumerate(encoder.embed(texts, layers=layers)):
         model, text, options = questions[index]
         by_model.setdefault(model, {})[index] = Embedded(text, options, texts[index], embedding)
     answers: dict[int, Answer] = {}

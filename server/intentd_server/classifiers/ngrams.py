@@ -26,7 +26,7 @@ def ngrams(texts: Sequence[str]) -> tuple[Ints, NDArray[np.uint32]]:
     """List each text's distinct n-grams as (row, 32-bit hash), sorted by both."""
     padded = [f" {canonical(text)[:MAX_CHARACTERS]} " for text in texts]
     codes = np.frombuffer("".join(padded).encode("utf-32-le"), dtype="<u4").astype(np.uint64)
-    rows = np.arange(0, len(texts) << 32, 1 << 32, np.uint64).repeat([len(t) for t in padded])
+    rows = np.arange(0, len(texts) << 32, 1 << 32, dtype=np.uint64).repeat([len(t) for t in padded])
     hashes, keys = codes * _MIXER, []
     for size in range(SHORTEST, LONGEST + 1):
         hashes = (hashes[:-1] + codes[size - 1 :]) * _MIXER

@@ -20,7 +20,7 @@ class Taught:
     def __init__(self, examples: Examples) -> None:
         meanings = examples.vectors[: examples.taught, : examples.dimension].copy()
         self._examples = replace(examples, vectors=meanings)
-        texts = examples.texts[: examples.taught]
+        self.texts = texts = examples.texts[: examples.taught]
         hashes = np.array([_hash(canonical(text)) for text in texts], dtype=np.int64)
         self._rows = np.argsort(hashes, kind="stable")
         self._hashes = hashes[self._rows]

@@ -1,5 +1,6 @@
-"""`intentd bots`, `intentd delete` and `intentd info`."""
+"""`intentd bots`, `intentd delete`, `intentd wait` and `intentd info`."""
 
+import sys
 from dataclasses import asdict
 
 import click
@@ -51,6 +52,18 @@ def delete(client: Client, *, bot: str, yes: bool) -> None:
         )
     client.delete_bot(bot, expected_revision=found.revision)
     say(f"Deleted {bot}.")
+
+
+@click.command()
+@click.argument("bot")
+@with_client
+def wait(client: Client, *, bot: str) -> None:
+    """Show a capsule BOT's training until its model answers. Fails if the training does."""
+    with click.progressbar(length=100, label=f"Training {bot}", file=sys.stderr) as bar:
+        found = client.wait_until_trained(
+            bot, on_progress=lambda training: bar.update(round(100 * training.progress) - bar.pos)
+        )
+    say(f"{bot} answers with {found.method} at revision {found.revision}.")
 
 
 @click.command()

@@ -73,6 +73,8 @@ def import_bot(
                 "The files name no language, so the bot has the multilingual encoder. If it is "
                 "English, import again with --language en --encoder english for better answers."
             )
+        if result.changed and client.get_bot(bot, examples=False).training:
+            summary += f" Its capsule model is training; `intentd wait {bot}` shows how far."
         report = asdict(result)
 
     if as_json:

@@ -1,11 +1,10 @@
 """The command group, which turns known errors into one line and an exit status."""
 
-import logging
-
 import click
 
 from intentd import IntentdError
-from intentd_server.cli import bots, evaluate, files, messages, meta_train, serve
+from intentd_server.cli import backup, bots, evaluate, files, keys, messages, meta_train, serve
+from intentd_server.cli.logs import start_logging
 from intentd_server.cli.output import printable
 from intentd_server.errors import ServiceError
 
@@ -22,8 +21,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="intentd")
 def main() -> None:
     """A self-hosted intent service for chatbots."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("intentd_server").setLevel(logging.INFO)
+    start_logging()
 
 
 for command in (
@@ -37,6 +35,10 @@ for command in (
     bots.bots,
     bots.delete,
     bots.info,
+    bots.wait,
+    keys.keys,
+    backup.backup,
+    backup.restore,
     meta_train.meta_train,
 ):
     main.add_command(command)

@@ -63,6 +63,7 @@ def classify(
         top_k=top_k,
         explain=explain,
         confidence_threshold=threshold,
+        capture=not file,
     )
     pairs = zip(texts, results, strict=True)
     if file:

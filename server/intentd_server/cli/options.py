@@ -34,6 +34,9 @@ def by_alias(_context: click.Context, _option: object, values: tuple[str, ...]) 
 
 
 json_option = option("--json", "as_json", is_flag=True, help="Print JSON.")
+store_option = option(
+    "--store", default="intentd.db", help="An SQLite file, or a postgresql:// URL."
+)
 cache_option = option(
     "--cache-dir",
     type=click.Path(file_okay=False, path_type=Path),
@@ -55,12 +58,17 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
     """Add the connection options, and call the command with a client first."""
 
     @option("--address", default="localhost:50051", help="The server, as host:port.")
-    @option("--api-key", help="The server's key. The variable keeps it out of `ps`.")
+    @option("--api-key", help="An API key. The variable keeps it out of `ps`.")
     @option("--tls", is_flag=True, help="Connect with TLS.")
     @option("--tls-ca", type=FILE, help="Connect with TLS, trusting this PEM certificate.")
+    @option("--client-cert", type=FILE, help="For mutual TLS, your PEM certificate.")
+    @option("--client-key", type=FILE, help="Its PEM private key.")
     @wraps(command)
-    def run(address: str, api_key: str | None, tls: bool, tls_ca: Path | None, **own: Any) -> None:
-        security = Tls(root_certificates=tls_ca.read_bytes()) if tls_ca else tls
+    def run(address: str, api_key: str | None, tls: bool, **own: Any) -> None:
+        files = [own.pop(name) for name in ("tls_ca", "client_cert", "client_key")]
+        roots, chain, key = (file and file.read_bytes() for file in files)
+        pems = Tls(root_certificates=roots, certificate_chain=chain, private_key=key)
+        security = pems if any(files) else tls
         with Client(address, api_key=api_key, tls=security, retries=3) as client:
             command(client, **own)
 

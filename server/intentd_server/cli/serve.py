@@ -6,11 +6,20 @@ import signal
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from intentd_server.cli.options import FILE, add_encoder_option, by_alias, cache_option, option
+from intentd_server.cli.logs import start_logging
+from intentd_server.cli.options import (
+    FILE,
+    add_encoder_option,
+    by_alias,
+    cache_option,
+    option,
+    store_option,
+)
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN, DEFAULTS
 
@@ -28,13 +37,19 @@ precision_option = option(
 )
 
 
+_PORT = click.IntRange(0, 65535)
+_POSITIVE = click.FloatRange(0, min_open=True)
+
+
 @click.command()
-@option("--host", default="127.0.0.1", help="Any address but loopback needs --api-key.")
-@option("--port", default=50051, type=click.IntRange(0, 65535), help="0 takes a free port.")
-@option("--store", default="intentd.db", help="The SQLite file, which is created if needed.")
-@option("--api-key", help="Require this key. The variable keeps it out of `ps`.")
+@option("--host", default="127.0.0.1", help="Any address but loopback needs a key.")
+@option("--port", default=50051, type=_PORT, help="For gRPC. 0 takes a free port.")
+@option("--http-port", type=_PORT, show_default="8080", help="For JSON, the console and metrics.")
+@store_option
+@option("--api-key", help="An admin key for all bots. The variable keeps it out of `ps`.")
 @option("--tls-cert", type=FILE, help="Serve TLS with this PEM certificate chain.")
 @option("--tls-key", type=FILE, help="The certificate's PEM private key.")
+@option("--tls-client-ca", type=FILE, help="Require callers' certificates, signed by this one.")
 @cache_option
 @add_encoder_option
 @option(
@@ -51,7 +66,13 @@ precision_option = option(
     metavar="ALIAS",
     help="Load an encoder before serving, or `none`. Others load on first use. Repeatable.",
 )
+@precision_option
+@option("--device", default="cpu", help="`cpu` is ONNX Runtime. Any other is torch's, as `cuda`.")
+@option("--glove", type=FILE, help="Word vectors for capsule bots, in place of their encoder's.")
 @option("--threads", type=click.IntRange(1), show_default="usable cores", help="Encoder threads.")
+@option(
+    "--training-jobs", default=1, type=click.IntRange(0), help="Capsule models trained at once."
+)
 @option("--bot-memory", default=2048, type=click.IntRange(0), help="MiB for loaded bots.")
 @option(
     "--remember-texts",
@@ -59,63 +80,60 @@ precision_option = option(
     type=click.IntRange(0),
     help="Keep the embeddings of this many recent texts per encoder, shared by all bots.",
 )
+@option("--max-wait", default=0.15, type=_POSITIVE, help="Seconds that a message may queue.")
 @option(
-    "--max-wait",
-    default=0.15,
-    type=click.FloatRange(0, min_open=True),
-    help="Seconds that a message may queue before it is refused.",
+    "--rate-limit", type=_POSITIVE, help="Messages and calls a second, for a key with no limit."
 )
-@option("--device", default="cpu", help="`cpu` is ONNX Runtime. Any other is torch's, as `cuda`.")
-@precision_option
+@option("--max-streams", default=1_000, type=click.IntRange(1), help="Open at once.")
+@option("--max-bots", default=1_000_000, type=click.IntRange(0), help="In the store.")
 @option("--grace", default=10.0, type=click.FloatRange(0), help="Seconds to finish calls on stop.")
-def serve(
-    *,
-    host: str,
-    port: int,
-    store: str,
-    api_key: str | None,
-    tls_cert: Path | None,
-    tls_key: Path | None,
-    cache_dir: Path,
-    added_encoders: dict[str, str],
-    spaces: dict[str, str],
-    preload: tuple[str, ...],
-    threads: int | None,
-    bot_memory: int,
-    remember_texts: int,
-    max_wait: float,
-    grace: float,
-    device: str,
-    precision: str,
-) -> None:
+@option("--log-format", default="text", type=click.Choice(["text", "json"]), help="Of the log.")
+def serve(**given: Any) -> None:
     """Run the server."""
     import uvloop
 
-    from intentd_server.api.server import ServerConfig
-    from intentd_server.bots.encoder_pool import EncoderConfig
-    from intentd_server.cpu import usable_cores
-
-    if bool(tls_cert) != bool(tls_key):
-        raise click.UsageError("Give --tls-cert and --tls-key together.")
-    models = {**BUILT_IN, **added_encoders}
-    preload = tuple(alias for alias in preload if alias != "none")
-    check_aliases([*preload, *spaces], models)
-    files = {alias: Path(file) for alias, file in spaces.items()}
-    config = ServerConfig(
-        host=host,
-        port=port,
-        store=store,
-        encoders=EncoderConfig(models, files, cache_dir, remember_texts, precision, device),
-        preload=preload,
-        threads=threads or usable_cores(),
-        memory_budget_bytes=bot_memory * 2**20,
-        max_wait_seconds=max_wait,
-        grace_seconds=grace,
-        api_key=api_key,
-        tls=(tls_key, tls_cert) if tls_key and tls_cert else None,
-    )
+    start_logging(given["log_format"])
+    config = _config(SimpleNamespace(**given))
     with suppress(asyncio.CancelledError):
         uvloop.run(_serve_until_signal(config))
+
+
+def _config(given: SimpleNamespace) -> "ServerConfig":
+    from intentd_server.api.gateway import Quotas
+    from intentd_server.api.listening import Listening, Tls
+    from intentd_server.api.server import ServerConfig
+    from intentd_server.bots.encoder_pool import EncoderConfig
+    from intentd_server.bots.service import ServiceConfig
+    from intentd_server.cpu import usable_cores
+
+    pems = given.tls_key, given.tls_cert, given.tls_client_ca
+    if any(pems) and not all(pems[:2]):
+        raise click.UsageError("For TLS, give --tls-cert and --tls-key together.")
+    models = {**BUILT_IN, **given.added_encoders}
+    preload = tuple(alias for alias in given.preload if alias != "none")
+    check_aliases([*preload, *given.spaces], models)
+    encoders = EncoderConfig(
+        models=models,
+        spaces={alias: Path(file) for alias, file in given.spaces.items()},
+        cache=given.cache_dir,
+        remembered_texts=given.remember_texts,
+        precision=given.precision,
+        device=given.device,
+        glove=given.glove,
+    )
+    threads, budget = given.threads or usable_cores(), given.bot_memory * 2**20
+    return ServerConfig(
+        listening=Listening(
+            given.host, given.port, given.http_port, Tls(*pems) if any(pems) else None
+        ),
+        store=given.store,
+        service=ServiceConfig(encoders, threads, budget, given.max_wait, given.training_jobs),
+        quotas=Quotas(given.rate_limit, given.max_streams),
+        max_bots=given.max_bots,
+        preload=preload,
+        grace_seconds=given.grace,
+        api_key=given.api_key,
+    )
 
 
 async def _serve_until_signal(config: "ServerConfig") -> None:
@@ -132,8 +150,8 @@ async def _serve_until_signal(config: "ServerConfig") -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         task.get_loop().add_signal_handler(number, stop)
-    async with running_server(config) as address:
-        click.echo(f"intentd is serving on {address}")
+    async with running_server(config) as (address, url):
+        click.echo(f"intentd is serving on {address}\nThe console is at {url}")
         try:
             await asyncio.Event().wait()
         finally:

@@ -43,7 +43,7 @@ def export(name: str, folder: Path, precision: str = "int8") -> Manifest:
     tokenizer = torch_model.tokenizer_of(model)
     graph = Graph(model, [tokenizer.encode(prompt + text).ids for text in CALIBRATION])
     draft = folder / "draft.onnx"
-    for scheme in PARITY if precision == "int8" else ("fp32",):
+    for scheme in (scheme for scheme in PARITY if precision in ("int8", scheme)):
         graph.write(draft, scheme)
         if (parity := _install(draft, manifest, tokenizer, expected)) >= PARITY[scheme]:
             break

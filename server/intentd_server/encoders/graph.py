@@ -1,6 +1,6 @@
 """Rewriting a torch model into the ONNX graph that is quickest for short texts of one length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,6 +45,9 @@ class _Attend(torch.autograd.Function):
         return mixed.setType(joined.type().with_sizes([None, None, None]))
 
 
+_attend: Callable[..., torch.Tensor] = _Attend.apply
+
+
 class _FusedAttention(torch.nn.Module):
     """BERT's self-attention with its three projections as one multiplication, and no mask."""
 
@@ -57,7 +60,7 @@ class _FusedAttention(torch.nn.Module):
         self.joined.bias = torch.nn.Parameter(torch.cat([part.bias for part in parts]))
 
     def forward(self, tokens: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, None]:
-        return _Attend.apply(self.joined(tokens), self.heads), None
+        return _attend(self.joined(tokens), self.heads), None
 
 
 class _HalfEmbedding(torch.nn.Module):

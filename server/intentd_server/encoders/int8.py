@@ -4,7 +4,7 @@ ONNX Runtime's dynamic quantisation takes one scale from the whole batch, so one
 move another's embedding. Here a scale is either fixed beforehand, or taken from the token alone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -37,6 +37,9 @@ class _Multiply(torch.autograd.Function):
         return product.setType(tokens.type().with_sizes([None, None, weight.type().sizes()[1]]))
 
 
+_multiply: Callable[..., torch.Tensor] = _Multiply.apply
+
+
 class Int8Linear(torch.nn.Module):
     def __init__(self, linear: torch.nn.Linear, seen: Range, *, by_token: bool) -> None:
         """`seen` is the range of its inputs in the calibration.
@@ -63,16 +66,13 @@ class Int8Linear(torch.nn.Module):
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         operands = self.step, self.zero, self.levels, self.steps
-        output: torch.Tensor
         if not self.by_token:
-            output = _Multiply.apply(tokens, *operands, self.bias)
-            return output
+            return _multiply(tokens, *operands, self.bias)
         if self.activated:
             peak = tokens.amax(-1, keepdim=True).clamp_min(_LEAST_PEAK)
         else:
             peak = tokens.abs().amax(-1, keepdim=True).clamp_min(1e-6)
-        output = _Multiply.apply(tokens / peak, *operands) * peak + self.bias
-        return output
+        return _multiply(tokens / peak, *operands) * peak + self.bias
 
 
 def input_ranges(

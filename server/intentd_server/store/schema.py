@@ -8,20 +8,28 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     ForeignKeyConstraint,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
+    false,
 )
 
 metadata = MetaData()
+
+
+def _of_a_bot() -> Column[str]:
+    return Column("bot_id", Text, ForeignKey("bots.id"), primary_key=True)
+
 
 # A deleted bot keeps its row, so that its id never reuses a revision.
 bots = Table(
     "bots",
     metadata,
-    Column("id", Text, primary_key=True),
+    # Prefixes are read as ranges, which needs the order of the bytes.
+    Column("id", Text().with_variant(Text(collation="C"), "postgresql"), primary_key=True),
     Column("revision", BigInteger, nullable=False),
     Column("deleted", Boolean, nullable=False),
     Column("language", Text, nullable=False),
@@ -30,6 +38,24 @@ bots = Table(
     Column("confidence_threshold", Double),
     Column("intent_count", Integer, nullable=False),
     Column("example_count", Integer, nullable=False),
+    Column("basis", BigInteger, nullable=False, server_default="0"),
+    Column("stamp", BigInteger, nullable=False, server_default="0", index=True),
+    Column("capturing", Boolean, nullable=False, server_default=false()),
+    Column("retention_days", Integer, nullable=False, server_default="30"),
+    Column("max_messages", Integer, nullable=False, server_default="10000"),
+    # Messages from before this may still be in a replica's memory, and must not be written.
+    Column("purged_at", Double, nullable=False, server_default="0"),
+    Index("ix_bots_kind", "method", "encoder"),
+)
+
+# One row. Writers update it last and so commit in its order, which lets replicas poll by stamp.
+counters = Table(
+    "counters",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("stamp", BigInteger, nullable=False),
+    Column("keys_stamp", BigInteger, nullable=False),
+    Column("bots", BigInteger, nullable=False),
 )
 
 # No intent can have an empty name, so that name holds the out-of-domain examples.
@@ -38,7 +64,7 @@ OUT_OF_DOMAIN = ""
 intents = Table(
     "intents",
     metadata,
-    Column("bot_id", Text, ForeignKey("bots.id"), primary_key=True),
+    _of_a_bot(),
     Column("name", Text, primary_key=True),
     Column("position", Integer, nullable=False),
     Column("metadata", JSON, nullable=False),
@@ -56,13 +82,16 @@ examples = Table(
     ),
 )
 
-# A cache: little-endian float16, under the SHA-256 of the encoder's fingerprint and the text.
-embeddings = Table(
-    "embeddings",
+revisions = Table(
+    "revisions",
     metadata,
-    Column("bot_id", Text, ForeignKey("bots.id"), primary_key=True),
-    Column("key", LargeBinary, primary_key=True),
-    Column("vector", LargeBinary, nullable=False),
+    _of_a_bot(),
+    Column("revision", BigInteger, primary_key=True),
+    Column("written_at", Double, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    # What leads back to the revision before, as `history.py` writes it.
+    Column("undo", LargeBinary, nullable=False),
 )
 
 # The results of recent writes, so that a retry is applied once.
@@ -74,4 +103,97 @@ receipts = Table(
     Column("request_digest", Text, nullable=False),
     Column("result", JSON, nullable=False),
     Column("written_at", BigInteger, nullable=False, index=True),
+)
+
+# A cache: little-endian float16, under the first half of the text's SHA-256.
+embeddings = Table(
+    "embeddings",
+    metadata,
+    _of_a_bot(),
+    Column("key", LargeBinary, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# A row says that the bot has all of its embeddings from this encoder file.
+fits = Table(
+    "fits",
+    metadata,
+    _of_a_bot(),
+    Column("fingerprint", Text, primary_key=True),
+    Column("recipe", Text, nullable=False),
+    # Of a large bot, which would be slow to fit again: safetensors.
+    Column("solution", LargeBinary),
+)
+
+# When a server last had each encoder file loaded.
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("used_at", Double, nullable=False),
+)
+
+trainings = Table(
+    "trainings",
+    metadata,
+    _of_a_bot(),
+    Column("recipe", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("error", Text, nullable=False),
+    # Who is running it, and until when no other replica may take over.
+    Column("claim", Text, nullable=False),
+    Column("claimed_until", Double, nullable=False),
+    Column("model", LargeBinary),  # ONNX.
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", LargeBinary, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("bots", JSON, nullable=False),
+    Column("rate_limit", Double),
+    Column("max_bots", BigInteger),
+    Column("created_at", Double, nullable=False),
+    Column("revoked", Boolean, nullable=False),
+)
+
+# Captured traffic, with repeats merged. `handled` is 0 while a message awaits review, -1 once it
+# is dismissed, and otherwise the revision that taught it.
+WAITING, DISMISSED = 0, -1
+
+messages = Table(
+    "messages",
+    metadata,
+    _of_a_bot(),
+    Column("id", Text, primary_key=True),
+    Column("count", BigInteger, nullable=False),
+    Column("last_seen", Double, nullable=False),
+    Column("handled", BigInteger, nullable=False),
+    # The stamp of the bot that gave the next three.
+    Column("stamp", BigInteger, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("doubt", Double, nullable=False),
+    Column("ranking", JSON, nullable=False),
+    Column("priority", Double, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("vector", LargeBinary),  # Only of those that were out of domain, for suggestions.
+    Index("ix_messages_inbox", "bot_id", "handled", "priority", "id", "reason", "last_seen"),
+    Index("ix_messages_reason", "bot_id", "handled", "reason", "count", "last_seen", "id"),
+    Index("ix_messages_age", "bot_id", "last_seen", "id"),
+)
+
+traffic = Table(
+    "traffic",
+    metadata,
+    _of_a_bot(),
+    Column("start", BigInteger, primary_key=True),
+    Column("messages", BigInteger, nullable=False),
+    Column("out_of_domain", BigInteger, nullable=False),
 )

@@ -32,7 +32,7 @@ class TextList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class UpsertIntentsRequest(_message.Message):
-    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples")
+    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture")
     class RenameIntentsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +64,7 @@ class UpsertIntentsRequest(_message.Message):
     RENAME_INTENTS_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     KEEP_EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    CAPTURE_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: TextList
@@ -81,7 +82,18 @@ class UpsertIntentsRequest(_message.Message):
     rename_intents: _containers.ScalarMap[str, str]
     metadata: _containers.MessageMap[str, Metadata]
     keep_examples: bool
-    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ...) -> None: ...
+    capture: Capture
+    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ...) -> None: ...
+
+class Capture(_message.Message):
+    __slots__ = ("enabled", "retention_days", "max_messages")
+    ENABLED_FIELD_NUMBER: _ClassVar[int]
+    RETENTION_DAYS_FIELD_NUMBER: _ClassVar[int]
+    MAX_MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    enabled: bool
+    retention_days: int
+    max_messages: int
+    def __init__(self, enabled: bool = ..., retention_days: _Optional[int] = ..., max_messages: _Optional[int] = ...) -> None: ...
 
 class Metadata(_message.Message):
     __slots__ = ("entries",)
@@ -133,20 +145,24 @@ class UpsertIntentsResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[WriteResult, _Mapping]] = ...) -> None: ...
 
 class ClassifyRequest(_message.Message):
-    __slots__ = ("bot_id", "text", "allowed_intents", "top_k", "explain", "confidence_threshold")
+    __slots__ = ("bot_id", "text", "allowed_intents", "top_k", "explain", "confidence_threshold", "min_revision", "skip_capture")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     ALLOWED_INTENTS_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
+    SKIP_CAPTURE_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     text: str
     allowed_intents: TextList
     top_k: int
     explain: bool
     confidence_threshold: float
-    def __init__(self, bot_id: _Optional[str] = ..., text: _Optional[str] = ..., allowed_intents: _Optional[_Union[TextList, _Mapping]] = ..., top_k: _Optional[int] = ..., explain: bool = ..., confidence_threshold: _Optional[float] = ...) -> None: ...
+    min_revision: int
+    skip_capture: bool
+    def __init__(self, bot_id: _Optional[str] = ..., text: _Optional[str] = ..., allowed_intents: _Optional[_Union[TextList, _Mapping]] = ..., top_k: _Optional[int] = ..., explain: bool = ..., confidence_threshold: _Optional[float] = ..., min_revision: _Optional[int] = ..., skip_capture: bool = ...) -> None: ...
 
 class ClassifyResponse(_message.Message):
     __slots__ = ("intent", "confidence", "out_of_domain", "psi", "revision", "ranking", "close_call", "truncated", "nearest_examples", "unknown_intents", "method")
@@ -193,12 +209,14 @@ class Neighbor(_message.Message):
     def __init__(self, text: _Optional[str] = ..., intent: _Optional[str] = ..., similarity: _Optional[float] = ...) -> None: ...
 
 class Error(_message.Message):
-    __slots__ = ("code", "message")
+    __slots__ = ("code", "message", "retry_after")
     CODE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    RETRY_AFTER_FIELD_NUMBER: _ClassVar[int]
     code: int
     message: str
-    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+    retry_after: float
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., retry_after: _Optional[float] = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("answer", "error")
@@ -239,7 +257,7 @@ class BatchClassifyResponse(_message.Message):
     def __init__(self, outcomes: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ...) -> None: ...
 
 class BotSummary(_message.Message):
-    __slots__ = ("bot_id", "revision", "language", "encoder", "method", "confidence_threshold", "intent_count", "example_count")
+    __slots__ = ("bot_id", "revision", "language", "encoder", "method", "confidence_threshold", "intent_count", "example_count", "capture")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
@@ -248,6 +266,7 @@ class BotSummary(_message.Message):
     CONFIDENCE_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     INTENT_COUNT_FIELD_NUMBER: _ClassVar[int]
     EXAMPLE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    CAPTURE_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     revision: int
     language: str
@@ -256,18 +275,21 @@ class BotSummary(_message.Message):
     confidence_threshold: float
     intent_count: int
     example_count: int
-    def __init__(self, bot_id: _Optional[str] = ..., revision: _Optional[int] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., intent_count: _Optional[int] = ..., example_count: _Optional[int] = ...) -> None: ...
+    capture: Capture
+    def __init__(self, bot_id: _Optional[str] = ..., revision: _Optional[int] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., intent_count: _Optional[int] = ..., example_count: _Optional[int] = ..., capture: _Optional[_Union[Capture, _Mapping]] = ...) -> None: ...
 
 class GetBotRequest(_message.Message):
-    __slots__ = ("bot_id", "omit_examples")
+    __slots__ = ("bot_id", "omit_examples", "with_warnings")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     OMIT_EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    WITH_WARNINGS_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     omit_examples: bool
-    def __init__(self, bot_id: _Optional[str] = ..., omit_examples: bool = ...) -> None: ...
+    with_warnings: bool
+    def __init__(self, bot_id: _Optional[str] = ..., omit_examples: bool = ..., with_warnings: bool = ...) -> None: ...
 
 class GetBotResponse(_message.Message):
-    __slots__ = ("summary", "intents", "out_of_domain", "metadata")
+    __slots__ = ("summary", "intents", "out_of_domain", "metadata", "training", "warnings")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -279,11 +301,25 @@ class GetBotResponse(_message.Message):
     INTENTS_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
+    TRAINING_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     summary: BotSummary
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: _containers.RepeatedScalarFieldContainer[str]
     metadata: _containers.MessageMap[str, Metadata]
-    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ...) -> None: ...
+    training: Training
+    warnings: _containers.RepeatedCompositeFieldContainer[BotWarning]
+    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., training: _Optional[_Union[Training, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ...) -> None: ...
+
+class Training(_message.Message):
+    __slots__ = ("state", "progress", "error")
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    state: str
+    progress: float
+    error: str
+    def __init__(self, state: _Optional[str] = ..., progress: _Optional[float] = ..., error: _Optional[str] = ...) -> None: ...
 
 class ListBotsRequest(_message.Message):
     __slots__ = ("prefix", "page_size", "page_token")
@@ -332,8 +368,10 @@ class DeleteBotRequest(_message.Message):
     def __init__(self, bot_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class DeleteBotResponse(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("next_revision",)
+    NEXT_REVISION_FIELD_NUMBER: _ClassVar[int]
+    next_revision: int
+    def __init__(self, next_revision: _Optional[int] = ...) -> None: ...
 
 class ImportInput(_message.Message):
     __slots__ = ("files",)
@@ -503,7 +541,7 @@ class GetServerInfoRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetServerInfoResponse(_message.Message):
-    __slots__ = ("version", "encoders", "methods", "default_method", "limits")
+    __slots__ = ("version", "encoders", "methods", "default_method", "limits", "role")
     class LimitsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -516,12 +554,14 @@ class GetServerInfoResponse(_message.Message):
     METHODS_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_METHOD_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
     version: str
     encoders: _containers.RepeatedCompositeFieldContainer[EncoderInfo]
     methods: _containers.RepeatedScalarFieldContainer[str]
     default_method: str
     limits: _containers.ScalarMap[str, int]
-    def __init__(self, version: _Optional[str] = ..., encoders: _Optional[_Iterable[_Union[EncoderInfo, _Mapping]]] = ..., methods: _Optional[_Iterable[str]] = ..., default_method: _Optional[str] = ..., limits: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    role: str
+    def __init__(self, version: _Optional[str] = ..., encoders: _Optional[_Iterable[_Union[EncoderInfo, _Mapping]]] = ..., methods: _Optional[_Iterable[str]] = ..., default_method: _Optional[str] = ..., limits: _Optional[_Mapping[str, int]] = ..., role: _Optional[str] = ...) -> None: ...
 
 class EncoderInfo(_message.Message):
     __slots__ = ("alias", "model", "loaded", "precision", "fingerprint", "trained")
@@ -538,3 +578,233 @@ class EncoderInfo(_message.Message):
     fingerprint: str
     trained: bool
     def __init__(self, alias: _Optional[str] = ..., model: _Optional[str] = ..., loaded: bool = ..., precision: _Optional[str] = ..., fingerprint: _Optional[str] = ..., trained: bool = ...) -> None: ...
+
+class ListRevisionsRequest(_message.Message):
+    __slots__ = ("bot_id",)
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    def __init__(self, bot_id: _Optional[str] = ...) -> None: ...
+
+class ListRevisionsResponse(_message.Message):
+    __slots__ = ("revisions",)
+    REVISIONS_FIELD_NUMBER: _ClassVar[int]
+    revisions: _containers.RepeatedCompositeFieldContainer[Revision]
+    def __init__(self, revisions: _Optional[_Iterable[_Union[Revision, _Mapping]]] = ...) -> None: ...
+
+class Revision(_message.Message):
+    __slots__ = ("revision", "written_at", "author", "summary")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    WRITTEN_AT_FIELD_NUMBER: _ClassVar[int]
+    AUTHOR_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    revision: int
+    written_at: float
+    author: str
+    summary: str
+    def __init__(self, revision: _Optional[int] = ..., written_at: _Optional[float] = ..., author: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
+
+class RestoreRevisionRequest(_message.Message):
+    __slots__ = ("bot_id", "revision", "expected_revision", "request_id")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    revision: int
+    expected_revision: int
+    request_id: str
+    def __init__(self, bot_id: _Optional[str] = ..., revision: _Optional[int] = ..., expected_revision: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class RestoreRevisionResponse(_message.Message):
+    __slots__ = ("result",)
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    result: WriteResult
+    def __init__(self, result: _Optional[_Union[WriteResult, _Mapping]] = ...) -> None: ...
+
+class CapturedMessage(_message.Message):
+    __slots__ = ("id", "text", "count", "last_seen", "reason", "ranking")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    LAST_SEEN_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    RANKING_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    text: str
+    count: int
+    last_seen: float
+    reason: str
+    ranking: _containers.RepeatedCompositeFieldContainer[Candidate]
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., count: _Optional[int] = ..., last_seen: _Optional[float] = ..., reason: _Optional[str] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ...) -> None: ...
+
+class ListMessagesRequest(_message.Message):
+    __slots__ = ("bot_id", "limit", "offset", "reason")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    limit: int
+    offset: int
+    reason: str
+    def __init__(self, bot_id: _Optional[str] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class ListMessagesResponse(_message.Message):
+    __slots__ = ("messages", "total")
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    messages: _containers.RepeatedCompositeFieldContainer[CapturedMessage]
+    total: int
+    def __init__(self, messages: _Optional[_Iterable[_Union[CapturedMessage, _Mapping]]] = ..., total: _Optional[int] = ...) -> None: ...
+
+class Label(_message.Message):
+    __slots__ = ("message_id", "intent", "out_of_domain", "dismissed")
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
+    INTENT_FIELD_NUMBER: _ClassVar[int]
+    OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
+    DISMISSED_FIELD_NUMBER: _ClassVar[int]
+    message_id: str
+    intent: str
+    out_of_domain: bool
+    dismissed: bool
+    def __init__(self, message_id: _Optional[str] = ..., intent: _Optional[str] = ..., out_of_domain: bool = ..., dismissed: bool = ...) -> None: ...
+
+class LabelMessagesRequest(_message.Message):
+    __slots__ = ("bot_id", "labels", "expected_revision", "request_id")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    labels: _containers.RepeatedCompositeFieldContainer[Label]
+    expected_revision: int
+    request_id: str
+    def __init__(self, bot_id: _Optional[str] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., expected_revision: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class LabelMessagesResponse(_message.Message):
+    __slots__ = ("result",)
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    result: WriteResult
+    def __init__(self, result: _Optional[_Union[WriteResult, _Mapping]] = ...) -> None: ...
+
+class PurgeMessagesRequest(_message.Message):
+    __slots__ = ("bot_id",)
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    def __init__(self, bot_id: _Optional[str] = ...) -> None: ...
+
+class PurgeMessagesResponse(_message.Message):
+    __slots__ = ("deleted",)
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    deleted: int
+    def __init__(self, deleted: _Optional[int] = ...) -> None: ...
+
+class SuggestIntentsRequest(_message.Message):
+    __slots__ = ("bot_id", "limit")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    limit: int
+    def __init__(self, bot_id: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class SuggestIntentsResponse(_message.Message):
+    __slots__ = ("suggestions",)
+    SUGGESTIONS_FIELD_NUMBER: _ClassVar[int]
+    suggestions: _containers.RepeatedCompositeFieldContainer[Suggestion]
+    def __init__(self, suggestions: _Optional[_Iterable[_Union[Suggestion, _Mapping]]] = ...) -> None: ...
+
+class Suggestion(_message.Message):
+    __slots__ = ("name", "typical_messages", "message_ids", "count")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TYPICAL_MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_IDS_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    typical_messages: _containers.RepeatedCompositeFieldContainer[CapturedMessage]
+    message_ids: _containers.RepeatedScalarFieldContainer[str]
+    count: int
+    def __init__(self, name: _Optional[str] = ..., typical_messages: _Optional[_Iterable[_Union[CapturedMessage, _Mapping]]] = ..., message_ids: _Optional[_Iterable[str]] = ..., count: _Optional[int] = ...) -> None: ...
+
+class GetTrafficRequest(_message.Message):
+    __slots__ = ("bot_id",)
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    def __init__(self, bot_id: _Optional[str] = ...) -> None: ...
+
+class GetTrafficResponse(_message.Message):
+    __slots__ = ("hours",)
+    HOURS_FIELD_NUMBER: _ClassVar[int]
+    hours: _containers.RepeatedCompositeFieldContainer[TrafficHour]
+    def __init__(self, hours: _Optional[_Iterable[_Union[TrafficHour, _Mapping]]] = ...) -> None: ...
+
+class TrafficHour(_message.Message):
+    __slots__ = ("start", "messages", "out_of_domain")
+    START_FIELD_NUMBER: _ClassVar[int]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
+    start: float
+    messages: int
+    out_of_domain: int
+    def __init__(self, start: _Optional[float] = ..., messages: _Optional[int] = ..., out_of_domain: _Optional[int] = ...) -> None: ...
+
+class Key(_message.Message):
+    __slots__ = ("id", "name", "role", "bots", "rate_limit", "max_bots", "created_at", "revoked")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    BOTS_FIELD_NUMBER: _ClassVar[int]
+    RATE_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    MAX_BOTS_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    REVOKED_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    name: str
+    role: str
+    bots: _containers.RepeatedScalarFieldContainer[str]
+    rate_limit: float
+    max_bots: int
+    created_at: float
+    revoked: bool
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., role: _Optional[str] = ..., bots: _Optional[_Iterable[str]] = ..., rate_limit: _Optional[float] = ..., max_bots: _Optional[int] = ..., created_at: _Optional[float] = ..., revoked: bool = ...) -> None: ...
+
+class CreateKeyRequest(_message.Message):
+    __slots__ = ("name", "role", "bots", "rate_limit", "max_bots")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    BOTS_FIELD_NUMBER: _ClassVar[int]
+    RATE_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    MAX_BOTS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    role: str
+    bots: _containers.RepeatedScalarFieldContainer[str]
+    rate_limit: float
+    max_bots: int
+    def __init__(self, name: _Optional[str] = ..., role: _Optional[str] = ..., bots: _Optional[_Iterable[str]] = ..., rate_limit: _Optional[float] = ..., max_bots: _Optional[int] = ...) -> None: ...
+
+class CreateKeyResponse(_message.Message):
+    __slots__ = ("key", "secret")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    SECRET_FIELD_NUMBER: _ClassVar[int]
+    key: Key
+    secret: str
+    def __init__(self, key: _Optional[_Union[Key, _Mapping]] = ..., secret: _Optional[str] = ...) -> None: ...
+
+class ListKeysRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListKeysResponse(_message.Message):
+    __slots__ = ("keys",)
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    keys: _containers.RepeatedCompositeFieldContainer[Key]
+    def __init__(self, keys: _Optional[_Iterable[_Union[Key, _Mapping]]] = ...) -> None: ...
+
+class RevokeKeyRequest(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class RevokeKeyResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...

@@ -8,7 +8,8 @@ from intentd.v1 import intent_service_pb2 as intentd_dot_v1_dot_intent__service_
 class IntentServiceStub(object):
     """Teaches bots a few examples per intent, and says which intent a message has.
 
-    When the server has an API key, send it as `authorization: Bearer KEY`. No text may hold NUL.
+    When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
+    A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
     A request may be up to 80 MiB; raise your client's 4 MiB limit to read back a large bot.
     """
 
@@ -73,12 +74,63 @@ class IntentServiceStub(object):
                 request_serializer=intentd_dot_v1_dot_intent__service__pb2.GetServerInfoRequest.SerializeToString,
                 response_deserializer=intentd_dot_v1_dot_intent__service__pb2.GetServerInfoResponse.FromString,
                 )
+        self.ListRevisions = channel.unary_unary(
+                '/intentd.v1.IntentService/ListRevisions',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.ListRevisionsRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.ListRevisionsResponse.FromString,
+                )
+        self.RestoreRevision = channel.unary_unary(
+                '/intentd.v1.IntentService/RestoreRevision',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionResponse.FromString,
+                )
+        self.ListMessages = channel.unary_unary(
+                '/intentd.v1.IntentService/ListMessages',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.ListMessagesRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.ListMessagesResponse.FromString,
+                )
+        self.LabelMessages = channel.unary_unary(
+                '/intentd.v1.IntentService/LabelMessages',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.LabelMessagesRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.LabelMessagesResponse.FromString,
+                )
+        self.PurgeMessages = channel.unary_unary(
+                '/intentd.v1.IntentService/PurgeMessages',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.PurgeMessagesRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.PurgeMessagesResponse.FromString,
+                )
+        self.SuggestIntents = channel.unary_unary(
+                '/intentd.v1.IntentService/SuggestIntents',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.SuggestIntentsRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.SuggestIntentsResponse.FromString,
+                )
+        self.GetTraffic = channel.unary_unary(
+                '/intentd.v1.IntentService/GetTraffic',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.GetTrafficRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.GetTrafficResponse.FromString,
+                )
+        self.CreateKey = channel.unary_unary(
+                '/intentd.v1.IntentService/CreateKey',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.CreateKeyRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.CreateKeyResponse.FromString,
+                )
+        self.ListKeys = channel.unary_unary(
+                '/intentd.v1.IntentService/ListKeys',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.ListKeysRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.ListKeysResponse.FromString,
+                )
+        self.RevokeKey = channel.unary_unary(
+                '/intentd.v1.IntentService/RevokeKey',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.RevokeKeyRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.RevokeKeyResponse.FromString,
+                )
 
 
 class IntentServiceServicer(object):
     """Teaches bots a few examples per intent, and says which intent a message has.
 
-    When the server has an API key, send it as `authorization: Bearer KEY`. No text may hold NUL.
+    When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
+    A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
     A request may be up to 80 MiB; raise your client's 4 MiB limit to read back a large bot.
     """
 
@@ -159,6 +211,76 @@ class IntentServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRevisions(self, request, context):
+        """Lists a bot's last 50 revisions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestoreRevision(self, request, context):
+        """Gives a bot the examples and settings of an earlier revision, as a new revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListMessages(self, request, context):
+        """Lists captured messages that await review, the most useful first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def LabelMessages(self, request, context):
+        """Teaches captured messages to their bot, or dismisses them: all of those named, or none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PurgeMessages(self, request, context):
+        """Deletes a bot's captured messages and their counts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SuggestIntents(self, request, context):
+        """Groups captured out-of-domain messages into candidates for new intents.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTraffic(self, request, context):
+        """Counts a bot's captured traffic by the hour.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateKey(self, request, context):
+        """Makes an API key. From the first one on, every call needs a key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListKeys(self, request, context):
+        """Lists the keys that reach no further than the caller's, without their secrets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeKey(self, request, context):
+        """Ends a key for good, and its open streams.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_IntentServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -217,6 +339,56 @@ def add_IntentServiceServicer_to_server(servicer, server):
                     request_deserializer=intentd_dot_v1_dot_intent__service__pb2.GetServerInfoRequest.FromString,
                     response_serializer=intentd_dot_v1_dot_intent__service__pb2.GetServerInfoResponse.SerializeToString,
             ),
+            'ListRevisions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRevisions,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.ListRevisionsRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.ListRevisionsResponse.SerializeToString,
+            ),
+            'RestoreRevision': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestoreRevision,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionResponse.SerializeToString,
+            ),
+            'ListMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListMessages,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.ListMessagesRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.ListMessagesResponse.SerializeToString,
+            ),
+            'LabelMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.LabelMessages,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.LabelMessagesRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.LabelMessagesResponse.SerializeToString,
+            ),
+            'PurgeMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.PurgeMessages,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.PurgeMessagesRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.PurgeMessagesResponse.SerializeToString,
+            ),
+            'SuggestIntents': grpc.unary_unary_rpc_method_handler(
+                    servicer.SuggestIntents,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.SuggestIntentsRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.SuggestIntentsResponse.SerializeToString,
+            ),
+            'GetTraffic': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTraffic,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.GetTrafficRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.GetTrafficResponse.SerializeToString,
+            ),
+            'CreateKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateKey,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.CreateKeyRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.CreateKeyResponse.SerializeToString,
+            ),
+            'ListKeys': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListKeys,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.ListKeysRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.ListKeysResponse.SerializeToString,
+            ),
+            'RevokeKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeKey,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.RevokeKeyRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.RevokeKeyResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'intentd.v1.IntentService', rpc_method_handlers)
@@ -227,7 +399,8 @@ def add_IntentServiceServicer_to_server(servicer, server):
 class IntentService(object):
     """Teaches bots a few examples per intent, and says which intent a message has.
 
-    When the server has an API key, send it as `authorization: Bearer KEY`. No text may hold NUL.
+    When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
+    A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
     A request may be up to 80 MiB; raise your client's 4 MiB limit to read back a large bot.
     """
 
@@ -415,5 +588,175 @@ class IntentService(object):
         return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/GetServerInfo',
             intentd_dot_v1_dot_intent__service__pb2.GetServerInfoRequest.SerializeToString,
             intentd_dot_v1_dot_intent__service__pb2.GetServerInfoResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListRevisions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/ListRevisions',
+            intentd_dot_v1_dot_intent__service__pb2.ListRevisionsRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.ListRevisionsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RestoreRevision(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/RestoreRevision',
+            intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/ListMessages',
+            intentd_dot_v1_dot_intent__service__pb2.ListMessagesRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.ListMessagesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def LabelMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/LabelMessages',
+            intentd_dot_v1_dot_intent__service__pb2.LabelMessagesRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.LabelMessagesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def PurgeMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/PurgeMessages',
+            intentd_dot_v1_dot_intent__service__pb2.PurgeMessagesRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.PurgeMessagesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def SuggestIntents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/SuggestIntents',
+            intentd_dot_v1_dot_intent__service__pb2.SuggestIntentsRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.SuggestIntentsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetTraffic(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/GetTraffic',
+            intentd_dot_v1_dot_intent__service__pb2.GetTrafficRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.GetTrafficResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def CreateKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/CreateKey',
+            intentd_dot_v1_dot_intent__service__pb2.CreateKeyRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.CreateKeyResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/ListKeys',
+            intentd_dot_v1_dot_intent__service__pb2.ListKeysRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.ListKeysResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RevokeKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/RevokeKey',
+            intentd_dot_v1_dot_intent__service__pb2.RevokeKeyRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.RevokeKeyResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

@@ -1,0 +1,1 @@
+"""Faults and overload, against real servers on loopback."""

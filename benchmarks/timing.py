@@ -1,0 +1,31 @@
+"""Ways to time calls. Peers import this too: standard library only."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+
+
+def seconds(call: Callable[..., object], *arguments: object, **options: object) -> float:
+    start = time.perf_counter()
+    call(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def p99(values: Sequence[float]) -> float:
+    return sorted(values)[int(0.99 * len(values))]
+
+
+async def open_loop(
+    rate: float,
+    duration: float,
+    call: Callable[[int], Awaitable[object]],
+    until: Callable[[], bool] = lambda: False,
+) -> None:
+    """Start calls on a schedule, whether or not the earlier ones have returned."""
+    start = time.perf_counter()
+    async with asyncio.TaskGroup() as group:
+        for number in range(round(rate * duration)):
+            await asyncio.sleep(start + number / rate - time.perf_counter())
+            if until():
+                break
+            group.create_task(call(number))

@@ -1,0 +1,107 @@
+"""The SDK's methods on captured traffic and on a bot's history. See `_calls`."""
+
+from collections.abc import Iterable, Mapping
+from uuid import uuid4
+
+from intentd._arguments import build, texts
+from intentd._calls import WRITE_SECONDS, Call, Rpc, write_result
+from intentd._errors import InvalidArgumentError
+from intentd._values import (
+    Candidate,
+    CapturedMessage,
+    Inbox,
+    Revision,
+    Suggestion,
+    TrafficHour,
+    WriteResult,
+)
+from intentd.v1 import intent_service_pb2 as pb
+
+
+def list_messages(
+    bot: str, *, limit: int | None = None, offset: int = 0, reason: str | None = None
+) -> Call[Inbox]:
+    """List captured messages that await review, the most useful first: 50, or up to 200."""
+    request = build(pb.ListMessagesRequest, bot_id=bot, limit=limit, offset=offset, reason=reason)
+    response = yield Rpc("ListMessages", request, bot)
+    return Inbox([_captured(message) for message in response.messages], response.total)
+
+
+def label_messages(
+    bot: str,
+    intents: Mapping[str, str] | None = None,
+    *,
+    out_of_domain: Iterable[str] = (),
+    dismiss: Iterable[str] = (),
+    reopen: Iterable[str] = (),
+    expected_revision: int | None = None,
+    request_id: str | None = None,
+) -> Call[WriteResult]:
+    """Decide on captured messages by id, atomically. The next call sees what was taught.
+
+    `intents` maps ids to intents, which are created if needed. `reopen` undoes `dismiss`.
+    """
+    if not isinstance(intents or {}, Mapping):
+        raise InvalidArgumentError("intents must map each message's id to the name of its intent.")
+    labels = [build(pb.Label, message_id=m, intent=name) for m, name in (intents or {}).items()]
+    labels += [
+        pb.Label(message_id=m, out_of_domain=True) for m in texts(out_of_domain, "out_of_domain")
+    ]
+    labels += [pb.Label(message_id=m, dismissed=True) for m in texts(dismiss, "dismiss")]
+    labels += [pb.Label(message_id=m, dismissed=False) for m in texts(reopen, "reopen")]
+    request = build(
+        pb.LabelMessagesRequest,
+        bot_id=bot,
+        labels=labels,
+        expected_revision=expected_revision,
+        request_id=request_id or uuid4().hex,
+    )
+    return write_result((yield Rpc("LabelMessages", request, bot, WRITE_SECONDS)).result)
+
+
+def purge_messages(bot: str) -> Call[int]:
+    """Delete the bot's captured traffic, and say how many distinct messages it had."""
+    response = yield Rpc("PurgeMessages", build(pb.PurgeMessagesRequest, bot_id=bot), bot)
+    return int(response.deleted)
+
+
+def suggest_intents(bot: str, *, limit: int | None = None) -> Call[list[Suggestion]]:
+    """Group the captured out-of-domain messages into candidates for new intents."""
+    request = build(pb.SuggestIntentsRequest, bot_id=bot, limit=limit)
+    response = yield Rpc("SuggestIntents", request, bot)
+    return [
+        Suggestion(s.name, [*map(_captured, s.typical_messages)], list(s.message_ids), s.count)
+        for s in response.suggestions
+    ]
+
+
+def get_traffic(bot: str) -> Call[list[TrafficHour]]:
+    """Count the captured messages of each hour, and those that were out of domain."""
+    response = yield Rpc("GetTraffic", build(pb.GetTrafficRequest, bot_id=bot), bot)
+    return [TrafficHour(hour.start, hour.messages, hour.out_of_domain) for hour in response.hours]
+
+
+def list_revisions(bot: str) -> Call[list[Revision]]:
+    """List the bot's last 50 revisions, newest first."""
+    response = yield Rpc("ListRevisions", build(pb.ListRevisionsRequest, bot_id=bot), bot)
+    return [Revision(r.revision, r.written_at, r.author, r.summary) for r in response.revisions]
+
+
+def restore_revision(
+    bot: str, revision: int, *, expected_revision: int | None = None, request_id: str | None = None
+) -> Call[WriteResult]:
+    """Give the bot the examples and settings of an earlier revision, as a new one."""
+    request = build(
+        pb.RestoreRevisionRequest,
+        bot_id=bot,
+        revision=revision,
+        expected_revision=expected_revision,
+        request_id=request_id or uuid4().hex,
+    )
+    return write_result((yield Rpc("RestoreRevision", request, bot, WRITE_SECONDS)).result)
+
+
+def _captured(message: pb.CapturedMessage) -> CapturedMessage:
+    ranking = [Candidate(one.intent, one.confidence) for one in message.ranking]
+    seen = message.count, message.last_seen
+    return CapturedMessage(message.id, message.text, *seen, message.reason, ranking)

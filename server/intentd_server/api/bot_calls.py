@@ -1,0 +1,128 @@
+"""The RPCs that read and change bots."""
+
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import PurePath
+
+from intentd.v1 import intent_service_pb2 as pb
+from intentd_server import limits
+from intentd_server.api import convert
+from intentd_server.api.convert_evaluation import evaluation
+from intentd_server.api.rules import require_role, rpc
+from intentd_server.bots.edits import Edit
+from intentd_server.bots.evaluator import DEFAULT_PRECISION
+from intentd_server.bots.service import Service
+from intentd_server.classifiers.model import ALL_METHODS, DEFAULT_METHOD
+from intentd_server.errors import InvalidInputError
+from intentd_server.key import Key
+
+# Files that are smaller than this, packed, are read among the quick jobs.
+_SMALL_IMPORT_BYTES = 2**17
+
+
+class BotCalls:
+    def __init__(self, service: Service) -> None:
+        self._catalog = service.catalog
+        self._evaluator = service.evaluator
+        self._workers = service.workers
+        self._writer = service.writer
+        self._encoders = service.encoders
+        self._version = version("intentd")
+
+    @rpc("edit", heavy=True)
+    async def UpsertIntents(
+        self, request: pb.UpsertIntentsRequest, key: Key
+    ) -> pb.UpsertIntentsResponse:
+        edit = await self._workers.quick.run(convert.edit, request)
+        result = await self._writer.edit(
+            convert.target(request, key), edit, dry_run=request.dry_run
+        )
+        return pb.UpsertIntentsResponse(result=convert.write_result(result))
+
+    @rpc("classify", heavy=True)
+    async def GetBot(self, request: pb.GetBotRequest, key: Key) -> pb.GetBotResponse:
+        if request.with_warnings or not request.omit_examples:
+            require_role(key, "edit", "Reading examples or warnings")
+        found = await self._catalog.describe(
+            request.bot_id, examples=not request.omit_examples, warnings=request.with_warnings
+        )
+        return await self._workers.quick.run(convert.description, found)
+
+    @rpc("classify")
+    async def ListBots(self, request: pb.ListBotsRequest, key: Key) -> pb.ListBotsResponse:
+        page = request.prefix, request.page_size, request.page_token
+        bots, token = await self._catalog.page(*page, key)
+        return pb.ListBotsResponse(bots=map(convert.summary, bots), next_page_token=token)
+
+    @rpc("edit", heavy=True)
+    async def DeleteIntents(
+        self, request: pb.DeleteIntentsRequest, key: Key
+    ) -> pb.DeleteIntentsResponse:
+        if not request.names:
+            raise InvalidInputError("names is empty. Name at least one intent to delete.")
+        edit = Edit(delete_intents=tuple(request.names))
+        result = await self._writer.edit(convert.target(request, key), edit)
+        return pb.DeleteIntentsResponse(result=convert.write_result(result))
+
+    @rpc("edit", heavy=True)
+    async def DeleteBot(self, request: pb.DeleteBotRequest, key: Key) -> pb.DeleteBotResponse:
+        revision = await self._writer.delete_bot(convert.target(request, key))
+        return pb.DeleteBotResponse(next_revision=revision)
+
+    @rpc("edit", heavy=True)
+    async def ImportBot(self, request: pb.ImportBotRequest, key: Key) -> pb.ImportBotResponse:
+        small = request.ByteSize() < _SMALL_IMPORT_BYTES
+        lane = self._workers.quick if small else self._workers.slow
+        edit, left_out = await lane.run(convert.imported, request)
+        result = await self._writer.edit(
+            convert.target(request, key), edit, dry_run=request.dry_run
+        )
+        result = replace(result, warnings=left_out + result.warnings)
+        return pb.ImportBotResponse(result=convert.write_result(result))
+
+    @rpc("edit", heavy=True)
+    async def EvaluateBot(
+        self, request: pb.EvaluateBotRequest, _key: Key
+    ) -> pb.EvaluateBotResponse:
+        result = await self._evaluator.evaluate(
+            request.bot_id,
+            [(test.text, test.intent or None) for test in request.tests],
+            convert.edit(request.candidate) if request.HasField("candidate") else None,
+            request.precision if request.HasField("precision") else DEFAULT_PRECISION,
+        )
+        lane = self._workers.sized(len(result.messages))
+        return await lane.run(evaluation, result, cross_validated=not request.tests)
+
+    @rpc("edit")
+    async def ListRevisions(
+        self, request: pb.ListRevisionsRequest, _key: Key
+    ) -> pb.ListRevisionsResponse:
+        found = await self._catalog.revisions(request.bot_id)
+        return pb.ListRevisionsResponse(revisions=(pb.Revision(**one._asdict()) for one in found))
+
+    @rpc("edit", heavy=True)
+    async def RestoreRevision(
+        self, request: pb.RestoreRevisionRequest, key: Key
+    ) -> pb.RestoreRevisionResponse:
+        result = await self._writer.restore(convert.target(request, key), request.revision)
+        return pb.RestoreRevisionResponse(result=convert.write_result(result))
+
+    @rpc("classify")
+    async def GetServerInfo(self, _: pb.GetServerInfoRequest, key: Key) -> pb.GetServerInfoResponse:
+        return pb.GetServerInfoResponse(
+            version=self._version,
+            encoders=map(self._encoder_info, self._encoders.config.models),
+            methods=ALL_METHODS,
+            default_method=DEFAULT_METHOD,
+            limits=limits.PUBLISHED,
+            role=key.role,
+        )
+
+    def _encoder_info(self, alias: str) -> pb.EncoderInfo:
+        info = pb.EncoderInfo(alias=alias, model=PurePath(self._encoders.config.models[alias]).name)
+        if loaded := self._encoders.loaded.get(alias):
+            info.loaded = True
+            info.precision = loaded.encoder.manifest.precision
+            info.fingerprint = loaded.encoder.fingerprint
+            info.trained = loaded.learned.trained
+        return info

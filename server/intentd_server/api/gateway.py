@@ -1,0 +1,109 @@
+"""The one way into every RPC, from gRPC and from HTTP: who may call it, and how much."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError, Message
+
+from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.api.bot_calls import BotCalls
+from intentd_server.api.inbox_calls import InboxCalls
+from intentd_server.api.key_calls import KeyCalls
+from intentd_server.api.keyring import Keyring
+from intentd_server.api.message_calls import MessageCalls
+from intentd_server.api.quotas import Rates, Slots
+from intentd_server.api.rules import Rule, require_bot, require_role
+from intentd_server.bots.service import Service
+from intentd_server.errors import InvalidInputError
+from intentd_server.key import Key
+
+SERVICE = pb.DESCRIPTOR.services_by_name["IntentService"]
+
+_LIGHT_CALLS, _HEAVY_CALLS = 4_096, 128
+# A request takes one more slot for each of these, so that the slots also bound memory.
+_LIGHT_BYTES, _HEAVY_BYTES = 2**17, 2**22
+
+
+@dataclass(frozen=True)
+class Quotas:
+    rate_limit: float | None = None
+    max_streams: int = 1_000
+
+
+class Method(NamedTuple):
+    name: str
+    handler: Callable[..., Awaitable[Any]]
+    rule: Rule
+    request_type: type[Message]
+    streams: bool
+
+    def parse(self, data: bytes) -> Message:
+        try:
+            return self.request_type.FromString(data)
+        except DecodeError:
+            kind = self.request_type.__name__
+            raise InvalidInputError(f"The request is not a valid {kind}, or not UTF-8.") from None
+
+
+class Gateway:
+    def __init__(self, service: Service, keyring: Keyring, quotas: Quotas) -> None:
+        self.keyring = keyring
+        self._rates = Rates(quotas.rate_limit)
+        self._light = Slots(_LIGHT_CALLS, "calls", 0.5)
+        self._heavy = Slots(_HEAVY_CALLS, "writes, batches and large reads", 1.0)
+        self.streams = Slots(quotas.max_streams, "streams", 1.0)
+        parts = (
+            MessageCalls(service.reader, self._rates),
+            BotCalls(service),
+            InboxCalls(service.inbox),
+            KeyCalls(keyring),
+        )
+        self.methods = {}
+        for method in SERVICE.methods:
+            (handler,) = (
+                getattr(part, method.name) for part in parts if hasattr(part, method.name)
+            )
+            kind = getattr(pb, method.input_type.name)
+            self.methods[method.name] = Method(
+                method.name, handler, handler.rule, kind, method.client_streaming
+            )
+
+    async def call(
+        self, method: Method, request: Message, size: int, authorization: str
+    ) -> Message:
+        key = self._admitted(method, authorization)
+        if (bot_id := getattr(request, "bot_id", None)) is not None:
+            require_bot(key, bot_id)
+        self._rates.spend(key)
+        slots, unit = (
+            (self._heavy, _HEAVY_BYTES) if method.rule.heavy else (self._light, _LIGHT_BYTES)
+        )
+        with slots.held(key, 1 + size // unit):
+            response: Message = await method.handler(request, key)
+            return response
+
+    async def stream(
+        self,
+        method: Method,
+        requests: AsyncIterator[Message],
+        authorization: str,
+        send: Callable[[Message], Awaitable[None]],
+    ) -> None:
+        key = self._admitted(method, authorization)
+        with self.streams.held(key):
+            jobs = self.keyring.watch(authorization), method.handler(requests, key, send)
+            tasks = [asyncio.ensure_future(job) for job in jobs]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                for task in done:
+                    task.result()
+            finally:
+                for task in tasks:
+                    task.cancel()
+
+    def _admitted(self, method: Method, authorization: str) -> Key:
+        key = self.keyring.identify(authorization)
+        require_role(key, method.rule.role, method.name)
+        return key

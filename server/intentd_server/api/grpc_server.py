@@ -1,0 +1,170 @@
+"""The gateway over gRPC, with health checks and reflection."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+import grpc
+from google.protobuf.message import Message
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from intentd_server import limits
+from intentd_server.api.gateway import SERVICE, Gateway, Method
+from intentd_server.api.keyring import Keyring
+from intentd_server.api.listening import Listening
+from intentd_server.api.metrics import MethodMetrics, Metrics
+from intentd_server.api.status import retry_after, status_of
+from intentd_server.errors import ServiceError, SetupError
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+_OPEN_PREFIX = "/grpc.health.v1.Health/"
+_OPTIONS = (
+    ("grpc.so_reuseport", 0),  # Otherwise a second server silently shares the port.
+    ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
+    # The SDK pings every 30 s; by default that would earn it too_many_pings.
+    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    # A caller that has vanished must not hold its streams' slots for hours.
+    ("grpc.keepalive_time_ms", 60_000),
+)
+
+
+@asynccontextmanager
+async def serving_grpc(
+    gateway: Gateway, metrics: Metrics, listening: Listening, grace: float
+) -> AsyncIterator[str]:
+    """Serve until the block ends, then let running calls finish. Yields the address."""
+    handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
+        name: grpc.stream_stream_rpc_method_handler(
+            partial(_stream, gateway, method, metrics.of[name])
+        )
+        if method.streams
+        else grpc.unary_unary_rpc_method_handler(partial(_unary, gateway, method, metrics.of[name]))
+        for name, method in gateway.methods.items()
+    }
+    server = grpc.aio.server(
+        handlers=[grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)],
+        interceptors=[_RequireKey(gateway.keyring, metrics)],
+        options=_OPTIONS,
+    )
+    checks = health.aio.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    await checks.set(SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
+    names = SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME
+    reflection.enable_server_reflection(names, server)
+
+    port = _bind(server, listening)
+    await server.start()
+    try:
+        yield listening.address(port)
+    finally:
+        await checks.enter_graceful_shutdown()
+        await server.stop(grace)
+
+
+def _bind(server: grpc.aio.Server, listening: Listening) -> int:
+    address, tls = listening.address(listening.port), listening.tls
+    try:
+        if tls is None:
+            return server.add_insecure_port(address)
+        authority = tls.client_ca.read_bytes() if tls.client_ca else None
+        pair = tls.key.read_bytes(), tls.certificate.read_bytes()
+        credentials = grpc.ssl_server_credentials([pair], authority, authority is not None)
+        return server.add_secure_port(address, credentials)
+    except RuntimeError as error:
+        raise SetupError(
+            f"Cannot listen on {address}. If another program has the port, choose one with --port."
+        ) from error
+
+
+class _RequireKey(grpc.aio.ServerInterceptor):
+    """Refuses every call but health checks, before its request is read, unless it has a key."""
+
+    def __init__(self, keyring: Keyring, metrics: Metrics) -> None:
+        self._keyring = keyring
+        self._metrics = metrics
+
+    async def intercept_service(
+        self,
+        continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]],
+        handler_call_details: grpc.HandlerCallDetails,
+    ) -> Any:
+        path = handler_call_details.method
+        if self._keyring.required and not path.startswith(_OPEN_PREFIX):
+            try:
+                await self._keyring.authenticate(
+                    _authorization(handler_call_details.invocation_metadata)
+                )
+            except ServiceError as error:
+                if counts := self._metrics.of.get(path.rpartition("/")[2]):
+                    counts.end(counts.begin(), status_of(error)[0])
+                return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
+        return await continuation(handler_call_details)
+
+
+async def _refuse(error: Exception, _requests: object, context: Context) -> None:
+    await context.abort(*status_of(error))
+
+
+def _authorization(metadata: Any) -> str:
+    return next((str(value) for name, value in metadata or () if name == "authorization"), "")
+
+
+async def _unary(
+    gateway: Gateway, method: Method, counts: MethodMetrics, data: bytes, context: Context
+) -> bytes:
+    async with _reported(counts, context):
+        authorization = _authorization(context.invocation_metadata())
+        response = await gateway.call(method, method.parse(data), len(data), authorization)
+        return response.SerializeToString()
+    return b""  # With an error's status, gRPC sends no message.
+
+
+async def _stream(
+    gateway: Gateway,
+    method: Method,
+    counts: MethodMetrics,
+    incoming: AsyncIterator[bytes],
+    context: Context,
+) -> None:
+    async def requests() -> AsyncIterator[Message]:
+        async for data in incoming:
+            counts.received.inc()
+            yield method.parse(data)
+
+    async def send(response: Message) -> None:
+        data = response.SerializeToString()
+        try:
+            await context.write(data)
+        except Exception:  # The caller has gone. gRPC does not export this error's class.
+            raise asyncio.CancelledError from None
+        counts.sent.inc()
+
+    async with _reported(counts, context):
+        await gateway.stream(
+            method, requests(), _authorization(context.invocation_metadata()), send
+        )
+
+
+@asynccontextmanager
+async def _reported(counts: MethodMetrics, context: Context) -> AsyncIterator[None]:
+    """Count the call, and give its caller the status of any error."""
+    began, code = counts.begin(), grpc.StatusCode.CANCELLED
+    try:
+        yield
+        code = grpc.StatusCode.OK
+    except Exception as error:
+        code, text = status_of(error)
+        context.set_code(code)
+        context.set_details(text)
+        if (seconds := retry_after(error)) is not None:
+            context.set_trailing_metadata(
+                [("grpc-retry-pushback-ms", str(math.ceil(1000 * seconds)))]
+            )
+    finally:
+        counts.end(began, code)

@@ -1,0 +1,31 @@
+"""The RPCs that manage API keys."""
+
+from dataclasses import asdict
+
+from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.api.convert import given
+from intentd_server.api.keyring import Keyring
+from intentd_server.api.rules import rpc
+from intentd_server.key import Key
+
+
+class KeyCalls:
+    def __init__(self, keyring: Keyring) -> None:
+        self._keyring = keyring
+
+    @rpc("admin")
+    async def CreateKey(self, request: pb.CreateKeyRequest, caller: Key) -> pb.CreateKeyResponse:
+        bounds = given(request, "rate_limit", "max_bots")
+        wanted = Key("", request.name, request.role, tuple(request.bots), **bounds)
+        key, secret = await self._keyring.create(wanted, caller)
+        return pb.CreateKeyResponse(key=pb.Key(**asdict(key)), secret=secret)
+
+    @rpc("admin")
+    async def ListKeys(self, _request: pb.ListKeysRequest, caller: Key) -> pb.ListKeysResponse:
+        keys = await self._keyring.listed(caller)
+        return pb.ListKeysResponse(keys=(pb.Key(**asdict(key)) for key in keys))
+
+    @rpc("admin")
+    async def RevokeKey(self, request: pb.RevokeKeyRequest, caller: Key) -> pb.RevokeKeyResponse:
+        await self._keyring.revoke(request.id, caller)
+        return pb.RevokeKeyResponse()

@@ -1,0 +1,109 @@
+"""The RPCs that answer messages."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from intentd.v1 import intent_service_pb2 as pb
+from intentd_server import limits
+from intentd_server.api import convert
+from intentd_server.api.quotas import Rates
+from intentd_server.api.rules import require_bot, require_role, rpc
+from intentd_server.bots.reader import Message, Reader, Reply
+from intentd_server.errors import ServiceError
+from intentd_server.key import Key
+
+# Messages of one stream that are answered side by side. Past it we stop reading, so a caller
+# that never reads its answers cannot grow our memory.
+STREAM_WINDOW = 32
+
+
+class MessageCalls:
+    def __init__(self, reader: Reader, rates: Rates) -> None:
+        self._reader = reader
+        self._rates = rates
+
+    @rpc("classify")
+    async def Classify(self, request: pb.ClassifyRequest, key: Key) -> pb.ClassifyResponse:
+        return convert.response(await self._reader.classify(_message(request, key), key.id))
+
+    @rpc("classify", heavy=True)
+    async def BatchClassify(
+        self, request: pb.BatchClassifyRequest, key: Key
+    ) -> pb.BatchClassifyResponse:
+        count, remedy = len(request.messages), "Send several batches, or use StreamClassify."
+        limits.check_count(count, limits.MESSAGES_PER_BATCH, "messages", "entries", remedy)
+        self._rates.charge(key, max(0, count - 1))  # The call itself has paid for one.
+        messages: list[Message | ServiceError] = []
+        for one in request.messages:
+            try:
+                messages.append(_message(one, key))
+            except ServiceError as error:
+                messages.append(error)
+        results = await self._reader.classify_batch(messages)
+        return pb.BatchClassifyResponse(outcomes=map(convert.outcome, results))
+
+    @rpc("classify")
+    async def StreamClassify(
+        self,
+        requests: AsyncIterator[pb.StreamClassifyRequest],
+        key: Key,
+        send: Callable[[pb.StreamClassifyResponse], Awaitable[None]],
+    ) -> None:
+        window = asyncio.Semaphore(STREAM_WINDOW)
+        pending: asyncio.Queue[tuple[pb.StreamClassifyResponse, asyncio.Task[pb.Outcome]] | None]
+        pending = asyncio.Queue()
+
+        async def read() -> None:
+            try:
+                async for request in requests:
+                    # Only what was checked and cut to size is kept while it waits.
+                    most = limits.STREAM_ID_CHARACTERS
+                    head = pb.StreamClassifyResponse(
+                        id=request.id[:most], bot_id=request.message.bot_id[:most]
+                    )
+                    message = self._streamed(request, key)
+                    await window.acquire()
+                    pending.put_nowait((head, asyncio.create_task(self._outcome(message, key))))
+            finally:
+                pending.put_nowait(None)
+
+        reading = asyncio.create_task(read())
+        try:
+            while entry := await pending.get():
+                response, task = entry
+                response.outcome.CopyFrom(await task)
+                await send(response)
+                window.release()
+            await reading
+        finally:
+            reading.cancel()
+            while not pending.empty():
+                if entry := pending.get_nowait():
+                    entry[1].cancel()
+
+    def _streamed(self, request: pb.StreamClassifyRequest, key: Key) -> Message | ServiceError:
+        try:
+            self._rates.spend(key)
+            most = limits.STREAM_ID_CHARACTERS
+            limits.check_count(len(request.id), most, "id", "characters", "Shorten it.")
+            return _message(request.message, key)
+        except ServiceError as error:
+            return error.with_traceback(None)
+
+    async def _outcome(self, message: Message | ServiceError, key: Key) -> pb.Outcome:
+        if isinstance(message, ServiceError):
+            return convert.outcome(message)
+        result: Reply | Exception
+        try:
+            # A stream is slowed, not refused. It queues apart from its key's single calls.
+            result = await self._reader.classify(message, (key.id, "streams"), patient=True)
+        except Exception as error:
+            result = error
+        return convert.outcome(result)
+
+
+def _message(request: pb.ClassifyRequest, key: Key) -> Message:
+    require_bot(key, request.bot_id)
+    if request.explain:
+        require_role(key, "edit", "explain shows examples, so it")
+    return convert.message(request).checked()

@@ -1,0 +1,39 @@
+"""What each RPC asks of its caller's key."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from intentd_server.errors import PermissionDeniedError, quoted
+from intentd_server.key import Key
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Rule(NamedTuple):
+    role: str
+    heavy: bool
+    """Whether it can take long or hold much memory."""
+
+
+def rpc(role: str, *, heavy: bool = False) -> Callable[[F], F]:
+    """Mark a method as the RPC of its name. The server does not start while one has no mark."""
+
+    def mark(handler: F) -> F:
+        vars(handler)["rule"] = Rule(role, heavy)
+        return handler
+
+    return mark
+
+
+def require_role(key: Key, role: str, what: str) -> None:
+    if not key.may(role):
+        raise PermissionDeniedError(
+            f"{what} needs a key with the role {role}; yours has {key.role}."
+        )
+
+
+def require_bot(key: Key, bot_id: str) -> None:
+    """Decided from the id alone, so the answer cannot show whether the bot exists."""
+    if not key.covers(bot_id):
+        own = quoted(" ".join(key.bots), 200)
+        raise PermissionDeniedError(f"bot_id: your key is for {own}, not for {quoted(bot_id)}.")
