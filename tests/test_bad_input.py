@@ -90,7 +90,7 @@ def test_bad_questions_are_refused(client, shop):
         (lambda: client.classify(shop, "a", top_k=-1), "top_k"),
         (lambda: client.classify_batch(shop, "hello"), "must be a list"),
         (lambda: client.classify_batch(shop, MANY[:1_001]), "limit is 1,000"),
-        (lambda: list(client.stream_classify(shop, "hello")), "not one string"),
+        (lambda: list(client.stream_classify(shop, "hello")), "not one str"),
         (lambda: client.delete_intents(shop, []), "names is empty"),
     ):
         with pytest.raises(InvalidArgumentError, match=message):
