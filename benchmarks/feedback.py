@@ -46,7 +46,9 @@ def labelling(client: Client, data: Path, split: Split) -> str:
     for seed in SEEDS:
         rng = random.Random(seed)
         start = {name: rng.sample(texts, 2) for name, texts in whole.intents.items()}
-        traffic = rng.sample([row for row in rows_of(whole) if row[0] not in start[row[1]]], TRAFFIC)
+        traffic = rng.sample(
+            [row for row in rows_of(whole) if row[0] not in start[row[1]]], TRAFFIC
+        )
         task, gold = Task("start", start, whole.messages), {message_id(t): y for t, y in traffic}
 
         bot, other = watched(client, task, [t for t, _ in traffic]), teach(client, task, None, None)
@@ -108,7 +110,9 @@ def timing(client: Client, data: Path, split: Split) -> str:
         latencies[capture] += [seconds(client.classify, bot, t, capture=capture) for t in texts]
         client.get_traffic(bot)  # It writes what is still unwritten.
     on, off = (1000 * median(latencies[capture]) for capture in (True, False))
-    rows.append(["Median `Classify`, captured and not", f"{on:.2f} and {off:.2f} ms, {on / off - 1:+.1%}"])
+    rows.append(
+        ["Median `Classify`, captured and not", f"{on:.2f} and {off:.2f} ms, {on / off - 1:+.1%}"]
+    )
     return table((f"With {total:,} captured messages", "Time"), rows)
 
 

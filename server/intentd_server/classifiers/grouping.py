@@ -12,7 +12,7 @@ from intentd_server.classifiers.examples import chunks
 from intentd_server.text import fold
 
 # Cosines between centred meanings, chosen on validation bots; docs/feedback.md says how.
-NEIGHBOUR = 0.55
+NEIGHBOUR = 0.45
 MEMBER = 0.6
 SMALLEST = 3
 _SETTLING_STEPS = 4

@@ -1,7 +1,7 @@
 """Training a capsule network on one bot's examples."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from intentd_server.training.capsule_network import TransformerCapsule
 # Chosen on validation data; docs/capsule.md lists what else was tried.
 BATCH = 32
 EPOCHS, FEWEST_STEPS, MOST_STEPS = 8, 80, 10_000
-BODY_RATE, DENSE_RATE = 5e-4, 5e-3
+BODY_RATE, DENSE_RATE = 5e-4, 1e-3
 WORD_DROPOUT, LABEL_SMOOTHING = 0.1, 0.05
 # An example is drawn in proportion to its intent's size to this power.
 BALANCE = -0.3
@@ -39,7 +39,7 @@ class Lessons(NamedTuple):
 
 
 def lessons(
-    intents: Mapping[str, Sequence[str]], word_vectors: Callable[[list[str]], Iterator[Floats]]
+    intents: Mapping[str, Sequence[str]], word_vectors: Callable[[list[str]], Iterable[Floats]]
 ) -> Lessons:
     """Sorted, so that the order of upserts has no effect. A name is one more example."""
     texts, labels, held_out = [], [], []

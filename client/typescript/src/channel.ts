@@ -1,0 +1,176 @@
+/** The connection: its metadata, deadlines, retries, and the revisions that it has seen. */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { credentials, Metadata, type ServiceError } from "@grpc/grpc-js";
+import {
+  fromRpc,
+  InvalidArgumentError,
+  ResourceExhaustedError,
+  UnavailableError,
+} from "./errors.js";
+import {
+  IntentServiceClient,
+  IntentServiceService,
+} from "./generated/intentd/v1/intent_service.js";
+import type { CallOptions, ClientOptions } from "./values.js";
+
+type Methods = typeof IntentServiceService;
+export type Request<M extends keyof Methods> = Parameters<Methods[M]["requestSerialize"]>[0];
+type Response<M extends keyof Methods> = ReturnType<Methods[M]["responseDeserialize"]>;
+
+export interface Policy {
+  bot?: string;
+  /** Whether it may wait for an encoder's download, or for a large bot's fit. */
+  slow?: boolean;
+  repeatable?: boolean;
+}
+
+const READ_MS = 60_000;
+const WRITE_MS = 3_600_000;
+const MS_PER_BYTE = 2;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 1_500;
+// A stream that stayed open this long had a server, even if it had no messages.
+const STEADY_MS = 30_000;
+const MOST_BOTS = 100_000;
+const HEADER_VALUE = /^[!-~]+$/;
+const OPTIONS = {
+  "grpc.max_receive_message_length": -1, // A bot can be far larger than the default 4 MiB.
+  "grpc.service_config": JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
+  "grpc.keepalive_time_ms": 30_000,
+  "grpc.initial_reconnect_backoff_ms": 100,
+  "grpc.max_reconnect_backoff_ms": 1_000,
+  "grpc.enable_retries": 0, // Ours know which calls are safe to repeat.
+  "grpc.enable_channelz": 0,
+};
+
+/** The tries at one call, which share a deadline. */
+export class Attempts {
+  #failures = 0;
+  #lastTry = Date.now();
+
+  constructor(
+    private readonly address: string,
+    private readonly retries: number,
+    readonly deadline: number,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  succeeded(): void {
+    this.#failures = 0;
+  }
+
+  /** Waits for the next try, or throws if there is none. */
+  async pauseAfter(error: unknown): Promise<void> {
+    this.signal?.throwIfAborted();
+    const failure = fromRpc(error as ServiceError, this.address);
+    if (this.deadline === Infinity && Date.now() - this.#lastTry > STEADY_MS) this.succeeded();
+    const asked = failure instanceof ResourceExhaustedError ? failure.retryAfter : undefined;
+    const usual = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures, LONGEST_PAUSE_MS);
+    // Spread out, so that callers who were turned away together do not return together.
+    const pause = Math.max(usual, 1000 * (asked ?? 0)) * (1 + Math.random() / 2);
+    const worthRetrying = failure instanceof UnavailableError || asked !== undefined;
+    this.#lastTry = Date.now() + pause;
+    if (!worthRetrying || this.#failures++ >= this.retries || this.#lastTry >= this.deadline) {
+      throw failure;
+    }
+    await wait(pause, this.signal);
+  }
+}
+
+export async function wait(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+export class Channel {
+  readonly stub: IntentServiceClient;
+  readonly #address: string;
+  readonly #options: ClientOptions;
+  readonly #revisions = new Map<string, number>();
+
+  constructor(address: string, options: ClientOptions) {
+    if (options.apiKey && !HEADER_VALUE.test(options.apiKey)) {
+      throw new InvalidArgumentError("apiKey must be ASCII with no spaces or line breaks.");
+    }
+    if (/^https?:\/\//.test(address)) {
+      throw new InvalidArgumentError(`address is "${address}". Give it as host:port, not a URL.`);
+    }
+    const tls = options.tls === true ? {} : options.tls;
+    const security = tls
+      ? credentials.createSsl(tls.rootCertificates, tls.privateKey, tls.certificateChain)
+      : credentials.createInsecure();
+    this.stub = new IntentServiceClient(address, security, OPTIONS);
+    this.#address = address;
+    this.#options = options;
+  }
+
+  /** The latest revision seen of a bot, so that no replica answers from an earlier one. */
+  revision(bot: string): number {
+    return this.#revisions.get(bot) ?? 0;
+  }
+
+  saw(bot: string, revision = 0): void {
+    if (revision <= this.revision(bot)) return;
+    this.#revisions.delete(bot);
+    this.#revisions.set(bot, revision);
+    if (this.#revisions.size > MOST_BOTS) {
+      this.#revisions.delete(this.#revisions.keys().next().value as string);
+    }
+  }
+
+  metadata(bot: string | undefined): Metadata {
+    const metadata = new Metadata();
+    if (this.#options.apiKey) metadata.set("authorization", `Bearer ${this.#options.apiKey}`);
+    // A bad id is left out, so that the server can explain what is wrong with it.
+    if (bot && bot.length <= 128 && HEADER_VALUE.test(bot)) metadata.set("intentd-bot", bot);
+    return metadata;
+  }
+
+  attempts(timeoutMs: number, signal: AbortSignal | undefined, repeatable = true): Attempts {
+    const retries = repeatable ? (this.#options.retries ?? 6) : 0;
+    return new Attempts(this.#address, retries, Date.now() + timeoutMs, signal);
+  }
+
+  async call<M extends keyof Methods>(
+    name: M,
+    request: Request<M>,
+    { timeoutMs = this.#options.timeoutMs, signal }: CallOptions,
+    { bot, slow, repeatable }: Policy = {},
+  ): Promise<Response<M>> {
+    const { path, requestSerialize, responseDeserialize } = IntentServiceService[name];
+    const data = serialized(requestSerialize as (request: Request<M>) => Buffer, request);
+    const usual = (slow ? WRITE_MS : READ_MS) + MS_PER_BYTE * data.length;
+    const attempts = this.attempts(timeoutMs ?? usual, signal, repeatable);
+    for (;;) {
+      signal?.throwIfAborted();
+      try {
+        return await new Promise((resolve, reject) => {
+          const cancel = () => call.cancel();
+          const call = this.stub.makeUnaryRequest<Buffer, unknown>(
+            path,
+            (bytes) => bytes,
+            responseDeserialize,
+            data,
+            this.metadata(bot),
+            { deadline: attempts.deadline },
+            (error, response) => {
+              signal?.removeEventListener("abort", cancel);
+              error ? reject(error) : resolve(response as Response<M>);
+            },
+          );
+          signal?.addEventListener("abort", cancel);
+        });
+      } catch (error) {
+        await attempts.pauseAfter(error);
+      }
+    }
+  }
+}
+
+function serialized<T>(serialize: (request: T) => Buffer, request: T): Buffer {
+  try {
+    return serialize(request);
+  } catch (error) {
+    throw new InvalidArgumentError(`An argument has the wrong type or range (${error}).`);
+  }
+}

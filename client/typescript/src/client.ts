@@ -1,0 +1,243 @@
+import { status } from "@grpc/grpc-js";
+import { count, listed, text, texts } from "./arguments.js";
+import { Channel, type Request, wait } from "./channel.js";
+import { fromStatus, type IntentdError, InvalidArgumentError, TrainingError } from "./errors.js";
+import type * as pb from "./generated/intentd/v1/intent_service.js";
+import { Exchange, type Source, stream } from "./messages.js";
+import * as requests from "./requests.js";
+import type * as v from "./values.js";
+
+type Writes = "upsertIntents" | "deleteIntents" | "importBot" | "labelMessages" | "restoreRevision";
+
+const POLL_MS = 500;
+
+/** A connection to an intentd server, which opens on the first call. Share one widely. */
+export class Client {
+  readonly #channel: Channel;
+
+  constructor(address = "localhost:50051", options: v.ClientOptions = {}) {
+    this.#channel = new Channel(address, options);
+  }
+
+  close(): void {
+    this.#channel.stub.close();
+  }
+
+  /** Creates or changes a bot, atomically. The next call sees the change. */
+  async upsertIntents(
+    bot: string,
+    intents?: v.ByName<Iterable<string>>,
+    options: v.UpsertOptions = {},
+  ): Promise<v.WriteResult> {
+    return this.#write("upsertIntents", requests.upsert(bot, intents, options), options);
+  }
+
+  /** Says which intent a message has. `intent` is undefined when it is out of domain. */
+  async classify(bot: string, text: string, options: v.ClassifyOptions = {}): Promise<v.Result> {
+    const exchange = new Exchange(this.#channel, bot, options);
+    const request = exchange.request({ text });
+    return exchange.result(await this.#channel.call("classify", request, options, { bot }), bot);
+  }
+
+  /** Classifies up to 1,000 messages, in order. A bad one has an `IntentdError` in its place. */
+  async classifyBatch(
+    bot: string | undefined,
+    messages: Iterable<string | v.Message>,
+    options: v.ClassifyOptions = {},
+  ): Promise<(v.Result | IntentdError)[]> {
+    const exchange = new Exchange(this.#channel, bot, options);
+    const sent = listed(messages, "messages").map((message) => exchange.send(message));
+    const request = { messages: sent.map(({ request }) => request) };
+    const { outcomes } = await this.#channel.call("batchClassify", request, options, { bot });
+    return sent.map((one, index) => exchange.receive(one, outcomes[index] as pb.Outcome));
+  }
+
+  /** Yields an answer or an `IntentdError` for each message, in order, across lost connections. */
+  streamClassify(
+    bot: string | undefined,
+    messages: Source,
+    options: v.ClassifyOptions = {},
+  ): AsyncGenerator<v.Result | IntentdError, void> {
+    return stream(this.#channel, bot, messages, options);
+  }
+
+  /** Reads a bot. With `examples: false`, each intent has an empty list. */
+  async getBot(
+    bot: string,
+    options: v.CallOptions & { examples?: boolean; warnings?: boolean } = {},
+  ): Promise<v.Bot> {
+    const { examples = true, warnings = false } = options;
+    const request = { botId: text(bot, "bot"), omitExamples: !examples, withWarnings: warnings };
+    const found = requests.bot(await this.#channel.call("getBot", request, options, { bot }));
+    this.#channel.saw(bot, found.revision);
+    return found;
+  }
+
+  /** Waits until a capsule bot's model answers. It throws a `TrainingError` if that fails. */
+  async waitUntilTrained(
+    bot: string,
+    options: v.CallOptions & { onProgress?: (training: v.Training) => void } = {},
+  ): Promise<v.Bot> {
+    const { signal, onProgress, timeoutMs = Infinity } = options;
+    for (const deadline = Date.now() + timeoutMs; ; await wait(POLL_MS, signal)) {
+      const found = await this.getBot(bot, { examples: false, signal });
+      if (found.training) onProgress?.(found.training);
+      if (!found.training || found.training.state === "ready") return found;
+      if (found.training.state === "failed") throw new TrainingError(found.training.error);
+      if (Date.now() >= deadline) {
+        const message = `The training is still ${found.training.state}. Raise timeoutMs.`;
+        throw fromStatus(status.DEADLINE_EXCEEDED, message);
+      }
+    }
+  }
+
+  /** Lists all bots whose id starts with `prefix`, sorted by id, fetching page after page. */
+  async listBots(
+    options: v.CallOptions & { prefix?: string; pageSize?: number } = {},
+  ): Promise<v.BotSummary[]> {
+    const { prefix = "", pageSize = 1000 } = options;
+    const bots: v.BotSummary[] = [];
+    let pageToken = "";
+    do {
+      const page = await this.#channel.call("listBots", { prefix, pageSize, pageToken }, options);
+      bots.push(...page.bots.map(requests.summary));
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return bots;
+  }
+
+  /** Removes intents with their examples. If one of them is unknown, none is removed. */
+  async deleteIntents(
+    bot: string,
+    names: Iterable<string>,
+    options: v.WriteOptions = {},
+  ): Promise<v.WriteResult> {
+    const request = { ...requests.target(bot, options), names: texts(names, "names") };
+    return this.#write("deleteIntents", request, options);
+  }
+
+  /** Removes a bot, with its examples, history and traffic. */
+  async deleteBot(bot: string, options: v.WriteOptions = {}): Promise<void> {
+    const request = requests.target(bot, options);
+    const gone = await this.#channel.call("deleteBot", request, options, { bot, slow: true });
+    this.#channel.saw(bot, gone.nextRevision);
+  }
+
+  /** Teaches a bot from exports: paths of files or zips, or bytes by file name. */
+  async importBot(
+    bot: string,
+    inputs: Iterable<requests.Input>,
+    options: v.ImportOptions = {},
+  ): Promise<v.WriteResult> {
+    const request = await requests.importing(bot, listed(inputs, "inputs"), options);
+    return this.#write("importBot", request, options);
+  }
+
+  /** Scores a bot on `[text, intent]` pairs or, with none, by cross-validating its examples. */
+  async evaluate(
+    bot: string,
+    tests?: Iterable<readonly [string, string | null | undefined]>,
+    options: v.EvaluateOptions = {},
+  ): Promise<v.Evaluation> {
+    const rows = listed(tests ?? [], "tests");
+    if (tests && !(rows.length && rows.every(Array.isArray))) {
+      throw new InvalidArgumentError("tests must hold [text, intent] pairs, or be left out.");
+    }
+    const { candidate, precision } = options;
+    const request = {
+      botId: text(bot, "bot"),
+      tests: rows.map(([own, intent]) => ({ text: text(own, "tests"), intent: intent ?? undefined })),
+      candidate: candidate && requests.upsert(bot, candidate.intents, candidate),
+      precision,
+    };
+    return this.#channel.call("evaluateBot", request, options, { bot, slow: true });
+  }
+
+  /** Reads the server's version, encoders, methods and limits. */
+  async getServerInfo(options: v.CallOptions = {}): Promise<v.ServerInfo> {
+    const info = await this.#channel.call("getServerInfo", {}, options);
+    return { ...info, limits: Object.fromEntries(info.limits) };
+  }
+
+  /** Lists captured messages that await review, the most useful first: 50, or up to 200. */
+  async listMessages(
+    bot: string,
+    options: v.CallOptions & { limit?: number; offset?: number; reason?: string } = {},
+  ): Promise<v.Inbox> {
+    const { limit = 0, offset = 0, reason = "" } = options;
+    return this.#channel.call("listMessages", { botId: bot, limit, offset, reason }, options, { bot });
+  }
+
+  /** Decides on captured messages, atomically. `intents` maps their ids to intents. */
+  async labelMessages(
+    bot: string,
+    intents?: v.ByName<string>,
+    options: v.LabelOptions = {},
+  ): Promise<v.WriteResult> {
+    const request = { ...requests.target(bot, options), labels: requests.labels(intents, options) };
+    return this.#write("labelMessages", request, options);
+  }
+
+  /** Deletes the bot's captured traffic, and says how many distinct messages it had. */
+  async purgeMessages(bot: string, options: v.CallOptions = {}): Promise<number> {
+    return (await this.#channel.call("purgeMessages", { botId: bot }, options, { bot })).deleted;
+  }
+
+  /** Groups the captured out-of-domain messages into candidates for new intents. */
+  async suggestIntents(
+    bot: string,
+    options: v.CallOptions & { limit?: number } = {},
+  ): Promise<v.Suggestion[]> {
+    const request = { botId: bot, limit: count(options.limit, "limit") ?? 0 };
+    return (await this.#channel.call("suggestIntents", request, options, { bot })).suggestions;
+  }
+
+  /** Counts the captured messages of each hour, and those that were out of domain. */
+  async getTraffic(bot: string, options: v.CallOptions = {}): Promise<v.TrafficHour[]> {
+    return (await this.#channel.call("getTraffic", { botId: bot }, options, { bot })).hours;
+  }
+
+  /** Lists the bot's last 50 revisions, newest first. */
+  async listRevisions(bot: string, options: v.CallOptions = {}): Promise<v.Revision[]> {
+    return (await this.#channel.call("listRevisions", { botId: bot }, options, { bot })).revisions;
+  }
+
+  /** Gives the bot the examples and settings of an earlier revision, as a new one. */
+  async restoreRevision(
+    bot: string,
+    revision: number,
+    options: v.WriteOptions = {},
+  ): Promise<v.WriteResult> {
+    return this.#write("restoreRevision", { ...requests.target(bot, options), revision }, options);
+  }
+
+  /** Makes a key, and gives it with its secret. From the first key on, every call needs one. */
+  async createKey(name: string, options: v.KeyOptions): Promise<[key: v.Key, secret: string]> {
+    const { role, rateLimit, maxBots } = options;
+    const request = { name, role, bots: texts(options.bots, "bots"), rateLimit, maxBots };
+    // A second try could leave behind a key whose secret nobody has.
+    const made = await this.#channel.call("createKey", request, options, { repeatable: false });
+    return [made.key as v.Key, made.secret];
+  }
+
+  /** Lists the keys that reach no further than your own, without their secrets. */
+  async listKeys(options: v.CallOptions = {}): Promise<v.Key[]> {
+    return (await this.#channel.call("listKeys", {}, options)).keys;
+  }
+
+  /** Ends a key for good, and its open streams. */
+  async revokeKey(id: string, options: v.CallOptions = {}): Promise<void> {
+    await this.#channel.call("revokeKey", { id }, options);
+  }
+
+  async #write<M extends Writes>(
+    name: M,
+    request: Request<M>,
+    options: v.CallOptions,
+  ): Promise<v.WriteResult> {
+    const bot = request.botId;
+    const { result } = await this.#channel.call(name, request, options, { bot, slow: true });
+    this.#channel.saw(bot, result?.revision);
+    return result as v.WriteResult;
+  }
+}

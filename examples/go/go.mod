@@ -1,0 +1,3 @@
+module intentd
+
+go 1.19
