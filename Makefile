@@ -1,32 +1,48 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+NODE_TOOLS := client/typescript/node_modules/.package-lock.json
 
-.PHONY: run test install lint stubs benchmark
+.PHONY: run test install typescript lint stubs benchmark speed
 
 run: install
 	@exec scripts/run-example --preload english
 
-test: .venv/has-test
-	$(BIN)/pytest
+# Tests that need Node, PostgreSQL, Chromium and the like are skipped without them, and listed.
+test: .venv/has-test $(if $(shell command -v npm),typescript)
+	$(BIN)/intentd prepare >/dev/null
+	$(BIN)/pytest --numprocesses 2
 
 install: .venv/has-intentd
 
-lint: .venv/has-lint
+typescript: $(NODE_TOOLS)
+	npm --prefix client/typescript run --silent build
+	npm --prefix examples/live-chat install --silent --no-package-lock
+
+lint: .venv/has-lint typescript
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	client/typescript/node_modules/.bin/biome ci --error-on-warnings
 	$(BIN)/buf lint proto
+	$(BIN)/buf breaking proto --against proto/released.binpb
 	scripts/check-stubs
 
-stubs:
+stubs: .venv/has-lint $(NODE_TOOLS)
 	scripts/generate-stubs
 
 # make benchmark DATA=folder; docs/accuracy.md says how to fill the folder.
 benchmark: install .tools/peers/ready
 	.tools/peers/bin/python -m benchmarks.peers "$(DATA)" benchmarks/.work/peers
 	$(BIN)/python -m benchmarks.accuracy "$(DATA)"
+
+# make speed DATA=folder; docs/speed.md has the other commands.
+speed: .venv/has-benchmark .tools/peers/ready
+	$(BIN)/python -m benchmarks.speed "$(DATA)" --peers .tools/peers/bin/python
+
+$(NODE_TOOLS): client/typescript/package-lock.json
+	npm --prefix client/typescript ci --silent
 
 .venv/has-intentd: pyproject.toml constraints.txt
 	@echo "Installing into .venv; the first time takes a few minutes."
@@ -35,7 +51,7 @@ benchmark: install .tools/peers/ready
 	$(PIP_INSTALL) --editable .
 	touch $@
 
-.venv/has-test .venv/has-lint: .venv/has-%: .venv/has-intentd
+.venv/has-test .venv/has-lint .venv/has-benchmark: .venv/has-%: .venv/has-intentd
 	$(PIP_INSTALL) --editable ".[$*]"
 	touch $@
 

@@ -1,4 +1,4 @@
-"""The capsule paper's two tables, and a capsule bot in service: `python -m benchmarks.capsule DATA`."""
+"""The capsule paper's tables, and a capsule bot in service: `python -m benchmarks.capsule DATA`."""
 
 import asyncio
 import tempfile

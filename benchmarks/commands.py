@@ -9,9 +9,9 @@ from statistics import median
 
 from benchmarks.datasets import few_shot
 from benchmarks.local_server import COMMAND, LocalServer, environment
-from benchmarks.quick import seconds
 from benchmarks.running import table
 from benchmarks.scaling import synthetic
+from benchmarks.timing import seconds
 from intentd_server.formats.tables import csv_lines
 
 RUNS = 3
@@ -32,6 +32,10 @@ def main(data: Path, folder: Path) -> None:
         "Cross-validate them": "evaluate bot0",
         "Evaluate 1,000 test messages, with a report": "evaluate bot0 --test test.csv --report r",
         "Label a file of 1,000 messages": "classify bot0 --file test.csv",
+        "List the bots": "bots",
+        "Show the server's limits": "info",
+        "Back up the store, with three such bots": "backup copy{}.db --store bots.db",
+        "Restore it": "restore copy0.db --store restored{}.db",
         "Classify one message": "classify bot0 hello",
     }
     times = {}

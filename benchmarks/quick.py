@@ -1,7 +1,6 @@
 """Measure a running server on BANKING77 and HINT3: `python -m benchmarks.quick DATA`."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
@@ -10,6 +9,7 @@ import click
 
 from benchmarks.datasets import HINT3_BOTS, Task, few_shot, full, hint3
 from benchmarks.running import judge, percent, table, teach
+from benchmarks.timing import seconds
 from intentd import Client
 from intentd_server.cli.options import with_client
 from intentd_server.evaluation.metrics import score
@@ -17,12 +17,6 @@ from intentd_server.evaluation.metrics import score
 TIMED_MESSAGES = 300
 SMALL_UPSERTS = 7
 HEADER = ("Bot", "Accuracy", "In-scope accepted", "Out-of-domain recall", "Teach, s")
-
-
-def seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def small_upsert(client: Client, data: Path, encoder: str, method: str | None) -> float:

@@ -1,10 +1,8 @@
 """How `adaptive` grows with a bot: `python -m benchmarks.scaling DATA`. Linux only."""
 
 import asyncio
-import re
 import sys
 import tempfile
-from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean, median
@@ -14,8 +12,8 @@ from platformdirs import user_cache_path
 
 from benchmarks.datasets import full
 from benchmarks.local_server import LocalServer
-from benchmarks.quick import seconds
 from benchmarks.running import percent, table
+from benchmarks.timing import seconds
 from intentd_server.bot import Content
 from intentd_server.classifiers.adaptive import Adaptive
 from intentd_server.classifiers.examples import Examples, texts_to_embed
@@ -32,8 +30,9 @@ HEADER = (
     "Examples",
     "Teach, s",
     "Change one, s",
+    "Load, s",
     "Median answer, ms",
-    "Peak memory, MiB",
+    "Peak memory, MB",
 )
 
 
@@ -48,21 +47,20 @@ def synthetic(data: Path, intents: int, each: int) -> dict[str, list[str]]:
 
 def measure(data: Path, intents: int, each: int) -> list[str]:
     bot, messages = synthetic(data, intents, each), full(data, "CLINC150", "valid").messages[::10]
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        LocalServer(Path(scratch), "--preload", "english") as server,
-        server.client() as client,
-    ):
-        upsert = partial(client.upsert_intents, "bot", language="en")
-        teach = seconds(partial(upsert, bot))
-        name, texts = next(iter(bot.items()))
-        change = seconds(partial(upsert, {name: [*texts[1:], "another example"]}))
-        answer = median(seconds(partial(client.classify, "bot", text)) for text, _ in messages)
-        stored = client.get_bot("bot")
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1024
-    counts = len(stored.intents), sum(map(len, stored.intents.values()))
-    times = f"{teach:.1f}", f"{change:.2f}", f"{1000 * answer:.1f}"
+    with tempfile.TemporaryDirectory() as scratch:
+        with (
+            LocalServer(Path(scratch), "--preload", "english") as server,
+            server.client() as client,
+        ):
+            teach = seconds(client.upsert_intents, "bot", bot, language="en")
+            name, texts = next(iter(bot.items()))
+            change = seconds(client.upsert_intents, "bot", {name: [*texts[1:], "another example"]})
+            answer = median(seconds(client.classify, "bot", text) for text, _ in messages)
+            stored, peak = client.get_bot("bot"), server.memory("VmHWM") // 10**6
+        with LocalServer(Path(scratch)) as server, server.client() as client:
+            load = seconds(client.classify, "bot", "hello")
+    counts = len(stored.intents), stored.example_count
+    times = f"{teach:.1f}", f"{change:.2f}", f"{load:.2f}", f"{1000 * answer:.1f}"
     return [*(f"{count:,}" for count in counts), *times, f"{peak:,}"]
 
 

@@ -19,12 +19,13 @@ COPY --from=build --chown=intentd:intentd /var/cache/intentd /var/cache/intentd
 ENV PATH=/opt/intentd/bin:$PATH \
     INTENTD_HOST=0.0.0.0 \
     INTENTD_PORT=50051 \
+    INTENTD_HTTP_PORT=8080 \
     INTENTD_STORE=/data/intentd.db \
     INTENTD_CACHE_DIR=/var/cache/intentd \
     INTENTD_GRACE=8
 USER 10001
 VOLUME /data
-EXPOSE 50051
+EXPOSE 50051 8080
 HEALTHCHECK --interval=15s --timeout=10s --start-period=60s \
     CMD intentd info --address "localhost:$INTENTD_PORT" >/dev/null || exit 1
 ENTRYPOINT ["intentd"]

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import shutil
 import ssl
 import string
 import subprocess
@@ -24,6 +25,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 CACHE = Path(os.environ.get("INTENTD_CACHE_DIR") or user_cache_path("intentd"))
+ROOT = Path(__file__).parents[1]
+TYPESCRIPT = ROOT / "client/typescript"
 UNUSED_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The default one is slow to make.
 SHOP = {
     "track_order": ["where is my order", "has my parcel shipped", "track my delivery"],
@@ -52,6 +55,10 @@ def location(request, tmp_path):
     if request.param == "sqlite":
         return str(tmp_path / "bots.db")
     return request.getfixturevalue("postgres").new_database()
+
+
+def need_node():
+    need(shutil.which("node") and (TYPESCRIPT / "dist").exists(), "Node, and `make typescript`")
 
 
 def eventually(check, seconds=30):
@@ -125,7 +132,7 @@ def run_cli(*arguments, env=None, stdin=""):
     )
 
 
-def http(server, path, body=None, headers=(), context=None):
+def http(server, path, body=None, headers=(), context=None, timeout=120):
     """GET, or POST a body. Give the status, and the answer as JSON if it is that."""
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     request = Request(
@@ -133,7 +140,7 @@ def http(server, path, body=None, headers=(), context=None):
     )
     try:
         response = build_opener(ProxyHandler({}), HTTPSHandler(context=context or UNUSED_TLS)).open(
-            request, timeout=120
+            request, timeout=timeout
         )
     except HTTPError as error:
         response = error

@@ -32,7 +32,7 @@ def with_held_queue(scenario, max_wait=60):
         return items
 
     async def run():
-        messages = MessageQueue(work, 1, max_wait, lambda: None)
+        messages = MessageQueue(work, list, 1, max_wait)
         first = messages.submit("first", "somebody")
         await asyncio.to_thread(started.wait)
         try:
@@ -76,6 +76,24 @@ def test_a_message_that_breaks_the_work_fails_alone():
         assert [type(result) for result in results] == [str, ValueError, str]
 
     assert with_held_queue(scenario) == ["one", "two"]
+
+
+def test_many_threads_give_each_caller_its_own_result():
+    def score(items):
+        time.sleep(0.001)
+        return [1 / item for item in items]
+
+    async def run():
+        messages = MessageQueue(lambda items, _: [item - 7 for item in items], score, 5, 60)
+        futures = [messages.submit(number, number % 3) for number in range(2_000)]
+        try:
+            return await asyncio.wait_for(asyncio.gather(*futures, return_exceptions=True), 60)
+        finally:
+            messages.close()
+
+    results = asyncio.run(run())
+    assert isinstance(results.pop(7), ZeroDivisionError)
+    assert results == [1 / (number - 7) for number in range(2_000) if number != 7]
 
 
 def test_under_overload_a_second_key_and_health_checks_are_served(tmp_path):

@@ -146,7 +146,10 @@ export class Client {
     const { candidate, precision } = options;
     const request = {
       botId: text(bot, "bot"),
-      tests: rows.map(([own, intent]) => ({ text: text(own, "tests"), intent: intent ?? undefined })),
+      tests: rows.map(([own, intent]) => ({
+        text: text(own, "tests"),
+        intent: intent ?? undefined,
+      })),
       candidate: candidate && requests.upsert(bot, candidate.intents, candidate),
       precision,
     };
@@ -165,7 +168,9 @@ export class Client {
     options: v.CallOptions & { limit?: number; offset?: number; reason?: string } = {},
   ): Promise<v.Inbox> {
     const { limit = 0, offset = 0, reason = "" } = options;
-    return this.#channel.call("listMessages", { botId: bot, limit, offset, reason }, options, { bot });
+    return this.#channel.call("listMessages", { botId: bot, limit, offset, reason }, options, {
+      bot,
+    });
   }
 
   /** Decides on captured messages, atomically. `intents` maps their ids to intents. */

@@ -88,7 +88,9 @@ export async function* stream(
   const exchange = new Exchange(channel, bot, options);
   const attempts = channel.attempts(timeoutMs, signal);
   const source =
-    Symbol.asyncIterator in messages ? messages[Symbol.asyncIterator]() : messages[Symbol.iterator]();
+    Symbol.asyncIterator in messages
+      ? messages[Symbol.asyncIterator]()
+      : messages[Symbol.iterator]();
   const unanswered = new Map<number, Sent>();
   let answered = 0;
   let end: { failure?: unknown } | undefined;
@@ -108,7 +110,9 @@ export async function* stream(
   try {
     for (;;) {
       signal?.throwIfAborted();
-      const call = channel.stub.streamClassify(channel.metadata(bot), { deadline: attempts.deadline });
+      const call = channel.stub.streamClassify(channel.metadata(bot), {
+        deadline: attempts.deadline,
+      });
       const cancel = () => call.cancel();
       let open = true;
       const write = async () => {

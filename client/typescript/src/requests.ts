@@ -92,6 +92,8 @@ export function bot(response: pb.GetBotResponse): Bot {
     ...summary(head as pb.BotSummary),
     ...rest,
     intents: Object.fromEntries(intents.map(({ name, examples }) => [name, examples])),
-    metadata: Object.fromEntries([...metadata].map(([n, own]) => [n, Object.fromEntries(own.entries)])),
+    metadata: Object.fromEntries(
+      [...metadata].map(([n, own]) => [n, Object.fromEntries(own.entries)]),
+    ),
   };
 }

@@ -12,7 +12,9 @@ async function connected(t: TestContext, handlers: Partial<pb.IntentServiceServe
   const server = new Server();
   server.addService(pb.IntentServiceService, handlers as pb.IntentServiceServer);
   const bind = promisify(server.bindAsync.bind(server));
-  const client = new Client(`127.0.0.1:${await bind("127.0.0.1:0", ServerCredentials.createInsecure())}`);
+  const client = new Client(
+    `127.0.0.1:${await bind("127.0.0.1:0", ServerCredentials.createInsecure())}`,
+  );
   t.after(() => {
     client.close();
     server.forceShutdown();
@@ -28,13 +30,17 @@ test("a write is retried under one request id, and the next read names its revis
   const seen: string[] = [];
   const busy = new Metadata();
   busy.set("grpc-retry-pushback-ms", "10");
-  const failures = [{ code: status.UNAVAILABLE }, { code: status.RESOURCE_EXHAUSTED, metadata: busy }];
+  const failures = [
+    { code: status.UNAVAILABLE },
+    { code: status.RESOURCE_EXHAUSTED, metadata: busy },
+  ];
   const client = await connected(t, {
     upsertIntents({ request, metadata }, done) {
       seen.push(`${metadata.get("intentd-bot")} ${request.requestId}`);
       done(failures.shift() ?? null, pb.UpsertIntentsResponse.create({ result: { revision: 5 } }));
     },
-    classify: ({ request }, done) => done(null, pb.ClassifyResponse.create({ psi: request.minRevision })),
+    classify: ({ request }, done) =>
+      done(null, pb.ClassifyResponse.create({ psi: request.minRevision })),
   });
   assert.equal((await client.upsertIntents("bot", { a: ["b"] })).revision, 5);
   assert.match(seen[0] ?? "", /^bot \S+$/);
@@ -100,7 +106,8 @@ test("a stream goes on over new connections, with every message once and in orde
 
 test("an error in a stream's source reaches the caller after the answers", async (t) => {
   const client = await connected(t, {
-    streamClassify: (call) => call.on("data", (r) => call.write(echo(r))).on("end", () => call.end()),
+    streamClassify: (call) =>
+      call.on("data", (r) => call.write(echo(r))).on("end", () => call.end()),
   });
   function* source() {
     yield "one";

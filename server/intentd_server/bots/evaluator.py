@@ -123,7 +123,7 @@ class Evaluator:
         options = Options(top_k=1, confidence_threshold=bot.settings.confidence_threshold)
 
         def judge(some: Sequence[Row]) -> list[Judged]:
-            answers = answer([(model, text, options) for text, _ in some], encoder)
+            answers = answer(model, [text for text, _ in some], options, encoder)
             return [
                 Judged(gold, a.best, not a.out_of_domain, a.confidence, a.psi)
                 for (_, gold), a in zip(some, answers, strict=True)

@@ -131,8 +131,8 @@ class Inbox:
                 for one in some
                 if one.assessment.vector and one.assessment.fingerprint == bot.encoder.fingerprint
             }
-            questions = [(bot.model, one.text, options) for one in some]
-            answers = answer(questions, StoredFirst(bot.encoder, vectors))
+            texts = [one.text for one in some]
+            answers = answer(bot.model, texts, options, StoredFirst(bot.encoder, vectors))
             pairs = zip(some, answers, strict=True)
             return [one._replace(assessment=assessment(new, *state)) for one, new in pairs]
 

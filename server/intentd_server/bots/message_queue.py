@@ -1,11 +1,16 @@
-"""The queue of single messages: fair between callers, bounded by waiting time, with no timer."""
+"""The queue of single messages: fair between callers, bounded by waiting time, with no timer.
+
+Work has two stages. All threads embed side by side, since that leaves Python's interpreter lock
+free. Scoring needs the lock all the time, and threads that score together mostly wait for each
+other. So one thread at a time scores all that is ready, and the others go back to embedding.
+"""
 
 import asyncio
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from intentd_server.errors import OverloadedError
 
@@ -19,28 +24,37 @@ _MOST_PER_TURN = 64
 _SMOOTHING = 0.1
 
 
-class _Job(NamedTuple, Generic[T, R]):
-    item: T
-    future: asyncio.Future[R]
+class _Job(NamedTuple):
+    item: Any
+    future: asyncio.Future[Any]
     expires: float
 
 
 class MessageQueue(Generic[T, R]):
     def __init__(
         self,
-        work: Callable[[Sequence[T], bool], Sequence[R]],
+        embed: Callable[[Sequence[T], bool], Sequence[Any]],
+        score: Callable[[Sequence[Any]], Sequence[R]],
         threads: int,
         max_wait: float,
-        start_thread: Callable[[], object],
+        start_thread: Callable[[], object] = lambda: None,
+        fixed_cost: bool = False,
     ) -> None:
-        """`work` is given some items, and whether the queue has nothing else to do."""
-        self._work = work
+        """`embed` is also told whether the queue has nothing else to do.
+
+        With a `fixed_cost` per turn, as on a GPU, each turn takes all that it can.
+        """
+        self._embed = embed
+        self._score = score
         self._max_wait = max_wait
+        self._fixed_cost = fixed_cost
         self._loop = asyncio.get_running_loop()
         self._ready = threading.Condition()
-        self._waiting: dict[Hashable, deque[_Job[T, R]]] = {}
+        self._waiting: dict[Hashable, deque[_Job]] = {}
+        self._embedded: list[_Job] = []
         self._working = 0
-        self._cost = 0.002
+        self._scoring = False
+        self._embed_cost, self._score_cost = 0.002, 0.0
         self._closed = False
         self._threads = [
             threading.Thread(target=self._serve, args=(start_thread,), name=f"message_{n}")
@@ -58,7 +72,9 @@ class MessageQueue(Generic[T, R]):
         with self._ready:
             if not patient and (ahead := len(self._waiting.get(owner, ()))):
                 turns = sum(min(len(jobs), ahead) for jobs in self._waiting.values())
-                if turns * self._cost / len(self._threads) > self._max_wait:
+                turns -= _MOST_PER_TURN * self._fixed_cost
+                each = (self._embed_cost + self._score_cost) / len(self._threads)
+                if turns * max(each, self._score_cost) > self._max_wait:
                     raise self._overloaded()
             future: asyncio.Future[R] = self._loop.create_future()
             expires = float("inf") if patient else time.monotonic() + self._max_wait
@@ -82,27 +98,51 @@ class MessageQueue(Generic[T, R]):
         while self._take_a_turn():
             pass
 
+    def _has_work(self) -> bool:
+        # Messages stay in the queue while scoring is behind, where they count and can expire.
+        return self._closed or (self.depth > 0 and len(self._embedded) < _MOST_PER_TURN)
+
     def _take_a_turn(self) -> bool:
         with self._ready:
-            self._ready.wait_for(lambda: self.depth or self._closed)
+            self._ready.wait_for(self._has_work)
             if self._closed:
                 return False
             if not (jobs := self._take()):
                 return True
             alone = not (self._working or self.depth)
             self._working += 1
-        start = time.monotonic()
-        results = self._results([job.item for job in jobs], alone)
+        items, cost = _each_apart(lambda some: self._embed(some, alone), jobs)
         with self._ready:
-            self._working -= 1
-            self._cost += _SMOOTHING * ((time.monotonic() - start) / len(jobs) - self._cost)
+            self._embed_cost += _SMOOTHING * (cost - self._embed_cost)
+            self._embedded += (job._replace(item=it) for job, it in zip(jobs, items, strict=True))
+            if self._scoring:
+                self._working -= 1
+                return True
+            self._scoring = True
+        while self._score_what_is_ready():
+            pass
+        return True
+
+    def _score_what_is_ready(self) -> bool:
+        with self._ready:
+            jobs, self._embedded = self._embedded, []
+            if not jobs:
+                self._scoring = False
+                self._working -= 1
+                return False
+            if len(jobs) >= _MOST_PER_TURN:
+                self._ready.notify_all()
+        results, cost = _each_apart(self._score, jobs)
+        self._score_cost += _SMOOTHING * (cost - self._score_cost)
         self._loop.call_soon_threadsafe(_settle, jobs, results)
         return True
 
-    def _take(self) -> list[_Job[T, R]]:
+    def _take(self) -> list[_Job]:
         share = -(-self.depth // len(self._threads))
-        wanted = max(1, min(share, int(_TURN_SECONDS / self._cost), _MOST_PER_TURN))
-        jobs: list[_Job[T, R]] = []
+        wanted = max(1, min(share, int(_TURN_SECONDS / self._embed_cost), _MOST_PER_TURN))
+        if self._fixed_cost:
+            wanted = _MOST_PER_TURN
+        jobs: list[_Job] = []
         now = time.monotonic()
         while self._waiting and len(jobs) < wanted:
             owner = next(iter(self._waiting))
@@ -117,17 +157,23 @@ class MessageQueue(Generic[T, R]):
                 jobs.append(job)
         return jobs
 
-    def _results(self, items: list[T], alone: bool) -> Sequence[R | Exception]:
-        try:
-            return self._work(items, alone)
-        except Exception as error:
-            if len(items) == 1:
-                return [error]
-            # One caller's message must not fail the others that it shared a turn with.
-            return [self._results([item], False)[0] for item in items]
+
+def _each_apart(
+    stage: Callable[[Sequence[Any]], Sequence[Any]], jobs: Sequence[_Job]
+) -> tuple[Sequence[Any], float]:
+    """Give each job's result or error, and the seconds per job. One's failure fails no other."""
+    start, items = time.monotonic(), [job.item for job in jobs]
+    try:
+        for item in items:
+            if isinstance(item, Exception):  # From the stage before.
+                raise item
+        results = stage(items)
+    except Exception as error:
+        results = [_each_apart(stage, [job])[0][0] for job in jobs] if len(jobs) > 1 else [error]
+    return results, (time.monotonic() - start) / len(jobs)
 
 
-def _settle(jobs: Sequence[_Job[T, R]], results: Sequence[R | Exception]) -> None:
+def _settle(jobs: Sequence[_Job], results: Sequence[Any]) -> None:
     for job, result in zip(jobs, results, strict=True):
         if job.future.done():
             continue

@@ -10,9 +10,9 @@ from intentd_server.bots.loaded import LoadedBots
 from intentd_server.bots.message_queue import MessageQueue
 from intentd_server.bots.workers import Workers, start_thread
 from intentd_server.classifiers.answer import Answer, Options
-from intentd_server.classifiers.model import answer
-from intentd_server.encoders.encoder import Encoder
+from intentd_server.classifiers.model import Embedded, embed
 from intentd_server.errors import ServiceError
+from intentd_server.groups import in_groups
 
 
 class Message(NamedTuple):
@@ -57,15 +57,20 @@ class Reader:
         workers: Workers,
         max_wait: float,
         capture: Callable[[Message, Reply], None],
+        on_device: bool,
     ) -> None:
         self._loaded = loaded
         self._workers = workers
         self._capture = capture
         self.queue = MessageQueue[Question, Reply](
-            lambda questions, alone: _answer(questions, alone and workers.idle),
-            workers.threads,
+            lambda questions, alone: _embed(questions, alone and workers.idle),
+            _score,
+            min(workers.threads, 2)
+            if on_device
+            else workers.threads,  # One to score, one to embed.
             max_wait,
             start_thread,
+            fixed_cost=on_device,
         )
 
     async def classify(self, message: Message, owner: Hashable, *, patient: bool = False) -> Reply:
@@ -104,20 +109,27 @@ class Reader:
         return replies
 
 
-def _answer(questions: Sequence[Question], hurried: bool = False) -> list[Reply]:
-    by_encoder: dict[Encoder, list[int]] = {}
-    for index, (bot, _) in enumerate(questions):
-        by_encoder.setdefault(bot.encoder, []).append(index)
-    answers: dict[int, Answer] = {}
-    for encoder, indexes in by_encoder.items():
-        own = [questions[index] for index in indexes]
+def _answer(questions: Sequence[Question]) -> list[Reply]:
+    return _score(_embed(questions, hurried=False))
+
+
+def _embed(questions: Sequence[Question], hurried: bool) -> list[tuple[LoadedBot, Embedded]]:
+    def run(own: Sequence[Question]) -> list[tuple[LoadedBot, Embedded]]:
+        encoder = own[0][0].encoder
         asked = [(bot.model, message.text, _options(bot, message)) for bot, message in own]
-        found = answer(asked, encoder.hurried if hurried else encoder)
-        answers.update(zip(indexes, found, strict=True))
-    return [
-        Reply(answers[index], bot.summary, bot.encoder.fingerprint)
-        for index, (bot, _) in enumerate(questions)
-    ]
+        embedded = embed(asked, encoder.hurried if hurried else encoder)
+        return [(bot, one) for (bot, _), one in zip(own, embedded, strict=True)]
+
+    return in_groups(questions, lambda question: question[0].encoder, run)
+
+
+def _score(embedded: Sequence[tuple[LoadedBot, Embedded]]) -> list[Reply]:
+    def run(own: Sequence[tuple[LoadedBot, Embedded]]) -> list[Reply]:
+        bot = own[0][0]
+        answers = bot.model.score([one for _, one in own], bot.encoder)
+        return [Reply(answer, bot.summary, bot.encoder.fingerprint) for answer in answers]
+
+    return in_groups(embedded, lambda pair: id(pair[0]), run)
 
 
 def _options(bot: LoadedBot, message: Message) -> Options:

@@ -52,7 +52,11 @@ class Service:
         self.evaluator = Evaluator(*with_builder)
         self.recorder = Recorder(store.traffic, self.workers)
         self.reader = Reader(
-            self.loaded, self.workers, config.max_wait_seconds, self.recorder.record
+            self.loaded,
+            self.workers,
+            config.max_wait_seconds,
+            self.recorder.record,
+            config.encoders.device != "cpu",
         )
         self.inbox = Inbox(
             store.traffic, self.catalog, self.loaded, self.writer, self.recorder, self.workers

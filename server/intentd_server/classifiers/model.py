@@ -135,7 +135,8 @@ class Model:
         folded = fold(text[:EXAMPLE_CHARACTERS])[:EXAMPLE_CHARACTERS]
         return self._speller.mend(folded, encoder.is_word) if self._speller else folded
 
-    def answer_embedded(self, asked: Sequence[Embedded], encoder: TextEncoder) -> list[Answer]:
+    def score(self, asked: Sequence[Embedded], encoder: TextEncoder) -> list[Answer]:
+        """The second half of answering. No digit of an answer depends on the other messages."""
         readings: Sequence[_Reading | None] = [None] * len(asked)
         if self._method:
             readings = self._read([one.readable for one in asked], [one.embedding for one in asked])
@@ -216,18 +217,25 @@ class Model:
         return _Verdict(ranking[: options.top_k], not accepted, reading.psi, accepted and close)
 
 
-def answer(questions: Sequence[tuple[Model, str, Options]], encoder: TextEncoder) -> list[Answer]:
-    """Answer messages for bots that share an encoder. No answer's digits depend on the others."""
+Question = tuple[Model, str, Options]
+
+
+def embed(questions: Sequence[Question], encoder: TextEncoder) -> list[Embedded]:
+    """The first half of answering, for bots that share an encoder."""
     texts = [model.readable(text, encoder) for model, text, _ in questions]
-    by_model: dict[Model, dict[int, Embedded]] = {}
-    layers = any(model.reads_layers for model, _, _ in questions)
-    for index, embedding in enumerate(encoder.embed(texts, layers=layers)):
-        model, text, options = questions[index]
-        by_model.setdefault(model, {})[index] = Embedded(text, options, texts[index], embedding)
-    answers: dict[int, Answer] = {}
-    for model, own in by_model.items():
-        answers.update(zip(own, model.answer_embedded(list(own.values()), encoder), strict=True))
-    return [answers[index] for index in range(len(questions))]
+    embeddings = encoder.embed(texts, layers=any(model.reads_layers for model, _, _ in questions))
+    return [
+        Embedded(text, options, readable, embedding)
+        for (_, text, options), readable, embedding in zip(
+            questions, texts, embeddings, strict=True
+        )
+    ]
+
+
+def answer(
+    model: Model, texts: Sequence[str], options: Options, encoder: TextEncoder
+) -> list[Answer]:
+    return model.score(embed([(model, text, options) for text in texts], encoder), encoder)
 
 
 def _ranked(logits: Floats) -> tuple[Ints, Floats]:

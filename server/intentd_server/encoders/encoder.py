@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 
 from intentd_server.arrays import Embedding, Floats, Halves
 from intentd_server.encoders.cache import Manifest
+from intentd_server.groups import in_groups
 from intentd_server.text import NORMALISATION_VERSION, encoder_input
 
 Output = tuple[Halves, Floats | None]
@@ -38,16 +39,12 @@ def in_batches(
     run: Callable[[list[Sequence[int]], int], Sequence[Output]],
 ) -> list[Output]:
     """Run texts of one width together, about so many `tokens` at a time, and keep their order."""
-    by_width: dict[int, list[int]] = {}
-    for index, ids in enumerate(texts):
-        by_width.setdefault(width_of(ids), []).append(index)
-    results: dict[int, Output] = {}
-    for width, indexes in by_width.items():
-        rows = max(1, tokens // width)
-        for start in range(0, len(indexes), rows):
-            own = indexes[start : start + rows]
-            results.update(zip(own, run([texts[index] for index in own], width), strict=True))
-    return [results[index] for index in range(len(texts))]
+
+    def run_all(same: list[Sequence[int]]) -> list[Output]:
+        rows = max(1, tokens // (width := width_of(same[0])))
+        return [one for at in range(0, len(same), rows) for one in run(same[at : at + rows], width)]
+
+    return in_groups(texts, width_of, run_all)
 
 
 class Encoder:

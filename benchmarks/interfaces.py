@@ -1,0 +1,138 @@
+"""Each client and RPC: `python -m benchmarks.interfaces DATA`, after `make typescript`."""
+
+import asyncio
+import http.client
+import json
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+
+import grpc
+
+from benchmarks.datasets import full
+from benchmarks.local_server import LocalServer
+from benchmarks.running import table
+from benchmarks.timing import seconds
+from intentd import AsyncClient, Client
+from intentd.v1 import intent_service_pb2 as pb
+from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
+from intentd_server.formats.tables import csv_lines
+
+TURNS, TEXT = 1_000, "how much do i have left in checking"
+NODE_SCRIPT = Path(__file__).parents[1] / "client/typescript/dist/test/overhead.js"
+SIZES = {
+    "50 examples, 10 messages": (10, 5, 10),
+    "5,000 examples, 1,000 messages": (100, 50, 1_000),
+}
+
+
+def overheads(server: LocalServer, bot: str) -> str:
+    """One `Classify` by each in turn, so that all meet the same noise."""
+    request, loop = pb.ClassifyRequest(bot_id=bot, text=TEXT), asyncio.Runner()
+
+    async def connect() -> tuple[IntentServiceStub, AsyncClient]:
+        return IntentServiceStub(grpc.aio.insecure_channel(server.address)), AsyncClient(
+            server.address
+        )
+
+    async def bare_async() -> None:
+        await async_stub.Classify(request)
+
+    def over_http() -> None:
+        body, kind = (
+            json.dumps({"botId": bot, "text": TEXT}).encode(),
+            {"Content-Type": "application/json"},
+        )
+        web.request("POST", "/intentd.v1.IntentService/Classify", body, kind)
+        assert "ranking" in json.load(web.getresponse())
+
+    stub, client = IntentServiceStub(grpc.insecure_channel(server.address)), server.client()
+    web, (async_stub, async_client) = (
+        http.client.HTTPConnection(server.url[7:-1]),
+        loop.run(connect()),
+    )
+    calls: dict[str, tuple[Callable[[], object], Callable[[], object]]] = {
+        "Python SDK": (lambda: stub.Classify(request), lambda: client.classify(bot, TEXT)),
+        "Python SDK, asyncio": (
+            lambda: loop.run(bare_async()),
+            lambda: loop.run(async_client.classify(bot, TEXT)),
+        ),
+        "HTTP and JSON, from Python": (lambda: stub.Classify(request), over_http),
+    }
+    medians = {}
+    for name, pair in calls.items():
+        times = zip(*([seconds(call) for call in pair] for _ in range(TURNS)), strict=True)
+        medians[name] = [1000 * median(own) for own in times]
+    printed = subprocess.check_output(
+        ["node", NODE_SCRIPT, server.address, bot, TEXT, str(3 * TURNS)]
+    )
+    medians["TypeScript SDK"] = [*map(float, printed.split())]
+    rows = (
+        [name, f"{bare:.2f}", f"{own:.2f}", f"{own - bare:+.2f}"]
+        for name, (bare, own) in medians.items()
+    )
+    return table(("Client", "Bare gRPC stub, ms", "Client, ms", "Difference"), rows)
+
+
+def every_call(
+    client: Client, intents: dict[str, list[str]], texts: list[str]
+) -> Iterator[tuple[str, float]]:
+    """Time each RPC once, in an order in which each has something to work on."""
+    rows = [("text", "intent"), *((text, name) for name, own in intents.items() for text in own)]
+    file, first = {"bot.csv": csv_lines(rows).encode()}, next(iter(intents))
+    yield (
+        "UpsertIntents, new bot",
+        seconds(client.upsert_intents, "bot", intents, language="en", capture=True),
+    )
+    yield "ImportBot, unchanged", seconds(client.import_bot, "bot", file)
+    yield "Classify", median(seconds(client.classify, "bot", text) for text in texts[:50])
+    yield "BatchClassify", seconds(client.classify_batch, "bot", texts)
+    yield "StreamClassify", seconds(list, client.stream_classify("bot", texts))
+    yield "GetBot", seconds(client.get_bot, "bot")
+    yield (
+        "EvaluateBot, on the messages",
+        seconds(client.evaluate, "bot", [(t, first) for t in texts]),
+    )
+    yield "GetTraffic", seconds(client.get_traffic, "bot")
+    yield "ListMessages", seconds(client.list_messages, "bot")
+    yield "SuggestIntents", seconds(client.suggest_intents, "bot")
+    labels = {message.id: first for message in client.list_messages("bot").messages}
+    yield "LabelMessages, up to 50", seconds(client.label_messages, "bot", labels)
+    yield "DeleteIntents", seconds(client.delete_intents, "bot", [first])
+    yield "ListRevisions", seconds(client.list_revisions, "bot")
+    yield (
+        "RestoreRevision",
+        seconds(client.restore_revision, "bot", client.get_bot("bot").revision - 1),
+    )
+    yield "PurgeMessages", seconds(client.purge_messages, "bot")
+    yield "ListBots", seconds(client.list_bots)
+    yield "DeleteBot", seconds(client.delete_bot, "bot")
+    yield "GetServerInfo", seconds(client.get_server_info)
+    yield "CreateKey", seconds(client.create_key, "key", role="edit", bots=["bot"])
+    yield "ListKeys", seconds(client.list_keys)
+    yield "RevokeKey", seconds(client.revoke_key, client.list_keys()[-1].id)
+
+
+def main(data: Path) -> None:
+    task, rows = full(data, "CLINC150", "valid"), defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch, LocalServer(Path(scratch)) as server:
+        server.client().upsert_intents(
+            "bot", {n: own[:5] for n, own in task.intents.items()}, language="en"
+        )
+        print(overheads(server, "bot"), end="\n\n")
+    options = "--api-key", "root", "--preload", "english"
+    with tempfile.TemporaryDirectory() as scratch, LocalServer(Path(scratch), *options) as server:
+        for count, each, messages in SIZES.values():
+            intents = {name: own[:each] for name, own in list(task.intents.items())[:count]}
+            texts = [text for text, _ in task.messages[::3][:messages]]
+            for name, taken in every_call(server.client(api_key="root"), intents, texts):
+                rows[name].append(f"{1000 * taken:,.0f}")
+    print(table(("Milliseconds", *SIZES), ([name, *own] for name, own in rows.items())))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

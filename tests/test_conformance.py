@@ -1,0 +1,181 @@
+"""The scenarios in conformance.json, from every client, with equal results."""
+
+import asyncio
+import functools
+import json
+import math
+import re
+import socket
+import subprocess
+from dataclasses import asdict, is_dataclass
+from inspect import isgenerator
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.error import URLError
+
+import grpc
+import pytest
+from google.protobuf import json_format
+
+from benchmarks.local_postgres import free_port
+from benchmarks.local_server import LocalServer
+from intentd import AsyncClient, Client, IntentdError, Message
+from intentd._errors import from_status
+from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.bot import Bot, Content, Settings, WriteResult
+from intentd_server.bots.recorder import message_id
+from intentd_server.store.bot_store import BotStore, Receipt, Write
+from intentd_server.store.opening import open_database
+from tests.conftest import TYPESCRIPT, http, need_node
+
+SCENARIOS = json.loads(Path(__file__).with_name("conformance.json").read_bytes())
+# Mostly spaces, which cost the encoder nothing.
+LONG_TEXTS = [f"text {number % 10}{' ' * (3_900 + number // 10)}end" for number in range(1_100)]
+TIMES = {"last_seen", "written_at"}
+# Their keys are the user's own, in any language's style.
+BY_NAME = {"metadata", "limits", "intents"}
+
+
+class HttpClient(Client):
+    """The Python SDK's arguments and results, with JSON over HTTP in between."""
+
+    def _send(self, rpc):
+        server, path = (
+            SimpleNamespace(url=f"http://{self._address}/"),
+            f"intentd.v1.IntentService/{rpc.method}",
+        )
+        try:
+            request = json_format.MessageToDict(rpc.request)
+            status, body = http(
+                server, path, request, self._metadata(rpc.bot), timeout=self._timeout or 120
+            )
+        except TimeoutError:
+            raise from_status(grpc.StatusCode.DEADLINE_EXCEEDED, "") from None
+        except URLError:
+            raise from_status(grpc.StatusCode.UNAVAILABLE, "") from None
+        if status != 200:
+            raise from_status(grpc.StatusCode[body["code"].upper()], body["message"])
+        return json_format.ParseDict(body, getattr(pb, f"{rpc.method}Response")())
+
+
+def invoke(client, step):
+    arguments = list(step["args"])
+    if step["call"] in ("classify_batch", "stream_classify"):
+        arguments[1] = [Message(**m) if isinstance(m, dict) else m for m in arguments[1]]
+    return getattr(client, step["call"])(*arguments, **step["options"])
+
+
+def blocking(kind, step):
+    try:
+        with kind(step["address"], **step["client"]) as client:
+            result = invoke(client, step)
+            return list(result) if isgenerator(result) else result
+    except IntentdError as error:
+        return error
+
+
+async def awaited(step):
+    try:
+        async with AsyncClient(step["address"], **step["client"]) as client:
+            result = invoke(client, step)
+            return [item async for item in result] if hasattr(result, "__aiter__") else await result
+    except IntentdError as error:
+        return error
+
+
+def in_typescript(steps):
+    given = json.dumps(steps).replace('"allowed_intents"', '"allowedIntents"')
+    command = "node", TYPESCRIPT / "dist/test/conformance.js"
+    return json.loads(subprocess.check_output(command, input=given.encode(), timeout=300))
+
+
+RUNNERS = {
+    "sync": lambda steps: [blocking(Client, step) for step in steps],
+    "async": lambda steps: [asyncio.run(awaited(step)) for step in steps],
+    "http": lambda steps: [blocking(HttpClient, step) for step in steps],
+    "typescript": in_typescript,
+}
+
+
+def plain(value, bot):
+    if isinstance(value, IntentdError):
+        value = {"error": type(value).__name__, "id": value.id, "bot": value.bot}
+    if is_dataclass(value):
+        value = asdict(value)
+    if isinstance(value, dict):
+        snake = {
+            re.sub("[A-Z]", lambda m: f"_{m[0].lower()}", name): own for name, own in value.items()
+        }
+        return {
+            name: own if name in BY_NAME and isinstance(own, dict) else plain(own, bot)
+            for name, own in snake.items()
+            if name not in TIMES
+        }
+    if isinstance(value, list):
+        return [plain(item, bot) for item in value]
+    return (
+        value.replace(bot, "$BOT")
+        if isinstance(value, str)
+        else "inf"
+        if value == math.inf
+        else value
+    )
+
+
+def part(value, shape):
+    """What `shape` says anything about."""
+    if isinstance(shape, dict) and isinstance(value, dict):
+        return {name: part(value.get(name, "absent"), own) for name, own in shape.items()}
+    if isinstance(shape, list) and isinstance(value, list) and len(shape) == len(value):
+        return list(map(part, value, shape))
+    return value
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("conformance")
+    # A bot whose encoder this server is not given.
+    with open_database(str(folder / "bots.db")) as database:
+        orphan = Bot("orphan", 1, Settings("", "gone", "adaptive"), Content({"a": ("b",)}))
+        BotStore(database).save(Write(None, orphan, Receipt("", "", WriteResult(1))))
+    with (
+        LocalServer(folder, "--api-key", "root") as server,
+        server.client(api_key="root") as root,
+        socket.create_server(("127.0.0.1", 0)) as silent,
+    ):
+        words = {
+            "$READER": root.create_key("reader", role="classify", bots=["*"])[1],
+            "$NO_ROOM": root.create_key("full", role="edit", bots=["*"], max_bots=0)[1],
+            "$ID": message_id("password reset"),
+        }
+        others = {"absent": free_port(), "silent": silent.getsockname()[1]}
+
+        @functools.cache
+        def results(runner, scenario):
+            bot = f"{runner}-{list(SCENARIOS).index(scenario)}"
+            text = json.dumps(SCENARIOS[scenario]).replace('"$LONG_TEXTS"', json.dumps(LONG_TEXTS))
+            for word, value in (words | {"$BOT": bot}).items():
+                text = text.replace(word, value)
+            steps = json.loads(text)
+            for step in steps:
+                own = server.url[7:-1] if runner == "http" else server.address
+                address = f"127.0.0.1:{others[step['server']]}" if "server" in step else own
+                step["address"] = address
+                step["client"] = {"api_key": "root"} | step.get("client", {})
+                step.setdefault("options", {})
+            found = plain(RUNNERS[runner](steps), bot)
+            for step, result in zip(steps, found, strict=True):
+                assert part(result, step["expect"]) == step["expect"], step["call"]
+            return found
+
+        yield results
+
+
+@pytest.mark.parametrize(
+    ("runner", "scenario"),
+    [(r, s) for r in list(RUNNERS)[1:] for s in SCENARIOS if (r, s) != ("http", "stream")],
+)
+def test_each_client_gives_what_is_expected_and_what_blocking_python_gives(run, runner, scenario):
+    if runner == "typescript":
+        need_node()
+    assert run(runner, scenario) == run("sync", scenario)

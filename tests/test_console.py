@@ -1,0 +1,148 @@
+"""The console in a real Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.local_server import LocalServer
+from benchmarks.screenshots import PAGES, chromium
+from tests.conftest import SHOP, need
+from tests.test_inbox import PASSWORD
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(shutil.which("chromium"), "Chromium")
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    """It fails the test on a script error, a breach of the page's policy, or another host."""
+    trouble = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("dialog", trouble.append)
+        page.on("pageerror", lambda e: "Someone else" in e.message or trouble.append(e))
+        page.on("console", lambda line: "Policy" in line.text and trouble.append(line.text))
+        page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or trouble.append(r))
+        yield page
+    assert trouble == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def told(page, text):
+    expect(page.locator(".toast")).to_contain_text(text)
+
+
+def test_the_feedback_loop(server, client, shop, page):
+    missed = "the courier never rang my bell"
+    page.goto(f"{server.url}#/{shop}/inbox")
+    press(page, "Start capturing")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert client.classify_batch(shop, [*[missed] * 5, *PASSWORD])[0].intent is None
+
+    press(page, "Refresh")
+    current = page.locator(".message[aria-current]")
+    expect(current).to_contain_text(f"{missed}×5Out of domain")
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("Enter")
+    page.keyboard.type("track")
+    page.keyboard.press("Enter")
+    told(page, "taught as “track_order”")
+    assert client.classify(shop, missed).intent == "track_order"
+    page.get_by_role("link", name="Try it").click()
+    page.get_by_label("Message").fill("the courier never rang")
+    expect(page.locator(".verdict strong")).to_have_text("track_order")
+
+    page.get_by_role("link", name="Inbox").click()
+    name = page.get_by_label("Name of the new intent").input_value()
+    press(page, "Create")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert client.classify(shop, "lost my password", capture=False).intent == name
+
+    page.keyboard.press("u")
+    expect(page.locator(".message")).to_have_count(5)
+    assert client.classify(shop, "lost my password", capture=False).intent is None
+    for key in "xjxd":
+        page.keyboard.press(key)
+    told(page, "2 messages dismissed")
+    page.keyboard.press("u")
+    page.keyboard.press("u")
+    expect(page.locator(".message")).to_have_count(6)
+    assert client.get_bot(shop).intents == SHOP
+
+
+def test_markup_shows_as_text_on_every_page(server, client, bot, page):
+    intents = {MARKUP: [f"{MARKUP} one", f"{MARKUP} two"], "other": [f"{MARKUP} one", "hello"]}
+    client.upsert_intents(bot, {"other": ["hi"]}, language="en", capture=True)
+    client.upsert_intents(bot, intents)
+    client.classify(bot, f"{MARKUP} three")
+    for name in PAGES[:-1]:
+        page.goto(f"{server.url}#/{bot}/{name}")
+        expect(page.locator("h1")).to_contain_text(name, ignore_case=True)
+        if name == "try":
+            page.get_by_label("Message").fill(MARKUP)
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator("main img, main b")).to_have_count(0)
+
+
+def test_two_editors_do_not_overwrite_each_other(server, client, shop, page):
+    page.goto(f"{server.url}#/{shop}/intents")
+    page.get_by_label("Search").fill("money")
+    page.get_by_label("Example", exact=True).fill("give me my money")
+    client.upsert_intents(shop, {"refund": ["their money example"]}, mode="append")
+    page.keyboard.press("Enter")
+    told(page, "Someone else changed this bot")
+    assert client.get_bot(shop).intents["refund"] == [*SHOP["refund"], "their money example"]
+    expect(page.get_by_label("New example")).to_have_value("give me my money")
+
+    press(page, "Add")
+    told(page, "Added")
+    client.upsert_intents(shop, {"theirs": ["later work"]})
+    press(page, "Undo")
+    told(page, "Someone else changed this bot")
+    assert client.get_bot(shop).intents["theirs"] == ["later work"]
+
+
+def test_signing_in_creating_and_importing(tmp_path, page):
+    with LocalServer(tmp_path, "--api-key", "sesame") as server:
+        client = server.client(api_key="sesame")
+        page.goto(server.url)
+        page.get_by_label("API key").fill("wrong")
+        press(page, "Sign in")
+        expect(page.get_by_text("That key is wrong")).to_be_visible()
+        page.get_by_label("API key").fill("sesame")
+        press(page, "Sign in")
+
+        press(page, "New bot")
+        page.get_by_role("textbox", name="Name").fill("first")
+        press(page, "Create")
+        press(page, "Add the first intent")
+        page.get_by_role("textbox", name="Name").fill("greet")
+        page.get_by_role("textbox", name="Examples").fill("hello\n\n good morning ")
+        press(page, "Add")
+        expect(page.locator(".warning")).to_contain_text("only 2 examples")
+        assert client.get_bot("first").intents == {"greet": ["hello", "good morning"]}
+
+        page.get_by_role("link", name="All bots").click()
+        dropped = page.evaluate_handle(
+            """() => {
+                const transfer = new DataTransfer();
+                transfer.items.add(new File(["text,intent\\nçà et là,wander\\n"], "My bot.csv"));
+                return transfer;
+            }"""
+        )
+        page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
+        expect(page.get_by_text("a new bot with 1 intent and 1 example")).to_be_visible()
+        press(page, "Import")
+        expect(page.locator("h1")).to_have_text("Intents")
+        assert client.get_bot("My-bot").intents == {"wander": ["çà et là"]}
