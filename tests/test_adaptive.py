@@ -17,6 +17,11 @@ from intentd_server.classifiers.ridge import NUGGET, Rows, fit_exact, fit_ridge
 from intentd_server.text import canonical, name_phrase
 
 
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("intentd_server.classifiers.ridge._LAPACK_ROWS", 7)
+
+
 def problem(seed, count=30):
     rng = np.random.default_rng(seed)
     points = rng.normal(size=(count, 4))

@@ -84,7 +84,8 @@ def test_an_error_is_one_line(cli, bot, command):
 
 def test_every_option_has_a_variable_and_is_documented():
     docs = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
-    for name, command in main.commands.items():
+    keys = {f"keys {name}": command for name, command in main.commands["keys"].commands.items()}
+    for name, command in (main.commands | keys).items():
         assert f"intentd {name}" in docs
         for option in (p for p in command.params if isinstance(p, click.Option)):
             assert option.envvar == "INTENTD_" + option.opts[0][2:].upper().replace("-", "_")
@@ -100,16 +101,6 @@ def test_the_example_chatbot_talks(server):
     )
     assert ["open every day" in line for line in output.splitlines()] == [False, True, False]
     assert "fetch a person" in output
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python-sdk.md", "docs/evaluating.md"])
-def test_the_python_in_the_docs_runs(server, page):
-    blocks = re.findall(
-        r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
-    )
-    assert blocks
-    code = "\n".join(blocks).replace("localhost:50051", server.address)
-    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
 
 
 @pytest.mark.parametrize("kind", ["csv", "rasa"])

@@ -12,9 +12,11 @@ import numpy as np
 from scipy import linalg, sparse
 
 from intentd_server.arrays import Floats, Ints
+from intentd_server.classifiers.examples import chunks
 
 # Added to the landmarks' own similarity, so that repeats leave K_MM positive definite in float32.
 NUGGET = 0.01
+_LAPACK_ROWS = 256
 
 
 class Rows(NamedTuple):
@@ -34,35 +36,31 @@ class RidgeFit(NamedTuple):
 
 def fit_exact(rows: Rows, classes: int) -> RidgeFit:
     """What `fit_ridge` gives with no other rows, in a quarter of the time: W = (K + ridge)^-1 Y."""
-    diagonal = np.arange(len(rows.labels))
-    system = rows.kernel.copy()
-    system[diagonal, diagonal] += rows.ridge + NUGGET
-    inverse_root, _ = linalg.lapack.strtri(_cholesky(system.T), lower=True, overwrite_c=True)
+    whiten = _inverse_root(_plus_diagonal(rows.kernel, rows.ridge + NUGGET))
     targets = np.eye(classes, dtype=np.float32)[rows.labels]
-    weights = inverse_root.T @ (inverse_root @ targets)
-    return RidgeFit(weights, targets - weights / np.square(inverse_root).sum(axis=0)[:, None])
+    weights = whiten.T @ (whiten @ targets)
+    return RidgeFit(weights, targets - weights / np.square(whiten).sum(axis=0)[:, None])
 
 
 def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit:
     """Minimise sum_i |f_i W - y_i|^2 / ridge_i + |W|^2 over the landmarks and all other rows."""
-    count = len(landmarks.labels)
-    identity = np.eye(count, dtype=np.float32)
-    root = _cholesky(landmarks.kernel + NUGGET * identity)
+    own = _plus_diagonal(landmarks.kernel, NUGGET)
+    whiten = _inverse_root(own)
+    own = _times_transposed(own, whiten)
 
-    gram, moments = _sums(root, landmarks, classes)
+    gram, moments = _sums(own, landmarks, classes)
     for rows in others:
-        more_gram, more_moments = _sums(_solve(root, rows.kernel.T).T, rows, classes)
+        more_gram, more_moments = _sums(_times_transposed(rows.kernel, whiten), rows, classes)
         gram += more_gram
         moments += more_moments
-    factor = _cholesky(gram + identity)
-    solution = _solve(factor, _solve(factor, moments), transposed=True)
+    factor = _inverse_root(_plus_diagonal(gram, 1.0))
+    solution = factor.T @ (factor @ moments)
 
     # Leaving row i out moves its scores to (y_hat - h y) / (1 - h), where h is its leverage.
-    leverage = np.square(_solve(factor, root.T)).sum(axis=0) / landmarks.ridge
-    left_out = root @ solution
-    left_out[np.arange(count), landmarks.labels] -= leverage
-    weights = np.ascontiguousarray(_solve(root, solution, transposed=True))
-    return RidgeFit(weights, left_out / (1 - leverage)[:, None])
+    leverage = np.square(_times_transposed(own, factor)).sum(axis=1) / landmarks.ridge
+    left_out = own @ solution
+    left_out[np.arange(len(own)), landmarks.labels] -= leverage
+    return RidgeFit(whiten.T @ solution, left_out / (1 - leverage)[:, None])
 
 
 def _sums(features: Floats, rows: Rows, classes: int) -> tuple[Floats, Floats]:
@@ -74,13 +72,30 @@ def _sums(features: Floats, rows: Rows, classes: int) -> tuple[Floats, Floats]:
     return scaled.T @ scaled, (targets @ scaled).T
 
 
-def _cholesky(matrix: Floats) -> Floats:
-    lower: Floats = linalg.cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
-    return lower
+def _plus_diagonal(matrix: Floats, values: Floats | float) -> Floats:
+    total = matrix.copy()
+    total[np.diag_indices(len(total))] += values
+    return total
 
 
-def _solve(lower: Floats, right: Floats, *, transposed: bool = False) -> Floats:
-    solved: Floats = linalg.solve_triangular(
-        lower, right, trans=int(transposed), lower=True, check_finite=False
-    )
-    return solved
+def _inverse_root(matrix: Floats) -> Floats:
+    """L^-1, where L L^T is the matrix, by halves.
+
+    scipy's LAPACK calls keep the interpreter's lock, and a large one would stall every answer for
+    a third of a second. numpy's products let go of it.
+    """
+    if len(matrix) <= _LAPACK_ROWS:
+        lower = linalg.cholesky(matrix, lower=True, check_finite=False)
+        return np.asarray(linalg.lapack.strtri(lower, lower=True)[0])
+    half, inverse = len(matrix) // 2, np.zeros_like(matrix)
+    first = inverse[:half, :half] = _inverse_root(matrix[:half, :half])
+    corner = _times_transposed(matrix[half:, :half], first)
+    second = inverse[half:, half:] = _inverse_root(matrix[half:, half:] - corner @ corner.T)
+    inverse[half:, :half] = -(second @ (corner @ first))
+    return inverse
+
+
+def _times_transposed(rows: Floats, lower: Floats) -> Floats:
+    """rows @ lower.T, skipping most of the zeros."""
+    blocks = chunks(len(lower), _LAPACK_ROWS)
+    return np.hstack([rows[:, : block.stop] @ lower[block, : block.stop].T for block in blocks])
