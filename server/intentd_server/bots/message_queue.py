@@ -18,7 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # A thread takes its share of what is waiting, up to this much work, so that others get a turn.
-_TURN_SECONDS = 0.02
+_TURN_SECONDS = 0.03
 _MOST_PER_TURN = 64
 # The weight of one turn in the running mean of a message's cost.
 _SMOOTHING = 0.1
