@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 from uuid import uuid4
@@ -26,9 +27,9 @@ def postgres_programs() -> Path | None:
 
 
 class LocalPostgres:
-    def __init__(self) -> None:
+    def __init__(self, parent: Path | None = None) -> None:
         self.port = free_port()
-        self._folder = Path(tempfile.mkdtemp(prefix="intentd-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="intentd-postgres-", dir=parent))
         self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         if self._user:
             shutil.chown(self._folder, self._user)
@@ -47,6 +48,12 @@ class LocalPostgres:
     def start(self) -> None:
         options = f"-h 127.0.0.1 -p {self.port} -k {self._folder}"
         self._run("pg_ctl", "start", "--wait", "-l", "log", "-o", options)
+
+    def restart(self) -> None:
+        """Also when it has stopped by itself, as it does when it cannot write its log."""
+        with suppress(subprocess.CalledProcessError):
+            self.crash()
+        self.start()
 
     def crash(self) -> None:
         """Stop with no checkpoint, so that the next start has to recover."""

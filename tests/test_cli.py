@@ -1,6 +1,5 @@
 import csv
 import json
-import re
 import subprocess
 import sys
 from functools import partial

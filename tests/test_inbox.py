@@ -109,6 +109,18 @@ def test_labels_teach_at_once_and_a_restore_takes_them_back(client, watched):
     ]
 
 
+def test_a_taught_message_comes_back_only_if_its_example_is_removed(client, watched):
+    client.classify(watched, "tell me a joke")
+    labels = dict.fromkeys(ids(client, watched).values(), "joke")
+    client.classify(watched, "tell me a joke")  # Still unwritten when it is taught.
+    client.label_messages(watched, labels)
+    client.classify(watched, "tell me a joke")
+    assert texts(client, watched) == []
+    client.delete_intents(watched, ["joke"])
+    client.classify(watched, "tell me a joke")
+    assert texts(client, watched) == ["tell me a joke"]
+
+
 def test_a_bad_label_changes_nothing(client, watched):
     client.classify(watched, "hello")
     (good,) = ids(client, watched).values()

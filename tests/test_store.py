@@ -196,6 +196,14 @@ def test_a_backup_of_a_running_server_restores_whole(location, tmp_path):
         assert everything(server.client(api_key=secret)) == before
 
 
+@pytest.mark.parametrize("content", [b"", b"intents:\n" * 100])
+def test_a_file_that_is_no_backup_restores_nothing(tmp_path, content):
+    (file := tmp_path / "backup.db").write_bytes(content)
+    ran = run_cli("restore", file, "--store", tmp_path / "new.db")
+    assert (ran.returncode, "Traceback" in ran.stderr) == (1, False)
+    assert not (tmp_path / "new.db").exists()
+
+
 def test_commits_are_durable_and_the_file_is_private(sqlite, tmp_path):
     settings = [
         scalar(sqlite, f"PRAGMA {n}") for n in ("journal_mode", "synchronous", "foreign_keys")

@@ -19,6 +19,7 @@ from intentd_server.bots.writer import Plan, Target, Writer
 from intentd_server.classifiers import grouping
 from intentd_server.classifiers.answer import Options
 from intentd_server.classifiers.doubt import REASONS
+from intentd_server.classifiers.examples import chunks
 from intentd_server.classifiers.model import answer
 from intentd_server.errors import InvalidInputError, NotFoundError, RevisionConflictError, quoted
 from intentd_server.store.traffic_store import Captured, Hour, TrafficStore
@@ -73,8 +74,10 @@ class Inbox:
             found = await read(
                 self._store.inbox, bot.summary, reason, offset, max(limit, DEFAULT_PAGE)
             )
-            if (page := await self._reassessed(bot, found)) is found:
+            page, fresh = await self._reassessed(bot, found)
+            if not fresh:
                 break
+            await self._keep(bot_id, fresh)
         page = [one for one in page if reason in ("", one.assessment.reason)]
         page.sort(key=lambda one: -one.priority)
         return page[:limit], await read(self._store.waiting, bot.summary, reason)
@@ -97,8 +100,11 @@ class Inbox:
         bot, read = await self._bot(bot_id), self._workers.reads.run
         found = await read(self._store.out_of_domain, bot.summary, GROUPED_MESSAGES)
         limit = min(limit or DEFAULT_SUGGESTIONS, MAX_SUGGESTIONS)
-        messages = await self._reassessed(bot, found)
-        return await self._workers.sized(len(found)).run(_suggestions, bot, messages, limit)
+        messages, fresh = await self._reassessed(bot, found)
+        suggestions = await self._workers.sized(len(found)).run(_suggestions, bot, messages, limit)
+        if fresh:
+            self._workers.detach(self._keep(bot_id, fresh))
+        return suggestions
 
     async def hours(self, bot_id: str) -> list[Hour]:
         await self._recorder.flush(bot_id)
@@ -115,12 +121,14 @@ class Inbox:
     async def _bot(self, bot_id: str) -> LoadedBot:
         return await self._loaded.get(bot_id, stamp=(await self._summary(bot_id)).stamp)
 
-    async def _reassessed(self, bot: LoadedBot, messages: list[Captured]) -> list[Captured]:
-        """Answer again those from another state of the bot. If none, give the same list."""
+    async def _reassessed(
+        self, bot: LoadedBot, messages: list[Captured]
+    ) -> tuple[list[Captured], list[Captured]]:
+        """Answer again those from another state of the bot. Give all, and those."""
         state = bot.summary.stamp, bot.encoder.fingerprint
         stale = [m for m in messages if (m.assessment.stamp, m.assessment.fingerprint) != state]
         if not stale:
-            return messages
+            return messages, []
         options = Options(
             top_k=RANKED, confidence_threshold=bot.summary.settings.confidence_threshold
         )
@@ -137,9 +145,12 @@ class Inbox:
             return [one._replace(assessment=assessment(new, *state)) for one, new in pairs]
 
         fresh = await self._workers.bulk.map(again, stale, bot.encoder.batch_size)
-        await self._workers.writes.run(self._store.reassess, bot.summary.id, fresh)
         by_id = {one.id: one for one in fresh}
-        return [by_id.get(one.id, one) for one in messages]
+        return [by_id.get(one.id, one) for one in messages], fresh
+
+    async def _keep(self, bot_id: str, fresh: list[Captured]) -> None:
+        for part in chunks(len(fresh), _REASSESSED):  # So that other writes get in between.
+            await self._workers.writes.run(self._store.reassess, bot_id, fresh[part])
 
 
 def _check(labels: Sequence[Label]) -> None:

@@ -3,16 +3,17 @@
 import asyncio
 import json
 import logging
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 from intentd_server.bot import Bot
 from intentd_server.bots import capsules
 from intentd_server.bots.encoder_pool import EncoderPool
 from intentd_server.bots.loaded import LoadedBots
 from intentd_server.bots.workers import Workers
+from intentd_server.child import child_process
 from intentd_server.errors import SetupError, StoreError
 from intentd_server.store.store import Store
 from intentd_server.store.training_store import CLAIM_SECONDS, Claim
@@ -114,22 +115,14 @@ class Trainer:
             "threads": max(1, self._workers.threads // self._jobs),
         }
         with tempfile.TemporaryDirectory() as scratch:
-            output, pipe = Path(scratch) / "model.onnx", asyncio.subprocess.PIPE
-            # -P keeps files in the working directory from shadowing the child's imports.
-            command = sys.executable, "-P", "-m", "intentd_server.training.capsule_job", str(output)
+            output = Path(scratch) / "model.onnx"
+            command = "intentd_server.training.capsule_job", str(output)
             # A session of its own, or Ctrl-C would fail the job, where it should start again.
-            child = await asyncio.create_subprocess_exec(
-                *command, stdin=pipe, stdout=pipe, start_new_session=True
-            )
-            try:
-                assert child.stdin
-                child.stdin.write(await self._workers.quick.run(_line, job))
-                if not await self._follow(child, claim):
+            async with child_process(
+                *command, stdin=PIPE, stdout=PIPE, start_new_session=True
+            ) as child:
+                if not await self._follow(child, job, claim):
                     return None
-            finally:
-                with suppress(ProcessLookupError):
-                    child.kill()
-                await child.wait()
             if child.returncode:
                 raise SetupError(
                     f"The training process ended with status {child.returncode}; it may have run "
@@ -137,17 +130,21 @@ class Trainer:
                 )
             return await asyncio.to_thread(output.read_bytes)
 
-    async def _follow(self, child: asyncio.subprocess.Process, claim: Claim) -> bool:
+    async def _follow(self, child: Popen[bytes], job: object, claim: Claim) -> bool:
         progress = 0.0
 
-        async def listen() -> None:
+        def talk() -> None:
             nonlocal progress
+            assert child.stdin
             assert child.stdout
-            async for line in child.stdout:
+            with suppress(BrokenPipeError):  # Its exit status says more.
+                child.stdin.write(json.dumps(job).encode() + b"\n")
+                child.stdin.flush()
+            for line in child.stdout:
                 progress = float(line)
-            await child.wait()
+            child.wait()
 
-        listening = asyncio.create_task(listen())
+        listening = asyncio.create_task(asyncio.to_thread(talk))
         try:
             while not (await asyncio.wait([listening], timeout=_REPORT_SECONDS))[0]:
                 with suppress(StoreError):  # A short outage need not cost the work so far.
@@ -158,7 +155,3 @@ class Trainer:
             return True
         finally:
             listening.cancel()
-
-
-def _line(job: object) -> bytes:
-    return json.dumps(job).encode() + b"\n"

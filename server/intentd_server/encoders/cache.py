@@ -4,12 +4,13 @@ import asyncio
 import hashlib
 import json
 import logging
-import sys
+import subprocess
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+from intentd_server.child import child_process
 from intentd_server.errors import SetupError
 
 logger = logging.getLogger(__name__)
@@ -67,16 +68,9 @@ async def exported(model: str, cache: Path, precision: str = "int8") -> Path:
 
 
 async def _run_export(model: str, draft: Path, precision: str) -> None:
-    # -P keeps files in the working directory from shadowing the child's imports.
-    command = [sys.executable, "-P", "-m", "intentd_server.encoders.export", model, str(draft)]
-    command.append(precision)
-    child = await asyncio.create_subprocess_exec(*command, stdin=asyncio.subprocess.DEVNULL)
-    try:
-        status = await child.wait()
-    except asyncio.CancelledError:
-        child.kill()
-        await child.wait()
-        raise
+    command = "intentd_server.encoders.export", model, str(draft), precision
+    async with child_process(*command, stdin=subprocess.DEVNULL) as child:
+        status = await asyncio.to_thread(child.wait)
     if (draft / ERROR_FILE).exists():
         raise SetupError((draft / ERROR_FILE).read_text(encoding="utf-8"))
     if status:

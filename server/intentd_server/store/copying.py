@@ -35,8 +35,6 @@ def upgraded_copy(backup: Path) -> Iterator[Database]:
 def copy_store(source: Database, target: Database) -> int:
     """Copy one moment of `source` into the empty `target`, whole or not at all. Count its bots."""
     with source.read() as old, target.write() as new:
-        if "alembic_version" not in sa.inspect(old).get_table_names():
-            raise SetupError("The source is not an intentd store.")
         if old.scalar(_FORMAT) != new.scalar(_FORMAT):
             raise SetupError(
                 "The store has another release's format. Back it up with that release."

@@ -50,6 +50,8 @@ def open_database(location: str, *, read_only: bool = False) -> Iterator[Databas
         try:
             opened = _postgresql if is_url(location) else _sqlite
             database = stack.enter_context(opened(location, read_only))
+            if read_only and not sa.inspect(database.writer).has_table("alembic_version"):
+                raise SetupError(f"{name} is not an intentd store.")
         except Timeout as error:
             raise SetupError(
                 f"Another server is using the store {name}. Stop it, or give this one its own "
@@ -101,7 +103,6 @@ def _sqlite(location: str, read_only: bool) -> Iterator[Database]:
         if read_only:
             path.stat()
             writer = reader = _sqlite_engine(path, writes=False)
-            sa.inspect(reader).get_table_names()  # So that a file of another kind fails here.
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             # A second server would go on answering from bots that the first has changed.

@@ -56,7 +56,7 @@ class TrafficStore:
             bot = db.execute(bots.select().where(bots.c.id == bot_id).with_for_update()).one()
             sightings = [one for one in sightings if one.last_seen > bot.purged_at]
             if sightings and not bot.deleted:
-                _add_messages(db, bot_id, sightings)
+                _add_messages(db, bot, sightings)
                 _add_hours(db, bot_id, sightings)
             _trim(db, bot)
 
@@ -135,12 +135,12 @@ def _by_id(db: sa.Connection, bot: Summary, ids: Collection[str]) -> list[Captur
     return [Captured._make((*row[:5], Assessment(*row[5:]))) for row in found]
 
 
-def _add_messages(db: sa.Connection, bot_id: str, sightings: Sequence[Captured]) -> None:
+def _add_messages(db: sa.Connection, bot: sa.Row[Any], sightings: Sequence[Captured]) -> None:
     counts = Counter(one.id for one in sightings)
     texts = {one.id: one.text for one in reversed(sightings)}
     rows = (
         one.assessment._asdict()
-        | {"bot_id": bot_id, "id": one.id, "text": texts[one.id], "count": counts[one.id]}
+        | {"bot_id": bot.id, "id": one.id, "text": texts[one.id], "count": counts[one.id]}
         | {"last_seen": one.last_seen, "handled": WAITING}
         | {"priority": _priority(one.assessment.doubt, counts[one.id])}
         for one in {one.id: one for one in sightings}.values()
@@ -148,6 +148,9 @@ def _add_messages(db: sa.Connection, bot_id: str, sightings: Sequence[Captured])
     insert = upsert(db, messages)
     new, count = insert.excluded, messages.c.count + insert.excluded["count"]
     merged: dict[str, Any] = {name: new[name] for name in ("last_seen", *Assessment._fields)}
+    # A taught message leaves no doubt. If the present bot has some, its example was removed.
+    untaught = (messages.c.handled > WAITING) & (new.stamp == bot.stamp) & (new.doubt > 0)
+    merged["handled"] = sa.case((untaught, WAITING), else_=messages.c.handled)
     merged |= {"count": count, "priority": _priority(new.doubt, count)}
     each(db, insert.on_conflict_do_update(index_elements=["bot_id", "id"], set_=merged), rows)
 
