@@ -63,9 +63,9 @@ class LocalPostgres:
         folder = postgres_programs()
         assert folder, "PostgreSQL's server programs are not installed."
         command = [folder / program, "-D", "data", *arguments]
-        subprocess.run(
-            command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL
-        )
+        if self._user:  # Popen's own user= forks, which is unsafe in a process that uses gRPC.
+            command = ["setpriv", f"--reuid={self._user}", *command]
+        subprocess.run(command, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
 
     def __enter__(self) -> Self:
         return self

@@ -100,7 +100,9 @@ def test_while_the_database_is_down_loaded_bots_answer_known_keys(postgres, pair
     try:
         with pair[0].client(api_key=secret, retries=0) as client:
             assert client.classify(bot, "can I get a refund").intent == "refund"
-            with pytest.raises(UnavailableError, match="database cannot be reached"):
+            with pytest.raises(
+                UnavailableError, match=r"^The store failed .the database cannot be"
+            ):
                 client.upsert_intents(bot, {"a": ["b"]})
         bearer = {"authorization": "Bearer root"}
         eventually(lambda: "intentd_store_up 0" in http(pair[0], "metrics", None, bearer)[1])

@@ -100,5 +100,7 @@ def from_rpc(error: grpc.RpcError, address: str) -> IntentdError:
         details += ". Send less in one call."
     trailers: Any = error.trailing_metadata() or ()
     waits = (int(value) / 1000 for name, value in trailers if name == "grpc-retry-pushback-ms")
-    text = _REMEDIES.get(code, "{details}").format(address=address, details=details)
+    text = details  # With this beginning, the server itself is up and has named the cause.
+    if not details.startswith("The store failed"):
+        text = _REMEDIES.get(code, "{details}").format(address=address, details=details)
     return from_status(code, text, next(waits, None))

@@ -61,6 +61,8 @@ export function fromStatus(code: status, message: string, retryAfter?: number): 
 }
 
 export function fromRpc({ code, details, metadata }: ServiceError, address: string): IntentdError {
+  // With this beginning, the server itself is up and has named the cause.
+  if (details.startsWith("The store failed")) return fromStatus(code, details);
   const brokenOff = code === status.INTERNAL || code === status.CANCELLED;
   if (code === status.UNAVAILABLE || (brokenOff && LOST.test(details))) {
     const remedy = "Check that `intentd serve` runs there, and that both sides agree on TLS.";

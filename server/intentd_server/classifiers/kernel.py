@@ -1,6 +1,7 @@
 """How alike two texts are, in meaning, wording and spelling."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,10 +59,13 @@ class Landmarks:
         self.nbytes = self._meanings.nbytes + self._wordings.nbytes + self._ngrams.nbytes
 
     def among_themselves(self) -> Likeness:
-        # numpy halves the work for a matrix times its own transpose.
+        """Most of a small bot's refit, which someone is waiting for, so it takes two threads."""
         views = (view / _FIXED_POINT for view in (self._meanings, self._wordings))
-        meaning, wording = (view.T @ view for view in views)
-        spelling = self._ngrams.among_themselves()
+        with ThreadPoolExecutor(1) as pool:
+            # numpy halves the work for a matrix times its own transpose.
+            dense = pool.map(lambda view: view.T @ view, views)
+            spelling = self._ngrams.among_themselves()
+        meaning, wording = dense
         return Likeness(meaning, wording, spelling, np.ones(len(spelling), dtype=np.float32))
 
     def compare(

@@ -17,7 +17,6 @@ SHORTEST, LONGEST = 2, 5
 MAX_CHARACTERS = 300
 # An n-gram that this share of the texts has is quicker as a row of a matrix than as a list.
 _COMMON_SHARE = 1 / 12
-_DENSE_PAIRS_SHARE = 1 / 30
 _TEXTS_AT_ONCE = 64
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SHIFT = np.uint64(32)
@@ -76,11 +75,7 @@ class NgramIndex:
         common = self._common * by_place[:, None] * self._scales
         values = roots.repeat(np.diff(self._bounds)) * self._scales[self._rare]
         rare = sparse.csr_array((values, self._rare, self._bounds), (len(roots), len(self._scales)))
-        # For all pairs at once, a dense product pays from fewer texts than it does for one.
-        dense = np.diff(self._bounds) > _DENSE_PAIRS_SHARE * len(self._scales) + 2
-        common, rare = np.vstack([common, rare[dense].toarray()]), rare[~dense]
-        cosines: Floats = common.T @ common
-        cosines += (rare.T.tocsr() @ rare).toarray()
+        cosines: Floats = (rare.T @ rare).toarray().T + common.T @ common
         return cosines
 
     def compare(self, texts: Sequence[str], product: Product = row_by_row) -> tuple[Floats, Floats]:

@@ -38,9 +38,8 @@ def fit_exact(rows: Rows, classes: int) -> RidgeFit:
     """What `fit_ridge` gives with no other rows, in a quarter of the time: W = (K + ridge)^-1 Y."""
     whiten = _inverse_root(_plus_diagonal(rows.kernel, rows.ridge + NUGGET))
     targets = np.eye(classes, dtype=np.float32)[rows.labels]
-    # Y has one 1 in each row, so its product is a few sums.
-    weights = whiten.T @ (sparse.csr_array(targets.T) @ whiten.T).T
-    return RidgeFit(weights, targets - weights / np.einsum("ij,ij->j", whiten, whiten)[:, None])
+    weights = whiten.T @ (whiten @ targets)
+    return RidgeFit(weights, targets - weights / np.square(whiten).sum(axis=0)[:, None])
 
 
 def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit:

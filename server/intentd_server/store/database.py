@@ -38,10 +38,12 @@ class Database:
                 yield db
         except (sa.exc.OperationalError, sa.exc.InternalError, sa.exc.InterfaceError) as error:
             cause = str(error.orig).partition("\n")[0]  # Later lines may quote a row.
-            logger.debug("The store failed: %s", cause)
             if self.shared and not getattr(error.orig, "sqlstate", None):
-                cause = "the database cannot be reached"  # The driver's text names hosts.
-            raise StoreError(
+                # The driver's text names hosts. The poll logs an outage, once.
+                cause = "the database cannot be reached"
+            else:
+                logger.warning("The store failed: %s", cause)
+            raise StoreError(  # The SDKs know it by its first words.
                 f"The store failed ({cause}). Have the operator check the database and its disk, "
                 "then try again; a write with the same request_id is applied only once."
             ) from error
