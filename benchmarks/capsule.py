@@ -87,7 +87,7 @@ def tables(client: Client, data: Path, glove: Path | None) -> str:
 
 
 def serving(client: Client, data: Path, _glove: Path | None) -> str:
-    """Train through the server, while another bot answers 20 messages a second."""
+    """Train through the server, while another bot answers a message every 50 ms or so."""
     rows = []
     for task in (full(data, "ATIS"), few_shot(data, "BANKING77", 10), full(data, "BANKING77")):
         adaptive, texts = teach(client, task, None, "adaptive"), [t for t, _ in task.messages]
