@@ -101,18 +101,20 @@ def timing(client: Client, data: Path, split: Split) -> str:
         figures["Suggest after a change"].append(seconds(client.suggest_intents, bot))
     rows = [[name, f"{median(own):.2f} s"] for name, own in figures.items()]
 
-    # In turns of 3 s, so that each bears the writes of its own messages and the same noise.
+    # In pairs of turns, each long enough to bear the writes of its own messages.
     client.upsert_intents(bot, capture=True)
-    latencies: dict[bool, list[float]] = {True: [], False: []}
-    for turn in range(16):
-        capture = turn % 4 in (1, 2)
-        texts = [text for text, _ in task.messages[turn // 2 % 4 :: 4]][:700]
-        latencies[capture] += [seconds(client.classify, bot, t, capture=capture) for t in texts]
-        client.get_traffic(bot)  # It writes what is still unwritten.
-    on, off = (1000 * median(latencies[capture]) for capture in (True, False))
-    rows.append(
-        ["Median `Classify`, captured and not", f"{on:.2f} and {off:.2f} ms, {on / off - 1:+.1%}"]
-    )
+    changes = []
+    for pair in range(20):
+        texts, medians = [text for text, _ in task.messages[pair % 8 :: 8]], {}
+        for capture in (True, False) if pair % 2 else (False, True):
+            medians[capture] = median(
+                seconds(client.classify, bot, t, capture=capture) for t in texts
+            )
+            client.get_traffic(bot)  # It writes what is still unwritten.
+        changes.append(medians[True] / medians[False] - 1)
+    spread = stdev(changes) / len(changes) ** 0.5
+    name = "What capturing adds to the median `Classify`, with its standard error"
+    rows.append([name, f"{mean(changes):+.1%} ± {spread:.1%}"])
     return table((f"With {total:,} captured messages", "Time"), rows)
 
 

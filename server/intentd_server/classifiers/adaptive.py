@@ -36,7 +36,7 @@ class Adaptive:
     ) -> None:
         self._spaces = spaces
         self._count = len(examples.names)
-        named, plain = examples.centroids(with_names=True), examples.centroids(with_names=False)
+        plain, named = examples.centroids()
         self._classifier = PrototypeIndex(spaces.classifier, named)
         self._detector = PrototypeIndex(spaces.detector, plain)
         # The space's own scale is a softmax temperature. We want distances between unit vectors.

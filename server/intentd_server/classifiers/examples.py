@@ -52,12 +52,10 @@ class Examples:
     def meanings(self, rows: slice | Ints) -> Floats:
         return self.vectors[rows, : self.dimension].astype(np.float32)
 
-    def centroids(self, *, with_names: bool) -> Floats:
-        """Each intent's mean meaning. (K, D)."""
+    def centroids(self) -> tuple[Floats, Floats]:
+        """Each intent's mean meaning, (K, D): without its name, and with it."""
         bounds = np.searchsorted(self.labels[: self.taught], np.arange(len(self.names) + 1))
         own = np.split(self.vectors[:, : self.dimension], bounds[1:])[:-1]
         sums = np.array([rows.sum(axis=0, dtype=np.float32) for rows in own])
-        if with_names:
-            sums += self.meanings(slice(self.taught, None))
-        means: Floats = sums / (np.diff(bounds) + with_names)[:, None].astype(np.float32)
-        return means
+        sizes = np.diff(bounds)[:, None].astype(np.float32)
+        return sums / sizes, (sums + self.meanings(slice(self.taught, None))) / (sizes + 1)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 import regex
 from rapidfuzz import process
@@ -24,7 +25,11 @@ class Speller:
     """Mends a word that neither the bot nor the encoder knows, if one slip from a bot's word."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        counts = Counter(word for text in texts for word in _WORD.findall(fold(text)))
+        counts = Counter[str]()
+        # Each distinct piece is searched once: most of a bot's words are repeats.
+        for piece, count in Counter(chain.from_iterable(fold(t).split() for t in texts)).items():
+            for word in _WORD.findall(piece):
+                counts[word] += count
         # By first letter, which is rarely the slip and often the sense: activate, deactivate.
         self._words: dict[str, list[str]] = defaultdict(list)
         for word, _ in counts.most_common(_MAX_WORDS):

@@ -39,7 +39,7 @@ def fit_exact(rows: Rows, classes: int) -> RidgeFit:
     whiten = _inverse_root(_plus_diagonal(rows.kernel, rows.ridge + NUGGET))
     targets = np.eye(classes, dtype=np.float32)[rows.labels]
     weights = whiten.T @ (whiten @ targets)
-    return RidgeFit(weights, targets - weights / np.square(whiten).sum(axis=0)[:, None])
+    return RidgeFit(weights, targets - weights / np.einsum("ij,ij->j", whiten, whiten)[:, None])
 
 
 def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit:
