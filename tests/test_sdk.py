@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 
 import grpc
 import pytest
@@ -103,6 +104,11 @@ class Flaky(pb_grpc.IntentServiceServicer):
             context.abort(grpc.StatusCode.UNAVAILABLE, "restarting")
         return pb.UpsertIntentsResponse(result=pb.WriteResult(revision=5))
 
+    def StreamClassify(self, requests, context):
+        for request in islice(requests, 2):  # Then it ends with OK, whatever is unanswered.
+            answer = pb.ClassifyResponse(intent=request.message.text)
+            yield pb.StreamClassifyResponse(outcome=pb.Outcome(answer=answer))
+
     def Classify(self, request, context):
         return pb.ClassifyResponse(psi=context.time_remaining())
 
@@ -127,6 +133,11 @@ def test_a_retried_write_keeps_its_request_id_and_reads_have_a_deadline():
     request_id = flaky.seen[0][0]
     assert request_id
     assert flaky.seen == [(request_id, "bot")] * 3
+
+
+def test_a_stream_that_ends_early_without_an_error_loses_no_message():
+    with serving(Flaky()) as address, Client(address) as client:
+        assert [r.intent for r in client.stream_classify("bot", list("abcde"))] == list("abcde")
 
 
 def test_no_server_and_a_silent_server_give_errors_with_remedies():

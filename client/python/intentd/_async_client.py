@@ -85,6 +85,7 @@ class AsyncClient(BaseClient):
                     async for response in stream:
                         yield unanswered.receive(response)
                         attempts.succeeded()
+                    unanswered.check_finished()
                     break
                 except grpc.RpcError as error:
                     await asyncio.sleep(attempts.pause_after(error))

@@ -82,6 +82,7 @@ class Client(BaseClient):
                 for response in stream:
                     yield unanswered.receive(response)
                     attempts.succeeded()
+                unanswered.check_finished()
                 break
             except grpc.RpcError as error:
                 time.sleep(attempts.pause_after(error))

@@ -4,6 +4,8 @@ import asyncio
 import threading
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 
+import grpc
+
 from intentd._errors import IntentdError, InvalidArgumentError
 from intentd._messages import Exchange
 from intentd._revisions import Revisions
@@ -32,6 +34,13 @@ class _Unanswered:
         self._answered += 1
         self._revisions.note(response.bot_id, response.outcome.answer.revision)
         return self._exchange.receive(response.outcome)
+
+    def check_finished(self) -> None:
+        """A server that is stopping, or its proxy, may end a stream early and call that success."""
+        if self._requests or not self._ended:
+            raise grpc.aio.AioRpcError(
+                grpc.StatusCode.UNAVAILABLE, grpc.aio.Metadata(), grpc.aio.Metadata(), "Cut short."
+            )
 
     def _add(self, item: Item) -> None:
         request = pb.StreamClassifyRequest(message=self._exchange.send(item))

@@ -1,6 +1,7 @@
 /** Messages on their way to the server, and their answers on the way back. */
 
 import { once } from "node:events";
+import { status } from "@grpc/grpc-js";
 import { count, text, textList } from "./arguments.js";
 import type { Channel } from "./channel.js";
 import { fromStatus, IntentdError, InvalidArgumentError } from "./errors.js";
@@ -139,7 +140,9 @@ export async function* stream(
           attempts.succeeded();
           yield exchange.receive(sent, outcome);
         }
-        break;
+        if (end && !unanswered.size) break;
+        // A server that is stopping, or its proxy, may end a stream early and call that success.
+        throw { code: status.UNAVAILABLE, details: "Cut short." };
       } catch (error) {
         open = false;
         await attempts.pauseAfter(error);
