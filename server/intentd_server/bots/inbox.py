@@ -107,8 +107,7 @@ class Inbox:
         return suggestions
 
     async def hours(self, bot_id: str) -> list[Hour]:
-        await self._recorder.flush(bot_id)
-        return await self._workers.reads.run(self._store.hours, await self._catalog.summary(bot_id))
+        return await self._workers.reads.run(self._store.hours, await self._summary(bot_id))
 
     async def purge(self, bot_id: str) -> int:
         await self._summary(bot_id)

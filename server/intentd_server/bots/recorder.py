@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import logging
 import time
 from contextlib import suppress
 
@@ -15,8 +14,6 @@ from intentd_server.limits import EXAMPLE_CHARACTERS
 from intentd_server.store.schema import WAITING
 from intentd_server.store.traffic_store import Assessment, Captured, TrafficStore
 from intentd_server.text import canonical
-
-logger = logging.getLogger(__name__)
 
 RANKED = 3
 _FLUSH_SECONDS = 2.0

@@ -1,6 +1,5 @@
 """Opening a store: an SQLite file that has one owner, or a PostgreSQL database that is shared."""
 
-import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -15,8 +14,6 @@ from filelock import FileLock, Timeout
 
 from intentd_server.errors import SetupError
 from intentd_server.store.database import Database
-
-logger = logging.getLogger(__name__)
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x696E74656E7464  # "intentd"
