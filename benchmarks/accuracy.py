@@ -22,11 +22,11 @@ from benchmarks.local_server import LocalServer
 from benchmarks.refit import OVERLAPPING, refit
 from benchmarks.running import ask, judged, teach
 from intentd import Result
-from intentd_server.classifiers.learned import Learned
-from intentd_server.classifiers.model import METHODS
 from intentd_server.encoders.adapter import Adapter
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.evaluation.metrics import Judged, score
+from intentd_server.nlu.intents.meta_weights import MetaWeights
+from intentd_server.nlu.intents.model import METHODS
 from intentd_server.weights_file import SHIPPED
 
 WORK = Path(__file__).with_name(".work")
@@ -40,7 +40,7 @@ def variant_files(data: Path, encoder: str) -> dict[str, Path]:
     for source in OVERLAPPING:
         if not files[source].exists():
             refit(data, encoder, files[source], without=source)
-    learned = Learned.read(shipped)
+    learned = MetaWeights.read(shipped)
     identity = np.eye(learned.spaces.dimension, dtype=np.float32)
     spaces = replace(learned.spaces, classifier=identity, detector=identity)
     adapter = Adapter.for_model(learned.weights_digest, [shipped])

@@ -18,9 +18,9 @@ from benchmarks.local_server import LocalServer
 from benchmarks.running import judge, percent, table, teach
 from benchmarks.timing import seconds
 from intentd import Client
-from intentd_server.bots.recorder import message_id
+from intentd_server.domain.limits import CAPTURED_MESSAGES, MESSAGES_PER_BATCH
 from intentd_server.evaluation.metrics import score
-from intentd_server.limits import CAPTURED_MESSAGES, MESSAGES_PER_BATCH
+from intentd_server.review.recorder import message_id
 
 SEEDS = range(5)
 TRAFFIC, LABELS, PAGE = 3_000, 300, 50

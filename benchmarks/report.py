@@ -12,9 +12,9 @@ from typing import Any
 from benchmarks.conversation import KINDS
 from benchmarks.datasets import HINT3_BOTS, HOME_LANGUAGES, XSID_LANGUAGES, Task
 from benchmarks.running import percent, table
-from intentd_server.classifiers.model import METHODS
 from intentd_server.encoders.catalog import BUILT_IN
-from intentd_server.text import canonical
+from intentd_server.nlu.intents.model import METHODS
+from intentd_server.text.folding import canonical
 
 Record = dict[str, Any]
 System = tuple[str, str]

@@ -5,8 +5,8 @@ from uuid import uuid4
 
 from benchmarks.datasets import Task
 from intentd import Client, IntentdError, Result
+from intentd_server.domain.limits import MESSAGES_PER_BATCH
 from intentd_server.evaluation.metrics import Judged
-from intentd_server.limits import MESSAGES_PER_BATCH
 
 
 def teach(client: Client, task: Task, encoder: str | None, method: str | None) -> str:

@@ -14,14 +14,14 @@ from benchmarks.datasets import full
 from benchmarks.local_server import LocalServer
 from benchmarks.running import percent, table
 from benchmarks.timing import seconds
-from intentd_server.bot import Content
-from intentd_server.classifiers.adaptive import Adaptive
-from intentd_server.classifiers.examples import Examples, texts_to_embed
-from intentd_server.classifiers.learned import Learned
-from intentd_server.classifiers.regression import MAX_LANDMARKS
+from intentd_server.domain.bot import Content
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.onnx_runner import open_exported
+from intentd_server.nlu.intents.adaptive import Adaptive
+from intentd_server.nlu.intents.examples import Examples, texts_to_embed
+from intentd_server.nlu.intents.meta_weights import MetaWeights
+from intentd_server.nlu.intents.regression import MAX_LANDMARKS
 from intentd_server.training.embedding_cache import embed_all
 from intentd_server.weights_file import SHIPPED
 
@@ -71,7 +71,7 @@ def landmarks_against_exact(data: Path) -> str:
     messages = [text for text, _ in task.messages]
     encoder = open_exported(asyncio.run(exported(BUILT_IN["english"], cache)))
     vectors = embed_all(encoder, [*texts_to_embed(content), *messages], cache)
-    spaces = Learned.read(SHIPPED / "english.safetensors").spaces
+    spaces = MetaWeights.read(SHIPPED / "english.safetensors").spaces
     examples = Examples.of(content, vectors, spaces.dimension)
     rows = []
     for limit in (MAX_LANDMARKS, len(examples.texts)):

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from intentd_server.bots.building import Builder
-from intentd_server.bots.trainer import Trainer
 from intentd_server.cli.main import main
+from intentd_server.jobs.trainer import Trainer
+from intentd_server.serving.building import Builder
 
 
 def make_faulty(owner, name):

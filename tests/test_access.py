@@ -23,8 +23,8 @@ from intentd import (
     UnavailableError,
 )
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.errors import OverloadedError, UnauthenticatedError
-from intentd_server.key import Key
+from intentd_server.domain.errors import OverloadedError, UnauthenticatedError
+from intentd_server.domain.key import Key
 from intentd_server.store import key_store
 from intentd_server.store.opening import open_database
 from tests.conftest import SHOP, http, run_cli

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from benchmarks.refit import CORPUS
 from intentd_server.arrays import PURPOSE_WIDTH, STANCES
-from intentd_server.classifiers.kernel import Landmarks
-from intentd_server.classifiers.learned import Spaces
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.encoders.adapter import Adapter, packed_delta
-from intentd_server.errors import InvalidInputError
+from intentd_server.nlu.intents.kernel import Landmarks
+from intentd_server.nlu.intents.meta_weights import Spaces
 from intentd_server.training.actions import ACTIONS, OPPOSED, codebook
 from intentd_server.training.grammar import Grammar
 from intentd_server.training.head_training import new_head

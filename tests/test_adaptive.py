@@ -8,18 +8,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intentd_server.bot import Content
-from intentd_server.classifiers.adaptive import Adaptive
-from intentd_server.classifiers.examples import Examples, texts_to_embed
-from intentd_server.classifiers.learned import Learned
-from intentd_server.classifiers.ngrams import NgramIndex
-from intentd_server.classifiers.ridge import NUGGET, Rows, fit_exact, fit_ridge
-from intentd_server.text import canonical, name_phrase
+from intentd_server.domain.bot import Content
+from intentd_server.nlu.intents.adaptive import Adaptive
+from intentd_server.nlu.intents.examples import Examples, texts_to_embed
+from intentd_server.nlu.intents.meta_weights import MetaWeights
+from intentd_server.nlu.intents.ngrams import NgramIndex
+from intentd_server.nlu.intents.ridge import NUGGET, Rows, fit_exact, fit_ridge
+from intentd_server.text.folding import canonical, name_phrase
 
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("intentd_server.classifiers.ridge._LAPACK_ROWS", 7)
+    monkeypatch.setattr("intentd_server.nlu.intents.ridge._LAPACK_ROWS", 7)
 
 
 def problem(seed, count=30):
@@ -98,7 +98,7 @@ def test_a_bot_with_more_examples_than_landmarks_still_tells_its_intents_apart(e
     intents = {n: tuple(f.format(t) for f in own for t in things) for n, own in frames.items()}
     content = Content(intents, ("nice weather",))
     vectors = {text: english.vectors([text])[0] for text in texts_to_embed(content)}
-    spaces = Learned.shipped(english.manifest.weights_digest).spaces
+    spaces = MetaWeights.shipped(english.manifest.weights_digest).spaces
     method = Adaptive(Examples.of(content, vectors, spaces.dimension), spaces, max_landmarks=16)
     messages = ["please cancel the booking", "what does a parcel cost", "where is the parcel"]
     evidence = method.evidence(messages, np.array(english.vectors(messages)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from intentd import InvalidArgumentError, Message, NotFoundError
-from intentd_server.classifiers.spaces import ALPHA
+from intentd_server.nlu.intents.spaces import ALPHA
 from tests.conftest import SHOP
 
 MESSAGES = ["my package has not arrived", "refund please", "open today?", "what is a quasar", ""]

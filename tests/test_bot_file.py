@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intentd_server.bot import Content
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.bot import Content
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.bot_file import dump_bot_file
 from intentd_server.formats.reading import read_bot
 

@@ -10,9 +10,9 @@ import torch
 
 from benchmarks.local_server import LocalServer
 from intentd import DeadlineExceededError, TrainingError
+from intentd_server.domain.errors import SetupError
 from intentd_server.encoders.onnx_runner import session
 from intentd_server.encoders.word_vectors import Glove
-from intentd_server.errors import SetupError
 from intentd_server.training.capsule_network import TransformerCapsule, route, squash
 from intentd_server.training.capsule_training import padded, write_onnx
 from tests.conftest import SHOP, eventually, run_cli

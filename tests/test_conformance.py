@@ -22,8 +22,8 @@ from benchmarks.local_server import LocalServer
 from intentd import AsyncClient, Client, IntentdError, Message
 from intentd._errors import from_status
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.bot import Bot, Content, Settings, WriteResult
-from intentd_server.bots.recorder import message_id
+from intentd_server.domain.bot import Bot, Content, Settings, WriteResult
+from intentd_server.review.recorder import message_id
 from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.opening import open_database
 from intentd_server.store.receipts import Receipt

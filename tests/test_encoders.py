@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models
 
 from benchmarks.local_server import LocalServer
 from intentd_server.arrays import PURPOSE_WIDTH
-from intentd_server.classifiers.learned import Learned
+from intentd_server.domain.errors import SetupError
 from intentd_server.encoders import export, torch_model
 from intentd_server.encoders.adapter import Adapter, adapter_files
 from intentd_server.encoders.cache import exported
@@ -19,8 +19,8 @@ from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.encoders.torch_runner import open_on_device
 from intentd_server.encoders.vocabulary import for_folded_text
-from intentd_server.errors import SetupError
-from intentd_server.text import encoder_input, fold, says_nothing
+from intentd_server.nlu.intents.meta_weights import MetaWeights
+from intentd_server.text.folding import encoder_input, fold, says_nothing
 from intentd_server.weights_file import SHIPPED
 from tests.conftest import CACHE
 
@@ -130,7 +130,7 @@ def test_a_model_that_fails_the_int8_check_runs_in_fp32(tiny_model, tmp_path, mo
     [("english", 384), ("multilingual", 384), ("accurate", 768), ("distiluse", 512)],
 )
 def test_spaces_ship_for_every_built_in_encoder(alias, width):
-    learned = Learned.read(SHIPPED / f"{alias}.safetensors")
+    learned = MetaWeights.read(SHIPPED / f"{alias}.safetensors")
     assert learned.spaces.classifier.shape == (width, 256)
     assert learned.spaces.detector.shape == (width, 512)
     assert learned.spaces.has_purpose == (alias != "distiluse")

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from benchmarks.local_server import LocalServer
 from intentd import ConflictError, InvalidArgumentError, NotFoundError
-from intentd_server.bots.cards import mask_cards
+from intentd_server.review.cards import mask_cards
 from intentd_server.store.opening import open_database
 from intentd_server.store.schema import metadata
 from tests.conftest import SHOP, run_cli

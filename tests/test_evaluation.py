@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 
 from intentd import InvalidArgumentError, NotFoundError
-from intentd_server.bot import Content
+from intentd_server.domain.bot import Content
 from intentd_server.evaluation.folds import folds
 from intentd_server.evaluation.metrics import Judged
 from intentd_server.evaluation.summary import summarise

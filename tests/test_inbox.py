@@ -9,7 +9,7 @@ import pytest
 from benchmarks.local_server import LocalServer
 from intentd import ConflictError, InvalidArgumentError, NotFoundError
 from intentd_server.arrays import unit
-from intentd_server.classifiers import grouping
+from intentd_server.review import grouping
 from tests.conftest import SHOP, eventually
 
 PASSWORD = [

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from benchmarks.drills.large_input import filled, zipped
 from intentd import ResourceExhaustedError
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.json_size import check_json_size
 from intentd_server.formats.reading import read_bot

@@ -10,12 +10,12 @@ from safetensors.numpy import save_file
 
 from benchmarks.local_server import LocalServer
 from benchmarks.refit import CORPUS
-from intentd_server.bot import Content
-from intentd_server.classifiers.learned import Learned
+from intentd_server.domain.bot import Content
 from intentd_server.encoders.adapter import Adapter
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.formats.bot_file import dump_bot_file
+from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.training.adapting import AdaptedEncoder, Base
 from tests.conftest import SHOP, run_cli
 
@@ -49,7 +49,7 @@ def test_training_is_seeded_shows_progress_and_can_be_served(corpus, tiny_option
         ran = run_cli("meta-train", corpus, "--encoder", "tiny", "-o", file, *sizes, *tiny_options)
         assert ran.returncode == 0, ran.stderr
     assert "Training the detector" in ran.stderr
-    first, second = map(Learned.read, files)
+    first, second = map(MetaWeights.read, files)
     assert np.array_equal(first.spaces.detector, second.spaces.detector)
     assert np.array_equal(first.gates["adaptive"].weight, second.gates["adaptive"].weight)
 
@@ -79,7 +79,7 @@ def test_an_adapter_is_trained_from_a_seed_and_served_as_it_was_trained(
         command = "meta-train", corpus, "--encoder", "tiny", "-o", file
         ran = run_cli(*command, *options, *sizes, *tiny_options)
         assert ran.returncode == 0, ran.stderr
-    first, second = map(Learned.read, files)
+    first, second = map(MetaWeights.read, files)
     assert first.adapter_digest == second.adapter_digest != ""
 
     served = open_exported(asyncio.run(exported(str(tiny_model), cache, own_weights=files[0])))
@@ -91,7 +91,7 @@ def test_an_adapter_is_trained_from_a_seed_and_served_as_it_was_trained(
 
 def test_weights_of_format_1_still_serve_their_plain_model(tiny_options, tiny_model, tmp_path):
     plain = open_exported(asyncio.run(exported(str(tiny_model), Path(tiny_options[-1]))))
-    learned = Learned.untrained(np.array(plain.vectors(SHOP["refund"])), 32)
+    learned = MetaWeights.untrained(np.array(plain.vectors(SHOP["refund"])), 32)
     parts = {"spaces": learned.spaces, **learned.gates}
     tensors = {
         f"{owner}.{name}": value

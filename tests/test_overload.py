@@ -14,8 +14,8 @@ from benchmarks.local_server import LocalServer
 from intentd import ResourceExhaustedError
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
-from intentd_server.bots.message_queue import MessageQueue
-from intentd_server.errors import OverloadedError
+from intentd_server.domain.errors import OverloadedError
+from intentd_server.serving.message_queue import MessageQueue
 from tests.conftest import SHOP, eventually, http
 
 
@@ -61,7 +61,7 @@ def test_a_flood_is_refused_at_the_door_and_others_are_not():
         with pytest.raises(OverloadedError, match=r"Retry in 0\.05 s"):
             _ = [messages.submit("flood", "a").cancel() for _ in range(1_000)]
         assert messages.depth < 30
-        others = messages.submit("other", "b"), messages.submit("stream", "a", patient=True)
+        others = messages.submit("other", "b"), messages.submit("stream", "a", no_deadline=True)
         go.set()
         await asyncio.gather(*others)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from intentd_server.classifiers.spaces import ALPHA, PrototypeIndex
+from intentd_server.nlu.intents.spaces import ALPHA, PrototypeIndex
 from intentd_server.training import losses
 from intentd_server.training.episodes import Corpus, sample_episode
 from intentd_server.training.meta_dataset import (

@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from intentd import ConflictError, InvalidArgumentError, read_files
-from intentd_server.bot import Content
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.bot import Content
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.platforms.rasa import dump_rasa
 from intentd_server.formats.reading import read_bot

@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 
 from benchmarks.local_server import LocalServer
-from intentd_server.bot import Content
-from intentd_server.bots.encoder_choice import automatic_encoder
+from intentd_server.authoring.encoder_choice import automatic_encoder
+from intentd_server.domain.bot import Content
 from tests.conftest import SHOP, run_cli
 
 HEBREW = {

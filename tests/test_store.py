@@ -19,18 +19,18 @@ from alembic.migration import MigrationContext
 
 from benchmarks.local_postgres import free_port
 from benchmarks.local_server import LocalServer
-from intentd_server.bots import building
-from intentd_server.bots.edits import Edit, apply
-from intentd_server.bots.encoder_pool import EncoderConfig
-from intentd_server.bots.reader import Message
-from intentd_server.bots.service import ServiceConfig, running_service
-from intentd_server.bots.writer import Target
-from intentd_server.classifiers import regression
-from intentd_server.classifiers.answer import Options
+from intentd_server.authoring.edits import Edit, apply
+from intentd_server.authoring.writer import Target
+from intentd_server.domain.errors import SetupError, StoreError
+from intentd_server.domain.key import OPERATOR, Key
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.encoder import Encoder
-from intentd_server.errors import SetupError, StoreError
-from intentd_server.key import OPERATOR, Key
+from intentd_server.nlu.answer import Options
+from intentd_server.nlu.intents import regression
+from intentd_server.service import ServiceConfig, running_service
+from intentd_server.serving import building
+from intentd_server.serving.classifier import Message
+from intentd_server.serving.encoder_pool import EncoderConfig
 from intentd_server.store import history, postgresql
 from intentd_server.store.bot_store import BotStore
 from intentd_server.store.opening import described, open_database
@@ -147,7 +147,7 @@ def test_a_large_bot_is_not_fitted_again_after_a_restart(database, monkeypatch):
     answers = []
 
     async def ask(service):
-        reply = await service.reader.classify(Message("bot", "hello there", Options()), "test")
+        reply = await service.classifier.classify(Message("bot", "hello there", Options()), "test")
         answers.append(reply.answer[:3])
 
     async def teach(service):
@@ -380,8 +380,8 @@ def test_a_revision_that_a_restore_undid_is_not_looked_for_on_every_message(data
         monkeypatch.setattr(BotStore, "summary", lambda *a: reads.append(a) or summary(*a))
         message = Message("bot", "hello", Options(), min_revision=9)
         for _ in range(5):
-            assert (await service.reader.classify(message, "test")).bot.revision == 1
-            await service.reader.classify_batch([message])
+            assert (await service.classifier.classify(message, "test")).bot.revision == 1
+            await service.classifier.classify_batch([message])
         assert len(reads) == database.shared
 
     with_service(database, scenario)

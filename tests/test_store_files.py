@@ -15,8 +15,8 @@ import pytest
 
 from benchmarks.local_server import COMMAND, LocalServer, environment
 from intentd import UnavailableError
-from intentd_server.bot import Bot, Content, Settings, WriteResult
-from intentd_server.errors import SetupError
+from intentd_server.domain.bot import Bot, Content, Settings, WriteResult
+from intentd_server.domain.errors import SetupError
 from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.copying import back_up
 from intentd_server.store.opening import open_database

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intentd import read_files
-from intentd_server.bot import Content
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.bot import Content
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.reading import read_bot, read_messages
 from intentd_server.formats.tables import dump_csv

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from intentd_server.child import child_process
-from intentd_server.errors import InvalidInputError, OverloadedError
+from intentd_server.domain.errors import InvalidInputError, OverloadedError
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from intentd_server.errors import SetupError
+from intentd_server.domain.errors import SetupError
 
-SHIPPED = Path(__file__).parent / "classifiers/weights"
+SHIPPED = Path(__file__).parent / "weights"
 # Format 1 has no adapter, and none of the tensors and gate features that need a stance head.
 FORMAT = "2"
 _READABLE = ("1", FORMAT)

@@ -5,19 +5,19 @@ from importlib.metadata import version
 from pathlib import PurePath
 
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server import limits
 from intentd_server.api import convert
 from intentd_server.api.convert_evaluation import evaluation
 from intentd_server.api.rules import require_role, rpc
-from intentd_server.bot import BotWarning, Row
-from intentd_server.bots.edits import Edit
-from intentd_server.bots.evaluator import DEFAULT_PRECISION
-from intentd_server.bots.service import Service
-from intentd_server.classifiers.model import ALL_METHODS, DEFAULT_METHOD
-from intentd_server.errors import InvalidInputError
+from intentd_server.authoring.edits import Edit
+from intentd_server.authoring.evaluator import DEFAULT_PRECISION
+from intentd_server.domain import limits
+from intentd_server.domain.bot import BotWarning, Row
+from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.key import Key
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.reading import Upload, read_upload
-from intentd_server.key import Key
+from intentd_server.nlu.intents.model import ALL_METHODS, DEFAULT_METHOD
+from intentd_server.service import Service
 
 
 class BotCalls:

@@ -11,13 +11,13 @@ from aiohttp import web
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
-from intentd_server import limits
 from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import Gateway, Method
 from intentd_server.api.metrics import Metrics
 from intentd_server.api.status import retry_after, status_of, trailers
-from intentd_server.bots.workers import Workers
-from intentd_server.errors import InvalidInputError, OverloadedError
+from intentd_server.domain import limits
+from intentd_server.domain.errors import InvalidInputError, OverloadedError
+from intentd_server.workers import Workers
 
 _JSON, _PROTO = "application/json", "application/proto"
 # JSON carries files as base64.

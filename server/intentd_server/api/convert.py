@@ -8,14 +8,14 @@ from google.protobuf.message import Message as ProtoMessage
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api.status import reason, retry_after, status_of
-from intentd_server.bot import Summary, Texts, WriteResult
-from intentd_server.bots.catalog import Description
-from intentd_server.bots.edits import Edit, Mode
-from intentd_server.bots.reader import Message, Reply
-from intentd_server.bots.writer import Target
-from intentd_server.classifiers.answer import DEFAULT_TOP_K, Options
-from intentd_server.errors import InvalidInputError, quoted
-from intentd_server.key import Key
+from intentd_server.authoring.edits import Edit, Mode
+from intentd_server.authoring.lookup import Description
+from intentd_server.authoring.writer import Target
+from intentd_server.domain.bot import Summary, Texts, WriteResult
+from intentd_server.domain.errors import InvalidInputError, quoted
+from intentd_server.domain.key import Key
+from intentd_server.nlu.answer import DEFAULT_TOP_K, Options
+from intentd_server.serving.classifier import Message, Reply
 
 _MODES: dict[int, Mode | None] = {
     pb.UPSERT_MODE_UNSPECIFIED: None,

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.bots.evaluator import Evaluation
+from intentd_server.authoring.evaluator import Evaluation
 from intentd_server.evaluation.summary import is_suspect
 
 

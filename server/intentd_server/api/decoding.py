@@ -3,9 +3,9 @@
 from google.protobuf.message import DecodeError, Message
 
 from intentd_server.api import json_requests, wire
-from intentd_server.bots.workers import Workers
-from intentd_server.errors import InvalidInputError
-from intentd_server.key import Key
+from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.key import Key
+from intentd_server.workers import Workers
 
 # Up to these sizes, even a request of nothing but empty entries is decoded in a moment.
 _ON_THE_LOOP_BYTES = 2**12

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.access.keyring import Keyring
+from intentd_server.access.quotas import Rates, Slots
 from intentd_server.api.bot_calls import BotCalls
 from intentd_server.api.inbox_calls import InboxCalls
 from intentd_server.api.key_calls import KeyCalls
-from intentd_server.api.keyring import Keyring
 from intentd_server.api.message_calls import MessageCalls
-from intentd_server.api.quotas import Rates, Slots
 from intentd_server.api.rules import Rule, require_bot, require_role
-from intentd_server.bots.service import Service
-from intentd_server.key import Key
+from intentd_server.domain.key import Key
+from intentd_server.service import Service
 
 SERVICE = pb.DESCRIPTOR.services_by_name["IntentService"]
 
@@ -47,7 +47,7 @@ class Gateway:
         self._heavy = Slots(_HEAVY_CALLS, "writes, batches and large reads", 1.0)
         self.streams = Slots(quotas.max_streams, "streams", 1.0)
         parts = (
-            MessageCalls(service.reader, self._rates),
+            MessageCalls(service.classifier, self._rates),
             BotCalls(service),
             InboxCalls(service.inbox, service.eraser),
             KeyCalls(keyring, self._rates),

@@ -11,15 +11,15 @@ from google.protobuf.message import Message
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
-from intentd_server import limits
+from intentd_server.access.keyring import Keyring
 from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import SERVICE, Gateway, Method
-from intentd_server.api.keyring import Keyring
 from intentd_server.api.listening import Listening
 from intentd_server.api.metrics import MethodMetrics, Metrics
 from intentd_server.api.status import status_of, trailers
 from intentd_server.api.stopping import Health, Reflection, Stopping, StreamStoppedError
-from intentd_server.errors import InvalidInputError, ServiceError, SetupError
+from intentd_server.domain import limits
+from intentd_server.domain.errors import InvalidInputError, ServiceError, SetupError
 
 Context = grpc.aio.ServicerContext[Any, Any]
 

@@ -11,16 +11,16 @@ import grpc
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from intentd_server.access.keyring import Keyring, is_loopback
 from intentd_server.api.connect import Connect, error_response
 from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import SERVICE, Gateway
-from intentd_server.api.keyring import Keyring, is_loopback
 from intentd_server.api.listening import DEFAULT_HTTP_PORT, Listening
 from intentd_server.api.metrics import Metrics
 from intentd_server.api.status import status_of
-from intentd_server.bots.workers import Workers
-from intentd_server.errors import PermissionDeniedError, ServiceError, SetupError
-from intentd_server.key import ALL_BOTS
+from intentd_server.domain.errors import PermissionDeniedError, ServiceError, SetupError
+from intentd_server.domain.key import ALL_BOTS
+from intentd_server.workers import Workers
 
 logger = logging.getLogger(__name__)
 

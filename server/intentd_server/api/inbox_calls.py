@@ -3,11 +3,11 @@
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert
 from intentd_server.api.rules import rpc
-from intentd_server.bots.erasing import Eraser
-from intentd_server.bots.inbox import Inbox, Label
-from intentd_server.bots.search import Search
-from intentd_server.errors import InvalidInputError
-from intentd_server.key import Key
+from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.key import Key
+from intentd_server.review.erasing import Eraser
+from intentd_server.review.inbox import Inbox, Label
+from intentd_server.review.search import Search
 from intentd_server.store.traffic_store import Captured
 
 _TYPICAL = 10

@@ -6,9 +6,9 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server import limits
 from intentd_server.api import wire
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain import limits
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.json_size import check_json_size
 
 _PIECE_BYTES = 2**18

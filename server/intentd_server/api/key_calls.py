@@ -3,11 +3,11 @@
 import math
 
 from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.access.keyring import Keyring
+from intentd_server.access.quotas import Rates
 from intentd_server.api.convert import given
-from intentd_server.api.keyring import Keyring
-from intentd_server.api.quotas import Rates
 from intentd_server.api.rules import rpc
-from intentd_server.key import Key
+from intentd_server.domain.key import Key
 
 
 class KeyCalls:

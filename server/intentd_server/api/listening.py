@@ -4,7 +4,7 @@ import ssl
 from dataclasses import dataclass
 from pathlib import Path
 
-from intentd_server.errors import SetupError
+from intentd_server.domain.errors import SetupError
 
 DEFAULT_HTTP_PORT = 8080
 

@@ -5,13 +5,13 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server import limits
+from intentd_server.access.quotas import Rates
 from intentd_server.api import convert
-from intentd_server.api.quotas import Rates
 from intentd_server.api.rules import require_bot, require_role, rpc
-from intentd_server.bots.reader import Message, Reader, Reply
-from intentd_server.errors import ServiceError
-from intentd_server.key import Key
+from intentd_server.domain import limits
+from intentd_server.domain.errors import ServiceError
+from intentd_server.domain.key import Key
+from intentd_server.serving.classifier import Classifier, Message, Reply
 
 # Messages of one stream that are answered side by side. Past it we stop reading, so a caller
 # that never reads its answers cannot grow our memory.
@@ -20,13 +20,15 @@ _TURN_SECONDS = 0.002
 
 
 class MessageCalls:
-    def __init__(self, reader: Reader, rates: Rates) -> None:
-        self._reader = reader
+    def __init__(self, classifier: Classifier, rates: Rates) -> None:
+        self._classifier = classifier
         self._rates = rates
 
     @rpc("classify")
     async def Classify(self, request: pb.ClassifyRequest, key: Key) -> pb.ClassifyResponse:
-        return convert.response(await self._reader.classify(_message(request, key), key.root.id))
+        return convert.response(
+            await self._classifier.classify(_message(request, key), key.root.id)
+        )
 
     @rpc("classify", heavy=True)
     async def BatchClassify(
@@ -45,7 +47,7 @@ class MessageCalls:
             if time.monotonic() > turn_ends:  # Long texts or lists must not hold up other calls.
                 await asyncio.sleep(0)
                 turn_ends = time.monotonic() + _TURN_SECONDS
-        results = await self._reader.classify_batch(messages)
+        results = await self._classifier.classify_batch(messages)
         return pb.BatchClassifyResponse(outcomes=map(convert.outcome, results))
 
     @rpc("classify")
@@ -102,7 +104,9 @@ class MessageCalls:
         result: Reply | Exception
         try:
             # A stream is slowed, not refused. It queues apart from its key's single calls.
-            result = await self._reader.classify(message, (key.root.id, "streams"), patient=True)
+            result = await self._classifier.classify(
+                message, (key.root.id, "streams"), no_deadline=True
+            )
         except Exception as error:
             result = error
         return convert.outcome(result)

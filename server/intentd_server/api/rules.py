@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from intentd_server.errors import PermissionDeniedError, quoted
-from intentd_server.key import Key
+from intentd_server.domain.errors import PermissionDeniedError, quoted
+from intentd_server.domain.key import Key
 
 F = TypeVar("F", bound=Callable[..., Any])
 

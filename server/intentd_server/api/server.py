@@ -8,14 +8,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from intentd_server.access.keyring import Keyring, check_exposure
 from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import Gateway, Quotas
 from intentd_server.api.grpc_server import serving_grpc
 from intentd_server.api.http_server import serving_http
-from intentd_server.api.keyring import Keyring, check_exposure
 from intentd_server.api.listening import Listening
 from intentd_server.api.metrics import Metrics
-from intentd_server.bots.service import ServiceConfig, running_service
+from intentd_server.service import ServiceConfig, running_service
 from intentd_server.store.opening import described, is_url, open_database
 from intentd_server.store.store import Store
 

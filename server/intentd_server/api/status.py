@@ -5,7 +5,7 @@ import math
 
 import grpc
 
-from intentd_server import errors
+from intentd_server.domain import errors
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
 
-from intentd_server import limits
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain import limits
+from intentd_server.domain.errors import InvalidInputError
 
 Data = bytes | bytearray | memoryview
 

@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from intentd import Bot, Client, WriteResult, read_files
-from intentd_server import limits
-from intentd_server.bot import AUTO, Content
 from intentd_server.cli.options import FILE_OR_FOLDER, json_option, option, with_client
 from intentd_server.cli.output import counted, say, say_json, say_settings_changed, warn, write_file
 from intentd_server.cli.reading import with_read_options
+from intentd_server.domain import limits
+from intentd_server.domain.bot import AUTO, Content
 from intentd_server.formats.bot_file import dump_bot_file
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.platforms.rasa import dump_rasa

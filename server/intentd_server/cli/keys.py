@@ -8,7 +8,7 @@ import click
 from intentd import Client
 from intentd_server.cli.options import json_option, option, with_client
 from intentd_server.cli.output import say, say_json, say_table, warn
-from intentd_server.key import ALL_BOTS, ROLES
+from intentd_server.domain.key import ALL_BOTS, ROLES
 
 
 @click.group()

@@ -16,7 +16,7 @@ from intentd_server.cli import (
 )
 from intentd_server.cli.logs import start_logging
 from intentd_server.cli.output import printable
-from intentd_server.errors import ServiceError
+from intentd_server.domain.errors import ServiceError
 
 
 class _Commands(click.Group):

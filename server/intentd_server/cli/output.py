@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import click
 
 from intentd import WriteResult
-from intentd_server.bot import SettingChange
+from intentd_server.domain.bot import SettingChange
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 

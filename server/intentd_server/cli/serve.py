@@ -109,9 +109,9 @@ def _config(given: SimpleNamespace) -> "ServerConfig":
     from intentd_server.api.gateway import Quotas
     from intentd_server.api.listening import Listening, Tls
     from intentd_server.api.server import ServerConfig
-    from intentd_server.bots.encoder_pool import EncoderConfig
-    from intentd_server.bots.service import ServiceConfig
     from intentd_server.cpu import usable_cores
+    from intentd_server.service import ServiceConfig
+    from intentd_server.serving.encoder_pool import EncoderConfig
 
     pems = given.tls_key, given.tls_cert, given.tls_client_ca
     if any(pems) and not all(pems[:2]):

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Self
 
 from intentd_server.child import child_process
+from intentd_server.domain.errors import SetupError
 from intentd_server.encoders import sealed
 from intentd_server.encoders.adapter import adapter_digest, adapter_files
-from intentd_server.errors import SetupError
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Manifest:
     """What an export found out about its model."""
 
     weights_digest: str
-    """Of the torch weights. Learned spaces belong to these, whatever the precision."""
+    """Of the torch weights. MetaWeights spaces belong to these, whatever the precision."""
     files_digest: str
     """Of the ONNX graph and the tokenizer as they are served."""
     dimension: int

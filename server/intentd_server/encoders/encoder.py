@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from intentd_server.arrays import Embedding, Floats, Halves
 from intentd_server.encoders.cache import Manifest
 from intentd_server.groups import in_groups
-from intentd_server.text import NORMALISATION_VERSION, encoder_input
+from intentd_server.text.folding import NORMALISATION_VERSION, encoder_input
 
 Output = tuple[Halves, Floats | None]
 """A text's vector, and its layers if they were asked for."""

@@ -16,6 +16,7 @@ import onnx
 from tokenizers import Tokenizer
 
 from intentd_server.arrays import Floats
+from intentd_server.domain.errors import SetupError
 from intentd_server.encoders import torch_model
 from intentd_server.encoders.adapter import Adapter
 from intentd_server.encoders.cache import ERROR_FILE, MODEL_FILE, TOKENIZER_FILE, Manifest
@@ -24,7 +25,6 @@ from intentd_server.encoders.graph import Graph, Scheme
 from intentd_server.encoders.onnx_runner import OnnxRunner
 from intentd_server.encoders.probes import CALIBRATION, PROBES
 from intentd_server.encoders.vocabulary import for_folded_text
-from intentd_server.errors import SetupError
 
 # Quickest first, each with the least mean cosine to torch at which it is used. A model that
 # quantises badly is near 0.9.

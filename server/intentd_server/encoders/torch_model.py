@@ -8,9 +8,9 @@ import torch
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 
+from intentd_server.domain.errors import SetupError
 from intentd_server.encoders.adapter import Adapter
 from intentd_server.encoders.head import Head
-from intentd_server.errors import SetupError
 
 
 def load(name: str) -> SentenceTransformer:

@@ -9,13 +9,13 @@ from pathlib import Path
 import torch
 from sentence_transformers import SentenceTransformer
 
+from intentd_server.domain.errors import SetupError
 from intentd_server.encoders import torch_model
 from intentd_server.encoders.adapter import Adapter, adapter_files
 from intentd_server.encoders.cache import Manifest
 from intentd_server.encoders.encoder import Encoder, Output, in_batches
 from intentd_server.encoders.head import Head, tapped
 from intentd_server.encoders.vocabulary import for_folded_text
-from intentd_server.errors import SetupError
 
 _SHORTEST_ROW = 32
 # A GPU takes hardly longer for a full batch than for one text. A CPU does.

@@ -4,7 +4,7 @@ import json
 
 from tokenizers import Tokenizer
 
-from intentd_server.text import fold
+from intentd_server.text.folding import fold
 
 
 def for_folded_text(tokenizer: Tokenizer) -> Tokenizer:

@@ -13,10 +13,10 @@ import numpy as np
 import regex
 
 from intentd_server.arrays import Embedding, Floats, unit
+from intentd_server.domain.errors import SetupError
 from intentd_server.encoders import sealed
 from intentd_server.encoders.encoder import Encoder
-from intentd_server.errors import SetupError
-from intentd_server.text import fold
+from intentd_server.text.folding import fold
 
 MAX_WORDS = 64
 # A word, a clitic such as "n't" or "'s", or any other mark: Common Crawl's vectors are split so.

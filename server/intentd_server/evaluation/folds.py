@@ -4,8 +4,8 @@ import zlib
 from collections.abc import Iterator
 from itertools import count
 
-from intentd_server.bot import Content, Row, Texts
-from intentd_server.text import canonical
+from intentd_server.domain.bot import Content, Row, Texts
+from intentd_server.text.folding import canonical
 
 FOLDS = 5
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from intentd_server import limits
-from intentd_server.bot import AUTO, Content
-from intentd_server.errors import quoted
+from intentd_server.domain import limits
+from intentd_server.domain.bot import AUTO, Content
+from intentd_server.domain.errors import quoted
 from intentd_server.formats.draft import DEFAULT_SETTINGS, Draft, located
 from intentd_server.formats.yaml_tree import Node, dump_yaml
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from intentd_server import limits
-from intentd_server.bot import AUTO, Content
-from intentd_server.errors import InvalidInputError, quoted
-from intentd_server.text import canonical
+from intentd_server.domain import limits
+from intentd_server.domain.bot import AUTO, Content
+from intentd_server.domain.errors import InvalidInputError, quoted
+from intentd_server.text.folding import canonical
 
 BLANK_INTENTS = ("above", "skip", "out-of-domain")
 

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.draft import MAX_ROWS
 from intentd_server.formats.source import MAX_ROW_CHARACTERS, Source, parse_json, row_too_long
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
 
 # A million rows with a few columns each, or a platform's export of the largest bot.
 MAX_VALUES = 8_000_000

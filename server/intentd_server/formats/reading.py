@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats import bot_file, grids
 from intentd_server.formats.draft import Draft, ReadOptions
 from intentd_server.formats.platforms import amazon, dialogflow, microsoft, nlpjs, rasa, watson

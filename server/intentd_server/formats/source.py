@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import IO, Any, Self
 
-from intentd_server.errors import InvalidInputError, quoted
+from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.formats.json_size import check_json_size
 
 MAX_BYTES = 256 * 2**20

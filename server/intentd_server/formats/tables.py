@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from intentd_server.bot import Content
-from intentd_server.errors import InvalidInputError, quoted
+from intentd_server.domain.bot import Content
+from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.formats.draft import Draft, ReadOptions, listing
 from intentd_server.formats.grids import OUT_OF_DOMAIN_LABEL, Grid, as_cell
-from intentd_server.text import fold
+from intentd_server.text.folding import fold
 
 _TEXT = re.compile(
     r"(user|training|sample|example)?"

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from intentd_server.errors import InvalidInputError, quoted
+from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.formats.source import Source
 
 _MAX_DEPTH = 16

@@ -7,9 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from intentd_server.bot import Bot, Capture, Content, Settings, Summary
-from intentd_server.errors import OverloadedError, SupersededError
-from intentd_server.key import ALL_BOTS, OPERATOR, Key
+from intentd_server.domain.bot import Bot, Capture, Content, Settings, Summary
+from intentd_server.domain.errors import OverloadedError, SupersededError
+from intentd_server.domain.key import ALL_BOTS, OPERATOR, Key
 from intentd_server.store import history, receipts
 from intentd_server.store.changes import stamp_bot
 from intentd_server.store.content import read_content, write_content

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from intentd_server.errors import StoreError
+from intentd_server.domain.errors import StoreError
 from intentd_server.store.database import Database
 from intentd_server.store.schema import bots, counters
 

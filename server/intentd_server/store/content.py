@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from intentd_server.bot import Content, Texts
+from intentd_server.domain.bot import Content, Texts
 from intentd_server.store.database import each
 from intentd_server.store.schema import OUT_OF_DOMAIN, examples, intents
 

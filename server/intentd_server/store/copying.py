@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from intentd_server.errors import SetupError
+from intentd_server.domain.errors import SetupError
 from intentd_server.store.database import FAILURES, Database, cause_of
 from intentd_server.store.opening import described, open_database, open_to_fill
 from intentd_server.store.schema import api_keys, bots, counters, fits, metadata, trainings

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from intentd_server.errors import StoreError
+from intentd_server.domain.errors import StoreError
 
 logger = logging.getLogger(__name__)
 

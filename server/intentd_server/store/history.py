@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from intentd_server.bot import Bot, Content
+from intentd_server.domain.bot import Bot, Content
 from intentd_server.store.schema import revisions
 
 KEPT = 50

@@ -4,8 +4,8 @@ from dataclasses import fields
 
 import sqlalchemy as sa
 
-from intentd_server.errors import OverloadedError, UnauthenticatedError
-from intentd_server.key import Key
+from intentd_server.domain.errors import OverloadedError, UnauthenticatedError
+from intentd_server.domain.key import Key
 from intentd_server.store.changes import stamp_keys
 from intentd_server.store.database import Database
 from intentd_server.store.schema import api_keys, counters

@@ -7,7 +7,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
-from intentd_server.errors import SetupError
+from intentd_server.domain.errors import SetupError
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from filelock import Timeout
 
-from intentd_server.errors import SetupError
+from intentd_server.domain.errors import SetupError
 from intentd_server.store import postgresql
 from intentd_server.store.database import FAILURES, Database, cause_of
 from intentd_server.store.sqlite import files

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from intentd_server.errors import SetupError, StoreError
+from intentd_server.domain.errors import SetupError, StoreError
 from intentd_server.store.database import POOL, READERS, Database, sqlstate_of
 from intentd_server.store.migrating import migrate
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
-from intentd_server.bot import WriteResult
-from intentd_server.errors import SupersededError
+from intentd_server.domain.bot import WriteResult
+from intentd_server.domain.errors import SupersededError
 from intentd_server.store.database import upsert
 from intentd_server.store.schema import receipts
 

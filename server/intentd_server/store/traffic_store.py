@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from intentd_server.bot import Summary
+from intentd_server.domain.bot import Summary
 from intentd_server.store.database import Database, each, upsert
 from intentd_server.store.schema import DISMISSED, WAITING, bots, messages, traffic
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from intentd_server.bot import Bot, Summary
+from intentd_server.domain.bot import Bot, Summary
 from intentd_server.store.changes import stamp_bot
 from intentd_server.store.database import Database, upsert
 from intentd_server.store.schema import bots, trainings

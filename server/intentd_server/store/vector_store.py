@@ -12,7 +12,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from intentd_server.arrays import Halves
-from intentd_server.bot import Bot, Summary
+from intentd_server.domain.bot import Bot, Summary
 from intentd_server.store.database import Database, each, upsert
 from intentd_server.store.schema import bots, embeddings, fingerprints, fits, trainings
 

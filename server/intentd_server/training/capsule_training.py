@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from intentd_server.arrays import Floats
-from intentd_server.text import name_phrase
+from intentd_server.text.folding import name_phrase
 from intentd_server.training.capsule_network import TransformerCapsule
 
 # Chosen on validation data; docs/capsule.md lists what else was tried.

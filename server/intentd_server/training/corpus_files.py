@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
 
 
 class Line(NamedTuple):

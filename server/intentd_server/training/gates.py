@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, softplus
 
 from intentd_server.arrays import Floats, Halves, Ints
-from intentd_server.classifiers.examples import Examples
-from intentd_server.classifiers.gate import CONTENDERS, MAX_LOG_FACTOR, Gate, contenders
-from intentd_server.classifiers.learned import Spaces
-from intentd_server.classifiers.model import METHODS
+from intentd_server.nlu.intents.examples import Examples
+from intentd_server.nlu.intents.gate import CONTENDERS, MAX_LOG_FACTOR, Gate, contenders
+from intentd_server.nlu.intents.meta_weights import Spaces
+from intentd_server.nlu.intents.model import METHODS
 from intentd_server.training.mock_bots import MockBot
 
 # The share of out-of-domain traffic at which confidences are calibrated.

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from intentd_server.classifiers.spaces import ALPHA
+from intentd_server.nlu.intents.spaces import ALPHA
 
 
 def prototypes(support: Tensor, labels: Tensor) -> Tensor:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.reading import read_bot
-from intentd_server.text import fold
+from intentd_server.text.folding import fold
 
 # An episode needs two support examples and one query.
 MIN_EXAMPLES = 3

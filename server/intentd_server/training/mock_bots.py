@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from intentd_server.bot import Content, Row
+from intentd_server.domain.bot import Content, Row
 from intentd_server.training.episodes import Corpus, draw
 from intentd_server.training.variants import Variants
 from intentd_server.training.written_bots import WrittenBot

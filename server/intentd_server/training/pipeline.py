@@ -12,10 +12,10 @@ import torch
 from tqdm import tqdm
 
 from intentd_server.arrays import Floats
-from intentd_server.classifiers.examples import texts_to_embed
-from intentd_server.classifiers.learned import Learned, Spaces
-from intentd_server.classifiers.model import METHODS
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
+from intentd_server.nlu.intents.examples import texts_to_embed
+from intentd_server.nlu.intents.meta_weights import MetaWeights, Spaces
+from intentd_server.nlu.intents.model import METHODS
 from intentd_server.training.adapting import AdaptedEncoder
 from intentd_server.training.episodes import Corpus
 from intentd_server.training.gates import fit_gate, observe
@@ -40,7 +40,9 @@ class Data(NamedTuple):
     """False for a sentence that is kept for testing."""
 
 
-def meta_train(data: Data, encoder: AdaptedEncoder, steps: int, bots: int, seed: int) -> Learned:
+def meta_train(
+    data: Data, encoder: AdaptedEncoder, steps: int, bots: int, seed: int
+) -> MetaWeights:
     """Train the spaces for at most `steps` episodes each, then the gates on `bots` mock bots."""
     training, *validation = hold_out(data.intents, seed)
     unseen = [bot for bot in data.written if bot.held_out]
@@ -86,7 +88,7 @@ def meta_train(data: Data, encoder: AdaptedEncoder, steps: int, bots: int, seed:
         traffic = [observe(bot, method, vectors, spaces) for bot in progress if bot.messages]
         gates[method] = fit_gate(traffic, kind.SPELLING_FEATURES, kind.EXAMPLE_FEATURES)
     base = encoder.base
-    return Learned(spaces, gates, base.weights_digest, encoder.adapter.digest, base.prompt)
+    return MetaWeights(spaces, gates, base.weights_digest, encoder.adapter.digest, base.prompt)
 
 
 def _texts(bot: MockBot) -> list[str]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intentd_server.arrays import STANCES
-from intentd_server.errors import InvalidInputError
-from intentd_server.text import name_phrase
+from intentd_server.domain.errors import InvalidInputError
+from intentd_server.text.folding import name_phrase
 from intentd_server.training.actions import ACTIONS
 from intentd_server.training.corpus_files import is_held_out, language_of, lines
 from intentd_server.training.grammar import Grammar

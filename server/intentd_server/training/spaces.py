@@ -9,7 +9,7 @@ from torch import Tensor
 from tqdm import trange
 
 from intentd_server.arrays import Floats
-from intentd_server.classifiers.spaces import ALPHA
+from intentd_server.nlu.intents.spaces import ALPHA
 from intentd_server.training.episodes import Corpus, Episode, sample_episode
 from intentd_server.training.losses import margin_loss, prototypes, prototypical_loss, psi
 

@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy, normalize
 from intentd_server.arrays import Floats
 from intentd_server.encoders import torch_model
 from intentd_server.encoders.head import tapped
-from intentd_server.text import encoder_input
+from intentd_server.text.folding import encoder_input
 from intentd_server.training.head_training import Labels, descend, head_loss, new_head
 from intentd_server.training.sentences import Sentence
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Self
 
-from intentd_server.text import canonical
+from intentd_server.text.folding import canonical
 from intentd_server.training.episodes import Corpus
 from intentd_server.training.meta_dataset import MIN_EXAMPLES
 

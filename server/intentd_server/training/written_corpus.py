@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from intentd_server.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.training import sentences
 from intentd_server.training.grammar import Grammar
 from intentd_server.training.sentences import Sentence

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from intentd_server.bot import Content
+from intentd_server.domain.bot import Content
 from intentd_server.formats.draft import Draft, listing
 from intentd_server.formats.source import Source
 from intentd_server.formats.yaml_tree import Block, Node, dump_yaml, read_yaml

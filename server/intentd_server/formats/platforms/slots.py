@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from intentd_server.formats.draft import Draft, listing
-from intentd_server.text import name_phrase
+from intentd_server.text.folding import name_phrase
 
 Values = Mapping[str, Sequence[str]]
 

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from intentd_server.errors import SetupError
+from intentd_server.domain.errors import SetupError
 from intentd_server.store.sqlite.engines import connect
 from intentd_server.store.sqlite.pages import Log, beside
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from intentd_server.errors import SetupError
+from intentd_server.domain.errors import SetupError
 from intentd_server.store.database import POOL, READERS
 from intentd_server.store.sqlite.pages import MOST_PAGES
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from intentd_server.errors import StoreError
+from intentd_server.domain.errors import StoreError
 from intentd_server.store.database import Database, Rows
 from intentd_server.store.sqlite.pages import Log, zero_unused_space
 from intentd_server.store.sqlite.reserve import Reserve

@@ -1,0 +1,1 @@
+"""Changing and reading bots."""

@@ -1,0 +1,177 @@
+"""Scoring a stored bot, or a change to it that is never published."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from intentd_server.authoring.edits import Edit, apply
+from intentd_server.domain import limits
+from intentd_server.domain.bot import Bot, Content, Row, WriteResult
+from intentd_server.domain.errors import InvalidInputError
+from intentd_server.encoders.cached import CachedEncoder
+from intentd_server.evaluation.folds import folds
+from intentd_server.evaluation.metrics import Judged
+from intentd_server.evaluation.summary import Summary, summarise
+from intentd_server.formats.draft import listing
+from intentd_server.nlu.answer import Options
+from intentd_server.nlu.intents.model import Model, TextEncoder, answer
+from intentd_server.serving.building import Builder
+from intentd_server.serving.encoder_pool import EncoderPool
+from intentd_server.serving.loaded import LoadedBots, no_such_bot
+from intentd_server.store.store import Store
+from intentd_server.text.folding import canonical
+from intentd_server.workers import Workers
+
+DEFAULT_PRECISION = 0.95
+# Each holds a model of its own, so this bounds an evaluation's memory.
+_FOLDS_AT_ONCE = 2
+_TOGETHER = 64
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    revision: int
+    summary: Summary
+    messages: list[tuple[str, Judged]]
+    changes: list[tuple[str, str | None, str | None]]
+    """A text, the stored bot's answer and the candidate's."""
+    notes: list[str]
+
+
+class Evaluator:
+    def __init__(
+        self,
+        store: Store,
+        loaded: LoadedBots,
+        builder: Builder,
+        encoders: EncoderPool,
+        workers: Workers,
+    ) -> None:
+        self._store = store.bots
+        self._builder = builder
+        self._loaded = loaded
+        self._encoders = encoders
+        self._workers = workers
+
+    async def evaluate(
+        self, bot_id: str, tests: Sequence[Row], candidate: Edit | None, precision: float
+    ) -> Evaluation:
+        await self._workers.sized(len(tests)).run(_check, bot_id, tests, precision)
+        bot = stored = await self._workers.reads.run(self._store.bot, bot_id)
+        size = len(tests) + (stored.content.example_count if stored else 0)
+        compute = self._workers.sized(size + (candidate.example_count if candidate else 0)).run
+        differences: list[str] = []
+        if candidate:
+            await compute(candidate.check, list(self._encoders.config.models))
+            settings, content, result = await compute(
+                apply, replace(candidate, keep_examples=False), stored
+            )
+            bot = Bot(bot_id, result.revision, settings, content)
+            differences = _differences(result)
+        if bot is None:
+            raise no_such_bot(bot_id)
+
+        rows = list(tests)
+        splits = [(bot.content, rows)] if tests else await compute(list, folds(bot.content))
+        judged = await (
+            self._judge(bot, splits) if candidate or not tests else self._served(bot, rows)
+        )
+        messages = [(row[0], judged[row]) for row in rows or bot.content.rows() if row in judged]
+        if not messages:
+            raise InvalidInputError(
+                "tests is empty, and no intent has two examples to cross-validate. Give a test "
+                "file, or teach more examples."
+            )
+        changes = []
+        if candidate and stored:
+            asked = rows or stored.content.rows() + bot.content.rows()
+            before = await self._served(stored, asked)
+            after = judged if tests else await self._judge(bot, [(bot.content, asked)])
+            answers = dict.fromkeys((r[0], before[r].answer, after[r].answer) for r in asked)
+            changes = [(text, old, new) for text, old, new in answers if old != new]
+        summary = await compute(summarise, [answer for _, answer in messages], precision)
+        notes = await compute(_notes, bot.content, tests, [answer for _, answer in messages])
+        if bot.settings.method == "capsule" and (candidate or not tests):
+            notes.append("These figures are adaptive's: no capsule model is trained to evaluate.")
+        return Evaluation(bot.revision, summary, messages, changes, notes + differences)
+
+    async def _served(self, bot: Bot, rows: list[Row]) -> dict[Row, Judged]:
+        loaded = await self._loaded.get(bot.id, stamp=bot.stamp)
+        return await self._answers(bot, loaded.model, loaded.encoder, rows)
+
+    async def _judge(
+        self, bot: Bot, splits: Sequence[tuple[Content, list[Row]]]
+    ) -> dict[Row, Judged]:
+        """For each split, teach its part of the bot and answer its rows."""
+        loaded = await self._encoders.get(bot.settings.encoder)
+        vectors, _ = await self._builder.embed(bot)
+        compute = self._workers.sized(len(vectors)).run
+        encoder = await compute(CachedEncoder, loaded.encoder, vectors)
+        judged: dict[Row, Judged] = {}
+        waiting = iter(splits)
+
+        async def work() -> None:
+            for content, rows in waiting:
+                model = await compute(Model, content, bot.settings.method, vectors, loaded.learned)
+                judged.update(await self._answers(bot, model, encoder, rows))
+
+        await asyncio.gather(*(work() for _ in range(_FOLDS_AT_ONCE)))
+        return judged
+
+    async def _answers(
+        self, bot: Bot, model: Model, encoder: TextEncoder, rows: list[Row]
+    ) -> dict[Row, Judged]:
+        options = Options(top_k=1, confidence_threshold=bot.settings.confidence_threshold)
+
+        def judge(some: Sequence[Row]) -> list[Judged]:
+            answers = answer(model, [text for text, _ in some], options, encoder)
+            return [
+                Judged(gold, a.best, not a.out_of_domain, a.confidence, a.psi)
+                for (_, gold), a in zip(some, answers, strict=True)
+            ]
+
+        distinct = sorted(dict.fromkeys(rows), key=lambda row: len(row[0]))
+        found = await self._workers.bulk.map(judge, distinct, _TOGETHER)
+        return dict(zip(distinct, found, strict=True))
+
+
+def _check(bot_id: str, tests: Sequence[Row], precision: float) -> None:
+    limits.check_bot_id(bot_id)
+    limits.check_count(len(tests), limits.EXAMPLES_PER_BOT, "tests", "rows", "Use a sample.")
+    for index, (text, name) in enumerate(tests):
+        limits.check_no_nul(text, f"tests[{index}]")
+        if name:
+            limits.check_name(name, f"tests[{index}]")
+    if not 0 < precision <= 1:
+        raise InvalidInputError(f"precision is {precision}. Give a value above 0 and up to 1.")
+
+
+def _differences(result: WriteResult) -> list[str]:
+    notes = [f"The candidate changes {change}." for change in result.settings_changed]
+    if result.metadata_changed:
+        notes.append(
+            f"The candidate changes intents' metadata: {listing(result.metadata_changed)}."
+        )
+    if result.intents_removed:
+        notes.append(f"The candidate removes intents: {listing(result.intents_removed)}.")
+    return notes
+
+
+def _notes(content: Content, tests: Sequence[Row], answers: Sequence[Judged]) -> list[str]:
+    notes, expected = [], {answer.gold for answer in answers}
+    if unknown := sorted({name for _, name in tests if name and name not in content.intents}):
+        notes.append(
+            f"Labels that the bot lacks count as wrong: {listing(unknown)}. If one means out of "
+            "domain, pass it as --out-of-domain-label (out_of_domain_labels)."
+        )
+    if untested := [name for name in content.intents if name not in expected]:
+        reason = "no test message" if tests else "a single example"
+        notes.append(f"Intents that were not tested, having {reason}: {listing(untested)}.")
+    taught = set(map(canonical, content.texts()))
+    if seen := sum(canonical(text) in taught for text, _ in tests):
+        notes.append(f"Test messages that are also examples, which flatters the bot: {seen:,}.")
+    if not tests:
+        notes.append("Examples resemble each other more than real messages do, so expect less.")
+    if None not in expected:
+        notes.append("No message was out of domain, so real traffic will need a higher threshold.")
+    return notes

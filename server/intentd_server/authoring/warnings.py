@@ -1,0 +1,102 @@
+"""What in a bot is likely to cause wrong answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from intentd_server.authoring.encoder_choice import (
+    ENGLISH_ONLY,
+    in_other_scripts,
+    is_english,
+    reads_only_latin,
+)
+from intentd_server.domain.bot import Bot, BotWarning, Content
+from intentd_server.domain.errors import quoted
+from intentd_server.nlu.intents.model import Model
+from intentd_server.serving.building import LoadedBot
+from intentd_server.text.folding import canonical
+
+MAX_OF_A_KIND = 50
+MAX_INTENTS_NAMED = 10
+ENOUGH_EXAMPLES = 3
+
+
+def find_warnings(bot: Bot, loaded: LoadedBot | None) -> tuple[BotWarning, ...]:
+    """Check the texts, and the fitted model if there is one."""
+    kinds = [_unsuited_encoder(bot, loaded), _shared_texts(bot.content), _few_examples(bot.content)]
+    if loaded:
+        kinds += [_similar_intents(loaded.model), _untrained_encoder(bot, loaded.model)]
+    return tuple(warning for kind in kinds for warning in islice(kind, MAX_OF_A_KIND))
+
+
+def _unsuited_encoder(bot: Bot, loaded: LoadedBot | None) -> Iterator[BotWarning]:
+    language, encoder = bot.settings.language, bot.settings.encoder
+    rows = in_other_scripts(bot.content)
+    if not (encoder in ENGLISH_ONLY or (rows and loaded and reads_only_latin(loaded.encoder))):
+        if rows and is_english(language) and not bot.settings.encoder_named:
+            yield BotWarning(
+                "language_mismatch",
+                f"The language is {language!r}, but the bot has the encoder {encoder!r} for its "
+                f"examples in another script, such as {quoted(rows[0][0])}. Correct the language.",
+            )
+    elif rows:
+        names = dict.fromkeys(name for _, name in rows if name)
+        yield BotWarning(
+            "unreadable_examples",
+            f"The encoder {encoder!r} knows only the Latin script, so it cannot read "
+            f"{len(rows):,} example{'s' * (len(rows) > 1)} in another script, such as "
+            f"{quoted(rows[0][0])}. Set the encoder to 'multilingual'.",
+            tuple(names)[:MAX_INTENTS_NAMED],
+        )
+    elif language and not is_english(language):
+        yield BotWarning(
+            "language_mismatch",
+            f"The encoder {encoder!r} reads only English, but the language is {language!r}. Set "
+            "the encoder to 'auto', or correct the language.",
+        )
+
+
+def _shared_texts(content: Content) -> Iterator[BotWarning]:
+    owners: dict[str, dict[str | None, str]] = defaultdict(dict)
+    for text, name in content.rows():
+        owners[canonical(text)].setdefault(name, text)
+    for spellings in owners.values():
+        if len(spellings) > 1:
+            names = list(spellings)[:MAX_INTENTS_NAMED]
+            places = ", ".join("out_of_domain" if n is None else quoted(n) for n in names)
+            yield BotWarning(
+                "shared_text",
+                f"{quoted(spellings[names[0]])} is taught under {places}. Keep it in one place, "
+                "or pass allowed_intents to choose between them.",
+                tuple(name for name in names if name is not None),
+            )
+
+
+def _few_examples(content: Content) -> Iterator[BotWarning]:
+    for name, texts in content.intents.items():
+        if len(texts) < ENOUGH_EXAMPLES:
+            yield BotWarning(
+                "few_examples",
+                f"{quoted(name)} has only {len(texts)} example{'s' * (len(texts) > 1)}. Give it "
+                f"at least {ENOUGH_EXAMPLES}, in different words.",
+                (name,),
+            )
+
+
+def _similar_intents(model: Model) -> Iterator[BotWarning]:
+    for first, second in model.similar_intents():
+        yield BotWarning(
+            "similar_intents",
+            f"{quoted(first)} and {quoted(second)} are hard to tell apart. Add examples that "
+            "show the difference, or merge them if they mean the same.",
+            (first, second),
+        )
+
+
+def _untrained_encoder(bot: Bot, model: Model) -> Iterator[BotWarning]:
+    if not model.trained:
+        yield BotWarning(
+            "untrained_encoder",
+            f"The encoder {bot.settings.encoder!r} has no trained spaces, so its confidences and "
+            "rejections are unreliable. The operator can run `intentd meta-train` for it.",
+        )

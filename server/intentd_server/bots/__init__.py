@@ -1,1 +1,0 @@
-"""The rules, limits and revisions of bots, and the cache of loaded ones."""

@@ -1,1 +1,0 @@
-"""Vectors and text to a ranking and a verdict. No gRPC, and no state between calls."""

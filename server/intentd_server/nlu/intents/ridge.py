@@ -1,0 +1,101 @@
+"""Kernel ridge regression onto one-hot labels, through landmarks (the Nyström method).
+
+With M landmarks and K_MM = L L^T, a text's features are f = L^-1 k(x, landmarks), and the fit is
+ordinary ridge regression on them. That takes O(N M^2) time and O(M^2) memory. When every example
+is a landmark, it is the exact kernel solve.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from intentd_server.arrays import Floats, Ints
+from intentd_server.nlu.intents.examples import chunks
+
+# Added to the landmarks' own similarity, so that repeats leave K_MM positive definite in float32.
+NUGGET = 0.01
+_LAPACK_ROWS = 256
+
+
+class Rows(NamedTuple):
+    """Some examples: their kernel to the landmarks (N, M), labels (N,) and ridges (N,)."""
+
+    kernel: Floats
+    labels: Ints
+    ridge: Floats
+
+
+class RidgeFit(NamedTuple):
+    weights: Floats
+    """(M, classes): the scores of a text are its kernel row times this."""
+    left_out: Floats
+    """(M, classes): each landmark's scores from a fit without its label."""
+
+
+def fit_exact(rows: Rows, classes: int) -> RidgeFit:
+    """What `fit_ridge` gives with no other rows, in a quarter of the time: W = (K + ridge)^-1 Y."""
+    whiten = _inverse_root(_plus_diagonal(rows.kernel, rows.ridge + NUGGET))
+    targets = np.eye(classes, dtype=np.float32)[rows.labels]
+    weights = whiten.T @ (whiten @ targets)
+    return RidgeFit(weights, targets - weights / np.einsum("ij,ij->j", whiten, whiten)[:, None])
+
+
+def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit:
+    """Minimise sum_i |f_i W - y_i|^2 / ridge_i + |W|^2 over the landmarks and all other rows."""
+    own = _plus_diagonal(landmarks.kernel, NUGGET)
+    whiten = _inverse_root(own)
+    own = _times_transposed(own, whiten)
+
+    gram, moments = _sums(own, landmarks, classes)
+    for rows in others:
+        more_gram, more_moments = _sums(_times_transposed(rows.kernel, whiten), rows, classes)
+        gram += more_gram
+        moments += more_moments
+    factor = _inverse_root(_plus_diagonal(gram, 1.0))
+    solution = factor.T @ (factor @ moments)
+
+    # Leaving row i out moves its scores to (y_hat - h y) / (1 - h), where h is its leverage.
+    leverage = np.square(_times_transposed(own, factor)).sum(axis=1) / landmarks.ridge
+    left_out = own @ solution
+    left_out[np.arange(len(own)), landmarks.labels] -= leverage
+    return RidgeFit(whiten.T @ solution, left_out / (1 - leverage)[:, None])
+
+
+def _sums(features: Floats, rows: Rows, classes: int) -> tuple[Floats, Floats]:
+    """F^T D F and F^T D Y, with D = 1 / ridge."""
+    scale = 1 / np.sqrt(rows.ridge)
+    scaled = (features * scale[:, None]).astype(np.float32, copy=False)
+    cells = rows.labels, np.arange(len(scale))
+    targets = sparse.csr_array((scale, cells), shape=(classes, len(scale)))
+    return scaled.T @ scaled, (targets @ scaled).T
+
+
+def _plus_diagonal(matrix: Floats, values: Floats | float) -> Floats:
+    total = matrix.copy()
+    total[np.diag_indices(len(total))] += values
+    return total
+
+
+def _inverse_root(matrix: Floats) -> Floats:
+    """L^-1, where L L^T is the matrix, by halves.
+
+    scipy's LAPACK calls keep the interpreter's lock, and a large one would stall every answer for
+    a third of a second. numpy's products let go of it.
+    """
+    if len(matrix) <= _LAPACK_ROWS:
+        lower = linalg.cholesky(matrix, lower=True, check_finite=False)
+        return np.asarray(linalg.lapack.strtri(lower, lower=True)[0])
+    half, inverse = len(matrix) // 2, np.zeros_like(matrix)
+    first = inverse[:half, :half] = _inverse_root(matrix[:half, :half])
+    corner = _times_transposed(matrix[half:, :half], first)
+    second = inverse[half:, half:] = _inverse_root(matrix[half:, half:] - corner @ corner.T)
+    inverse[half:, :half] = -(second @ (corner @ first))
+    return inverse
+
+
+def _times_transposed(rows: Floats, lower: Floats) -> Floats:
+    """rows @ lower.T, skipping most of the zeros."""
+    blocks = chunks(len(lower), _LAPACK_ROWS)
+    return np.hstack([rows[:, : block.stop] @ lower[block, : block.stop].T for block in blocks])

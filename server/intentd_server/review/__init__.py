@@ -1,0 +1,1 @@
+"""Captured traffic: recording it, the inbox, suggestions and erasure."""

@@ -1,0 +1,220 @@
+"""Reviewing captured traffic: what to look at first, labelling it, and suggestions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from intentd_server.arrays import unit
+from intentd_server.authoring.edits import teaching
+from intentd_server.authoring.lookup import Catalog
+from intentd_server.authoring.scrubbing import Scrubber
+from intentd_server.authoring.writer import Plan, Target, Writer
+from intentd_server.domain import limits
+from intentd_server.domain.bot import Bot, Summary, WriteResult
+from intentd_server.domain.errors import (
+    InvalidInputError,
+    NotFoundError,
+    RevisionConflictError,
+    quoted,
+)
+from intentd_server.encoders.cached import CachedEncoder
+from intentd_server.nlu.answer import Options
+from intentd_server.nlu.intents.examples import chunks
+from intentd_server.nlu.intents.model import answer
+from intentd_server.review import grouping
+from intentd_server.review.doubt import REASONS
+from intentd_server.review.recorder import RANKED, Recorder, assessment
+from intentd_server.review.search import Page, Search
+from intentd_server.serving.building import LoadedBot
+from intentd_server.serving.loaded import LoadedBots, no_such_bot
+from intentd_server.store.traffic_store import Captured, Hour, TrafficStore
+from intentd_server.workers import Workers
+
+DEFAULT_PAGE, MAX_PAGE = 50, 200
+DEFAULT_SUGGESTIONS, MAX_SUGGESTIONS = 15, 100
+MOST_LABELS = 1_000
+GROUPED_MESSAGES = 5_000
+# After a change to the bot, one listing answers about this many messages again to find its head.
+_REASSESSED = 200
+
+
+class Label(NamedTuple):
+    message_id: str
+    intent: str | None = None
+    """None is out of domain."""
+    dismissed: bool | None = None
+    """If it is set, nothing is taught."""
+
+
+class Suggestion(NamedTuple):
+    name: str
+    messages: list[Captured]
+
+
+class Inbox:
+    def __init__(
+        self,
+        store: TrafficStore,
+        catalog: Catalog,
+        loaded: LoadedBots,
+        writer: Writer,
+        recorder: Recorder,
+        workers: Workers,
+        scrubber: Scrubber,
+    ) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._loaded = loaded
+        self._writer = writer
+        self._recorder = recorder
+        self._workers = workers
+        self._scrubber = scrubber
+
+    async def page(self, bot_id: str, search: Search, reason: str, offset: int, limit: int) -> Page:
+        """Give messages as the bot answers them now: the inbox's head, unless there is a search."""
+        if reason and reason not in REASONS:
+            raise InvalidInputError(f"reason {quoted(reason)} is not one of {', '.join(REASONS)}.")
+        bot, limit = await self._bot(bot_id), min(limit or DEFAULT_PAGE, MAX_PAGE)
+        if not any(search):
+            return await self._head(bot, reason, offset, limit)
+        which = self._store, bot.summary, reason, offset, limit
+        page = await self._workers.slow.run(search.run, *which)
+        messages, fresh = await self._reassessed(bot, page.messages)
+        await self._keep(bot_id, fresh)
+        return page._replace(messages=_because(reason, messages))
+
+    async def _head(self, bot: LoadedBot, reason: str, offset: int, limit: int) -> Page:
+        read = self._workers.reads.run
+        for _ in range(1 + _REASSESSED // max(limit, DEFAULT_PAGE)):
+            found = await read(
+                self._store.inbox, bot.summary, reason, offset, max(limit, DEFAULT_PAGE)
+            )
+            page, fresh = await self._reassessed(bot, found)
+            if not fresh:
+                break
+            await self._keep(bot.summary.id, fresh)
+        page = sorted(_because(reason, page), key=lambda one: -one.priority)
+        return Page(page[:limit], await read(self._store.waiting, bot.summary, reason))
+
+    async def label(self, target: Target, labels: Sequence[Label]) -> WriteResult:
+        _check(labels)
+
+        async def plan(bot: Bot | None) -> Plan:
+            if bot is None:
+                raise no_such_bot(target.bot_id)
+            ids = [label.message_id for label in labels]
+            found = await self._workers.reads.run(self._store.named, bot.summary, ids)
+            return await self._workers.sized(bot.content.example_count).run(
+                _plan, bot, labels, found
+            )
+
+        return await self._writer.planned(target, ["label", labels], plan)
+
+    async def suggest(self, bot_id: str, limit: int) -> list[Suggestion]:
+        bot, read = await self._bot(bot_id), self._workers.reads.run
+        found = await read(self._store.out_of_domain, bot.summary, GROUPED_MESSAGES)
+        limit = min(limit or DEFAULT_SUGGESTIONS, MAX_SUGGESTIONS)
+        messages, fresh = await self._reassessed(bot, found)
+        suggestions = await self._workers.sized(len(found)).run(_suggestions, bot, messages, limit)
+        if fresh:
+            self._workers.detach(self._keep(bot_id, fresh))
+        return suggestions
+
+    async def hours(self, bot_id: str) -> list[Hour]:
+        return await self._workers.reads.run(self._store.hours, await self._summary(bot_id))
+
+    async def purge(self, bot_id: str) -> int:
+        await self._summary(bot_id)
+        count = await self._workers.writes.run(self._store.purge, bot_id)
+        await self._scrubber.scrub()
+        return count
+
+    async def _summary(self, bot_id: str) -> Summary:
+        await self._recorder.flush(bot_id)
+        return await self._catalog.summary(bot_id)
+
+    async def _bot(self, bot_id: str) -> LoadedBot:
+        return await self._loaded.get(bot_id, stamp=(await self._summary(bot_id)).stamp)
+
+    async def _reassessed(
+        self, bot: LoadedBot, messages: list[Captured]
+    ) -> tuple[list[Captured], list[Captured]]:
+        """Answer again those from another state of the bot. Give all, and those."""
+        state = bot.summary.stamp, bot.encoder.fingerprint
+        stale = [m for m in messages if (m.assessment.stamp, m.assessment.fingerprint) != state]
+        if not stale:
+            return messages, []
+        options = Options(
+            top_k=RANKED, confidence_threshold=bot.summary.settings.confidence_threshold
+        )
+
+        def again(some: Sequence[Captured]) -> list[Captured]:
+            vectors = {
+                one.text: np.frombuffer(one.assessment.vector, "<f2")
+                for one in some
+                if one.assessment.vector and one.assessment.fingerprint == bot.encoder.fingerprint
+            }
+            texts = [one.text for one in some]
+            answers = answer(bot.model, texts, options, CachedEncoder(bot.encoder, vectors))
+            pairs = zip(some, answers, strict=True)
+            return [one._replace(assessment=assessment(new, *state)) for one, new in pairs]
+
+        fresh = await self._workers.bulk.map(again, stale, bot.encoder.batch_size)
+        by_id = {one.id: one for one in fresh}
+        return [by_id.get(one.id, one) for one in messages], fresh
+
+    async def _keep(self, bot_id: str, fresh: list[Captured]) -> None:
+        for part in chunks(len(fresh), _REASSESSED):  # So that other writes get in between.
+            await self._workers.writes.run(self._store.reassess, bot_id, fresh[part])
+
+
+def _because(reason: str, messages: list[Captured]) -> list[Captured]:
+    return [one for one in messages if reason in ("", one.assessment.reason)]
+
+
+def _check(labels: Sequence[Label]) -> None:
+    limits.check_range(len(labels), MOST_LABELS, "labels: their count")
+    if len({label.message_id for label in labels}) < len(labels):
+        raise InvalidInputError("labels names a message twice. Give each one label.")
+    for label in labels:
+        limits.check_no_nul(label.message_id, "labels: a message_id")
+        if label.intent is not None:
+            limits.check_name(label.intent, "labels")
+
+
+def _plan(bot: Bot, labels: Sequence[Label], found: Sequence[Captured]) -> Plan:
+    messages, taught = {one.id: one for one in found}, set(bot.content.rows())
+    for label in labels:
+        if not (message := messages.get(label.message_id)):
+            raise NotFoundError(
+                f"labels: there is no message {quoted(label.message_id)}. It may have expired; "
+                "list the messages again."
+            )
+        same = label.dismissed is None and (message.text, label.intent) in taught
+        if message.handled > 0 and not same:
+            raise RevisionConflictError(
+                f"labels: {quoted(message.text)} was taught in revision {message.handled}. "
+                "Change it among the bot's examples."
+            )
+    lessons = [label for label in labels if label.dismissed is None]
+    return Plan(
+        teaching(
+            bot.content, [(messages[label.message_id].text, label.intent) for label in lessons]
+        ),
+        tuple(label.message_id for label in lessons if messages[label.message_id].handled <= 0),
+        {label.message_id: label.dismissed for label in labels if label.dismissed is not None},
+    )
+
+
+def _suggestions(bot: LoadedBot, messages: list[Captured], limit: int) -> list[Suggestion]:
+    unknown = [one for one in messages if one.assessment.vector and one.assessment.doubt]
+    if not unknown:
+        return []
+    vectors = np.array([np.frombuffer(one.assessment.vector or b"", "<f2") for one in unknown])
+    meanings = unit((vectors - bot.model.centre)[:, : bot.encoder.manifest.dimension])
+    rows = grouping.groups(meanings, np.array([one.times for one in unknown]), limit)
+    groups = [[unknown[row] for row in own] for own in rows]
+    background = [one.text for one in unknown] + list(bot.model.sample(GROUPED_MESSAGES))
+    texts = [[one.text for one in group] for group in groups]
+    return list(map(Suggestion, grouping.names(texts, background, bot.model.intents), groups))

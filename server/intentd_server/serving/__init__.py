@@ -1,0 +1,1 @@
+"""Answering messages: the queue, and the cache of models."""

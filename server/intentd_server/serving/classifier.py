@@ -1,0 +1,141 @@
+"""Answers to messages: one at a time through the queue, or many in bulk."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from intentd_server.domain import limits
+from intentd_server.domain.bot import Summary
+from intentd_server.domain.errors import ServiceError
+from intentd_server.groups import in_groups
+from intentd_server.nlu.answer import Answer, Options
+from intentd_server.nlu.intents.model import Embedded, embed
+from intentd_server.serving.building import LoadedBot
+from intentd_server.serving.loaded import LoadedBots
+from intentd_server.serving.message_queue import MessageQueue
+from intentd_server.workers import Workers, start_thread
+
+
+class Message(NamedTuple):
+    bot_id: str
+    text: str
+    options: Options
+    min_revision: int = 0
+    skip_capture: bool = False
+
+    def checked(self) -> "Message":
+        """Refuse a bad message. Of a long one, keep only enough to see that it was long."""
+        limits.check_bot_id(self.bot_id)
+        limits.check_no_nul(self.text, "text")
+        limits.check_threshold(self.options.confidence_threshold)
+        if allowed := self.options.allowed_intents:
+            remedy = "Name only the bot's intents."
+            limits.check_count(
+                len(allowed), limits.INTENTS_PER_BOT, "allowed_intents", "names", remedy
+            )
+            longest, most = max(map(len, allowed)), limits.INTENT_NAME_CHARACTERS
+            limits.check_count(longest, most, "allowed_intents: a name", "characters", remedy)
+        if len(self.text) > limits.EXAMPLE_CHARACTERS:
+            return self._replace(text=self.text[: limits.EXAMPLE_CHARACTERS + 1])
+        return self
+
+
+class Reply(NamedTuple):
+    answer: Answer
+    bot: Summary
+    fingerprint: str
+
+
+Question = tuple[LoadedBot, Message]
+
+
+class Classifier:
+    """It takes messages that are `checked`."""
+
+    def __init__(
+        self,
+        loaded: LoadedBots,
+        workers: Workers,
+        max_wait: float,
+        capture: Callable[[Message, Reply], None],
+        on_device: bool,
+    ) -> None:
+        self._loaded = loaded
+        self._workers = workers
+        self._capture = capture
+        self.queue = MessageQueue[Question, Reply](
+            lambda questions, alone: _embed(questions, alone and workers.idle),
+            _score,
+            min(workers.threads, 2)
+            if on_device
+            else workers.threads,  # One to score, one to embed.
+            max_wait,
+            start_thread,
+            fixed_cost=on_device,
+        )
+
+    async def classify(
+        self, message: Message, owner: Hashable, *, no_deadline: bool = False
+    ) -> Reply:
+        bot = await self._loaded.answering(message.bot_id, message.min_revision)
+        reply = await self.queue.submit((bot, message), owner, no_deadline=no_deadline)
+        self._capture(message, reply)
+        return reply
+
+    async def classify_batch(
+        self, messages: Sequence[Message | ServiceError]
+    ) -> list[Reply | ServiceError]:
+        """Answer in order. An error keeps its place."""
+        results: dict[int, Reply | ServiceError] = {}
+        by_bot: dict[str, dict[int, Message]] = {}
+        for index, message in enumerate(messages):
+            if isinstance(message, Message):
+                by_bot.setdefault(message.bot_id, {})[index] = message
+            else:
+                results[index] = message
+        for bot_id, own in by_bot.items():  # One at a time, to stay in the memory budget.
+            # Texts of a similar length share the encoder's batches more often.
+            order = [index for _, index in sorted((len(m.text), i) for i, m in own.items())]
+            replies = await self._replies(bot_id, [own[index] for index in order])
+            results.update(zip(order, replies, strict=True))
+        return [results[index] for index in range(len(messages))]
+
+    async def _replies(self, bot_id: str, own: list[Message]) -> Sequence[Reply | ServiceError]:
+        try:
+            bot = await self._loaded.answering(bot_id, max(one.min_revision for one in own))
+        except ServiceError as error:
+            return [error] * len(own)
+        questions = [(bot, message) for message in own]
+        replies = await self._workers.bulk.map(_answer, questions, bot.encoder.batch_size)
+        for message, reply in zip(own, replies, strict=True):
+            self._capture(message, reply)
+        return replies
+
+
+def _answer(questions: Sequence[Question]) -> list[Reply]:
+    return _score(_embed(questions, hurried=False))
+
+
+def _embed(questions: Sequence[Question], hurried: bool) -> list[tuple[LoadedBot, Embedded]]:
+    def run(own: Sequence[Question]) -> list[tuple[LoadedBot, Embedded]]:
+        encoder = own[0][0].encoder
+        asked = [(bot.model, message.text, _options(bot, message)) for bot, message in own]
+        embedded = embed(asked, encoder.hurried if hurried else encoder)
+        return [(bot, one) for (bot, _), one in zip(own, embedded, strict=True)]
+
+    return in_groups(questions, lambda question: question[0].encoder, run)
+
+
+def _score(embedded: Sequence[tuple[LoadedBot, Embedded]]) -> list[Reply]:
+    def run(own: Sequence[tuple[LoadedBot, Embedded]]) -> list[Reply]:
+        bot = own[0][0]
+        answers = bot.model.score([one for _, one in own], bot.encoder)
+        return [Reply(answer, bot.summary, bot.encoder.fingerprint) for answer in answers]
+
+    return in_groups(embedded, lambda pair: id(pair[0]), run)
+
+
+def _options(bot: LoadedBot, message: Message) -> Options:
+    threshold = bot.summary.settings.confidence_threshold
+    if threshold is None or message.options.confidence_threshold is not None:
+        return message.options
+    return message.options._replace(confidence_threshold=threshold)

@@ -1,0 +1,1 @@
+"""Working on raw text, before any encoder."""
