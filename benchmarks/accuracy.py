@@ -26,7 +26,7 @@ from intentd_server.encoders.adapter import Adapter
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.evaluation.metrics import Judged, score
 from intentd_server.nlu.intents.meta_weights import MetaWeights
-from intentd_server.nlu.intents.model import METHODS
+from intentd_server.nlu.intents.methods import CLOSED_FORMS
 from intentd_server.weights_file import SHIPPED
 
 WORK = Path(__file__).with_name(".work")
@@ -64,7 +64,7 @@ def measure(data: Path, encoder: str, tasks: list[Task]) -> Iterator[report.Reco
         home = home_tasks(data, report.HOME_ENCODERS.get(encoder, ()))
         for task in tqdm(tasks + home, desc=encoder, unit="bot"):
             alias = task.source if task.source in OVERLAPPING else encoder
-            methods = ["adaptive"] if task in home else METHODS
+            methods = ["adaptive"] if task in home else CLOSED_FORMS
             systems = {method: (alias, method) for method in methods}
             if task.source in report.SPACES_SOURCES:
                 systems["raw"] = "raw", "prototype"

@@ -13,7 +13,7 @@ from benchmarks.conversation import KINDS
 from benchmarks.datasets import HINT3_BOTS, HOME_LANGUAGES, XSID_LANGUAGES, Task
 from benchmarks.running import percent, table
 from intentd_server.encoders.catalog import BUILT_IN
-from intentd_server.nlu.intents.model import METHODS
+from intentd_server.nlu.intents.methods import CLOSED_FORMS
 from intentd_server.text.folding import canonical
 
 Record = dict[str, Any]
@@ -29,7 +29,7 @@ _SHOTS = {name: [f"{name} {shots}-shot" for shots in (5, 10)] for name in _FEW_S
 _HINT3 = [f"HINT3 {name}" for name in HINT3_BOTS.values()]
 _XSID = [f"xSID {language}" for language in XSID_LANGUAGES]
 _OOS = "BANKING77-OOS 5-shot"
-_OURS = [(method, encoder) for method in METHODS for encoder in BUILT_IN]
+_OURS = [(method, encoder) for method in CLOSED_FORMS for encoder in BUILT_IN]
 # From the leaderboard in the README of github.com/jianguoz/Few-Shot-Intent-Detection.
 _PUBLISHED = {
     "CPFT, fine-tuned per bot": ("80.9 / 87.2", "92.3 / 94.2", "82.0 / 87.1"),
@@ -44,7 +44,7 @@ class Tables:
         self._records = records
         self._data = data
         systems = dict.fromkeys((r["system"], r["encoder"]) for r in records)
-        self._peers = [s for s in systems if s[0] not in (*METHODS, "raw", "conversation")]
+        self._peers = [s for s in systems if s[0] not in (*CLOSED_FORMS, "raw", "conversation")]
 
     def _mean(self, system: System, metric: str, *tasks: str) -> float:
         """The mean over draws, then over tasks; NaN if one was not run."""
@@ -193,7 +193,7 @@ def exact_matches(tasks: Sequence[Task]) -> str:
 
 def _label(system: System) -> str:
     name, encoder = system
-    return f"`{name}`, `{encoder}`" if name in METHODS else f"{name}, `{encoder}` (run here)"
+    return f"`{name}`, `{encoder}`" if name in CLOSED_FORMS else f"{name}, `{encoder}` (run here)"
 
 
 def write(records: Sequence[Record], tasks: Sequence[Task], data: Path) -> None:

@@ -84,7 +84,9 @@ def some_texts(count):
 def test_an_embedding_has_the_same_digits_alone_in_a_batch_and_on_two_cores():
     encoder = open_exported(asyncio.run(exported(BUILT_IN["english"], CACHE)), cores=2, remember=9)
     texts = some_texts(60)
-    alone = [encoder.hurried.embed_verbatim([encoder_input(text)])[0].vector for text in texts]
+    alone = [
+        encoder.on_two_threads.embed_verbatim([encoder_input(text)])[0].vector for text in texts
+    ]
     for _ in range(2):  # The second time, some are remembered.
         np.testing.assert_array_equal(encoder.vectors(texts), alone)
 

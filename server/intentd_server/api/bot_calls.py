@@ -11,12 +11,11 @@ from intentd_server.api.rules import require_role, rpc
 from intentd_server.authoring.edits import Edit
 from intentd_server.authoring.evaluator import DEFAULT_PRECISION
 from intentd_server.domain import limits
-from intentd_server.domain.bot import BotWarning, Row
+from intentd_server.domain.bot import DEFAULT_METHOD, METHODS, BotWarning, Row
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.reading import Upload, read_upload
-from intentd_server.nlu.intents.model import ALL_METHODS, DEFAULT_METHOD
 from intentd_server.service import Service
 
 
@@ -114,7 +113,7 @@ class BotCalls:
         return pb.GetServerInfoResponse(
             version=self._version,
             encoders=map(self._encoder_info, self._encoders.config.models),
-            methods=ALL_METHODS,
+            methods=METHODS,
             default_method=DEFAULT_METHOD,
             limits=limits.PUBLISHED,
             role=key.role,

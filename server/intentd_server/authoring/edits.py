@@ -6,9 +6,18 @@ from typing import Any, Literal
 
 from intentd_server.authoring.encoder_choice import automatic_encoder
 from intentd_server.domain import limits
-from intentd_server.domain.bot import AUTO, Bot, Content, Row, Settings, Texts, WriteResult
+from intentd_server.domain.bot import (
+    AUTO,
+    DEFAULT_METHOD,
+    METHODS,
+    Bot,
+    Content,
+    Row,
+    Settings,
+    Texts,
+    WriteResult,
+)
 from intentd_server.domain.errors import InvalidInputError, NotFoundError, WouldDeleteError, quoted
-from intentd_server.nlu.intents.model import ALL_METHODS, DEFAULT_METHOD
 from intentd_server.text.folding import canonical
 
 Mode = Literal["replace", "append", "replace_all"]
@@ -65,7 +74,7 @@ class Edit:
             self.capture.get("max_messages"), limits.CAPTURED_MESSAGES, "capture.max_messages"
         )
         _check_choice("encoder", self.encoder, encoders)
-        _check_choice("method", self.method, ALL_METHODS)
+        _check_choice("method", self.method, METHODS)
 
 
 def _check_choice(name: str, value: str | None, choices: Collection[str]) -> None:

@@ -14,7 +14,8 @@ from intentd_server.evaluation.metrics import Judged
 from intentd_server.evaluation.summary import Summary, summarise
 from intentd_server.formats.draft import listing
 from intentd_server.nlu.answer import Options
-from intentd_server.nlu.intents.model import Model, TextEncoder, answer
+from intentd_server.nlu.model import Model
+from intentd_server.nlu.pipeline import TextEncoder, answer
 from intentd_server.serving.building import Builder
 from intentd_server.serving.encoder_pool import EncoderPool
 from intentd_server.serving.loaded import LoadedBots, no_such_bot
@@ -112,7 +113,9 @@ class Evaluator:
 
         async def work() -> None:
             for content, rows in waiting:
-                model = await compute(Model, content, bot.settings.method, vectors, loaded.learned)
+                model = await compute(
+                    Model.fit, content, bot.settings.method, vectors, loaded.learned
+                )
                 judged.update(await self._answers(bot, model, encoder, rows))
 
         await asyncio.gather(*(work() for _ in range(_FOLDS_AT_ONCE)))

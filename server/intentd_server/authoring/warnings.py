@@ -12,7 +12,7 @@ from intentd_server.authoring.encoder_choice import (
 )
 from intentd_server.domain.bot import Bot, BotWarning, Content
 from intentd_server.domain.errors import quoted
-from intentd_server.nlu.intents.model import Model
+from intentd_server.nlu.model import Model
 from intentd_server.serving.building import LoadedBot
 from intentd_server.text.folding import canonical
 
@@ -84,7 +84,7 @@ def _few_examples(content: Content) -> Iterator[BotWarning]:
 
 
 def _similar_intents(model: Model) -> Iterator[BotWarning]:
-    for first, second in model.similar_intents():
+    for first, second in model.intents.similar_intents:
         yield BotWarning(
             "similar_intents",
             f"{quoted(first)} and {quoted(second)} are hard to tell apart. Add examples that "
@@ -94,7 +94,7 @@ def _similar_intents(model: Model) -> Iterator[BotWarning]:
 
 
 def _untrained_encoder(bot: Bot, model: Model) -> Iterator[BotWarning]:
-    if not model.trained:
+    if not model.intents.meta_trained:
         yield BotWarning(
             "untrained_encoder",
             f"The encoder {bot.settings.encoder!r} has no trained spaces, so its confidences and "

@@ -1,4 +1,4 @@
-"""A bot as a value: what the store keeps, files hold and classifiers learn from."""
+"""A bot as a value: what the store keeps, files hold and models learn from."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
@@ -10,6 +10,8 @@ Row = tuple[str, str | None]
 
 AUTO = "auto"
 """As an encoder, method or threshold: what a bot has when nobody has chosen one."""
+DEFAULT_METHOD, TRAINED_METHOD = "adaptive", "capsule"
+METHODS = (DEFAULT_METHOD, "prototype", TRAINED_METHOD)
 
 
 @dataclass(frozen=True)

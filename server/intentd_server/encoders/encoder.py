@@ -29,7 +29,7 @@ class Runner(Protocol):
     """The most texts worth giving to one call."""
 
     def run(
-        self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool
+        self, texts: Sequence[Sequence[int]], *, layers: bool, threads: int
     ) -> Sequence[Output]: ...
 
 
@@ -61,7 +61,7 @@ class Encoder:
         self._remember = remember
         self._recent: OrderedDict[str, Embedding] = OrderedDict()
         self._lock = threading.Lock()
-        self._hurried = False
+        self._threads = 1
 
     def prompted(self, prompt: str | None) -> "Encoder":
         """The same model with that before each text, in place of its own default."""
@@ -71,10 +71,10 @@ class Encoder:
         return Encoder(manifest, self._tokenizer, self._runner, self._remember)
 
     @cached_property
-    def hurried(self) -> Self:
-        """The same encoder, for when cores are idle: it gives each text more than one."""
+    def on_two_threads(self) -> Self:
+        """The same encoder, for when cores are idle. A short text gains nothing from more."""
         twin = copy(self)
-        twin._hurried = True
+        twin._threads = 2
         return twin
 
     def embed(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
@@ -95,7 +95,7 @@ class Encoder:
 
     def embed_verbatim(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
         encoded = [self._tokenizer.encode(self.manifest.prompt + text) for text in texts]
-        outputs = self._runner.run([e.ids for e in encoded], layers=layers, hurried=self._hurried)
+        outputs = self._runner.run([e.ids for e in encoded], layers=layers, threads=self._threads)
         return [
             Embedding(vector, bool(tokens.overflowing), states)
             for tokens, (vector, states) in zip(encoded, outputs, strict=True)

@@ -10,8 +10,6 @@ from tokenizers import Tokenizer
 from intentd_server.encoders.cache import MODEL_FILE, TOKENIZER_FILE, Manifest
 from intentd_server.encoders.encoder import Encoder, Output, in_batches
 
-# A short text's multiplications are too small to gain from more.
-_HURRIED_THREADS = 2
 # Past this, a batch outgrows the processor's cache.
 _BATCH_TOKENS = 128
 
@@ -42,12 +40,10 @@ class OnnxRunner:
     batch_size = 64
 
     def __init__(self, folder: Path, cores: int = 1) -> None:
-        self._usual = self._hurried = session(folder / MODEL_FILE)
-        if cores >= _HURRIED_THREADS:
-            self._hurried = session(folder / MODEL_FILE, _HURRIED_THREADS)
+        self._sessions = [session(folder / MODEL_FILE, threads) for threads in (1, 2)[:cores]]
 
-    def run(self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool) -> list[Output]:
-        run = (self._hurried if hurried else self._usual).run
+    def run(self, texts: Sequence[Sequence[int]], *, layers: bool, threads: int) -> list[Output]:
+        run = self._sessions[:threads][-1].run
         names = ["vector", "layers"] if layers else ["vector"]
 
         def batch(same: list[Sequence[int]], _width: int) -> list[Output]:

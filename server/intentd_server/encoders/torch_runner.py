@@ -38,7 +38,7 @@ class TorchRunner:
         self.batch_size = self._tokens // _SHORTEST_ROW
         self._lock = threading.Lock()  # Two threads that launch kernels only slow each other.
 
-    def run(self, texts: Sequence[Sequence[int]], *, layers: bool, hurried: bool) -> list[Output]:
+    def run(self, texts: Sequence[Sequence[int]], *, layers: bool, threads: int) -> list[Output]:
         return in_batches(texts, self._width, self._tokens, partial(self._batch, layers))
 
     def _width(self, ids: Sequence[int]) -> int:

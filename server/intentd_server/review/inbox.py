@@ -21,7 +21,7 @@ from intentd_server.domain.errors import (
 from intentd_server.encoders.cached import CachedEncoder
 from intentd_server.nlu.answer import Options
 from intentd_server.nlu.intents.examples import chunks
-from intentd_server.nlu.intents.model import answer
+from intentd_server.nlu.pipeline import answer
 from intentd_server.review import grouping
 from intentd_server.review.doubt import REASONS
 from intentd_server.review.recorder import RANKED, Recorder, assessment
@@ -211,10 +211,11 @@ def _suggestions(bot: LoadedBot, messages: list[Captured], limit: int) -> list[S
     unknown = [one for one in messages if one.assessment.vector and one.assessment.doubt]
     if not unknown:
         return []
+    intents = bot.model.intents
     vectors = np.array([np.frombuffer(one.assessment.vector or b"", "<f2") for one in unknown])
-    meanings = unit((vectors - bot.model.centre)[:, : bot.encoder.manifest.dimension])
+    meanings = unit((vectors - intents.centre)[:, : bot.encoder.manifest.dimension])
     rows = grouping.groups(meanings, np.array([one.times for one in unknown]), limit)
     groups = [[unknown[row] for row in own] for own in rows]
-    background = [one.text for one in unknown] + list(bot.model.sample(GROUPED_MESSAGES))
+    background = [one.text for one in unknown] + list(intents.exact.sample(GROUPED_MESSAGES))
     texts = [[one.text for one in group] for group in groups]
-    return list(map(Suggestion, grouping.names(texts, background, bot.model.intents), groups))
+    return list(map(Suggestion, grouping.names(texts, background, intents.labels), groups))

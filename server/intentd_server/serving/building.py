@@ -9,8 +9,8 @@ from intentd_server.domain.bot import Bot, Summary
 from intentd_server.domain.errors import StoreError
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.nlu.intents.examples import texts_to_embed
-from intentd_server.nlu.intents.model import Model
 from intentd_server.nlu.intents.regression import MAX_LANDMARKS, SOLUTION_VERSION, Solution
+from intentd_server.nlu.model import Model
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool, LoadedEncoder
 from intentd_server.store.store import Store
@@ -72,23 +72,23 @@ class Builder:
 
     async def with_capsule(self, built: LoadedBot) -> LoadedBot:
         """Add the bot's trained model, if it wants one and that is ready."""
-        if built.summary.settings.method != "capsule" or built.model.method == "capsule":
+        if built.summary.settings.method != "capsule" or built.model.intents.method == "capsule":
             return built
         glove = self._encoders.glove
         which = built.summary, capsules.recipe(built.encoder, glove)
         if not (model := await self._workers.reads.run(self._store.trainings.model, *which)):
             return built
-        ranker = await self._workers.quick.run(capsules.CapsuleRanker, model, glove)
-        return replace(built, model=built.model.ranked_by(ranker))
+        network = await self._workers.quick.run(capsules.CapsuleNetwork, model, glove)
+        return replace(built, model=built.model.with_network(network))
 
     async def _fit(
         self, bot: Bot, loaded: LoadedEncoder, vectors: dict[str, Halves], known: bytes | None
     ) -> tuple[LoadedBot, Fit]:
         def fit() -> tuple[Model, bytes | None]:
             solution = Solution.from_bytes(known) if known else None
-            model = Model(bot.content, bot.settings.method, vectors, loaded.learned, solution)
-            if model.solution and not known and len(vectors) > MAX_LANDMARKS:
-                return model, model.solution.to_bytes()
+            model = Model.fit(bot.content, bot.settings.method, vectors, loaded.learned, solution)
+            if model.intents.solution and not known and len(vectors) > MAX_LANDMARKS:
+                return model, model.intents.solution.to_bytes()
             return model, None
 
         model, new = await self._workers.sized(bot.content.example_count).run(fit)

@@ -1,4 +1,4 @@
-"""Trained capsule models as rankers, and the recipe that says which one a server can use."""
+"""Trained capsule models, and the recipe that says which one a server can use."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def recipe(encoder: Encoder, glove: Glove | None) -> str:
     return f"{_INPUT_VERSION} {glove.digest if glove else encoder.fingerprint}"
 
 
-class CapsuleRanker:
+class CapsuleNetwork:
     def __init__(self, model: bytes, glove: Glove | None) -> None:
         self._session = session(model)
         self._glove = glove

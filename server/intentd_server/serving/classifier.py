@@ -7,8 +7,8 @@ from intentd_server.domain import limits
 from intentd_server.domain.bot import Summary
 from intentd_server.domain.errors import ServiceError
 from intentd_server.groups import in_groups
+from intentd_server.nlu import pipeline
 from intentd_server.nlu.answer import Answer, Options
-from intentd_server.nlu.intents.model import Embedded, embed
 from intentd_server.serving.building import LoadedBot
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.message_queue import MessageQueue
@@ -45,7 +45,7 @@ class Reply(NamedTuple):
     fingerprint: str
 
 
-Question = tuple[LoadedBot, Message]
+Asked = tuple[LoadedBot, Message]
 
 
 class Classifier:
@@ -62,7 +62,7 @@ class Classifier:
         self._loaded = loaded
         self._workers = workers
         self._capture = capture
-        self.queue = MessageQueue[Question, Reply](
+        self.queue = MessageQueue[Asked, Reply](
             lambda questions, alone: _embed(questions, alone and workers.idle),
             _score,
             min(workers.threads, 2)
@@ -111,27 +111,26 @@ class Classifier:
         return replies
 
 
-def _answer(questions: Sequence[Question]) -> list[Reply]:
-    return _score(_embed(questions, hurried=False))
+def _answer(questions: Sequence[Asked]) -> list[Reply]:
+    return _score(_embed(questions, idle=False))
 
 
-def _embed(questions: Sequence[Question], hurried: bool) -> list[tuple[LoadedBot, Embedded]]:
-    def run(own: Sequence[Question]) -> list[tuple[LoadedBot, Embedded]]:
+def _embed(questions: Sequence[Asked], idle: bool) -> list[tuple[LoadedBot, pipeline.Embedded]]:
+    def run(own: Sequence[Asked]) -> list[tuple[LoadedBot, pipeline.Embedded]]:
         encoder = own[0][0].encoder
-        asked = [(bot.model, message.text, _options(bot, message)) for bot, message in own]
-        embedded = embed(asked, encoder.hurried if hurried else encoder)
+        asked = [pipeline.Question(bot.model, one.text, _options(bot, one)) for bot, one in own]
+        embedded = pipeline.embed(asked, encoder.on_two_threads if idle else encoder)
         return [(bot, one) for (bot, _), one in zip(own, embedded, strict=True)]
 
     return in_groups(questions, lambda question: question[0].encoder, run)
 
 
-def _score(embedded: Sequence[tuple[LoadedBot, Embedded]]) -> list[Reply]:
-    def run(own: Sequence[tuple[LoadedBot, Embedded]]) -> list[Reply]:
-        bot = own[0][0]
-        answers = bot.model.score([one for _, one in own], bot.encoder)
-        return [Reply(answer, bot.summary, bot.encoder.fingerprint) for answer in answers]
-
-    return in_groups(embedded, lambda pair: id(pair[0]), run)
+def _score(embedded: Sequence[tuple[LoadedBot, pipeline.Embedded]]) -> list[Reply]:
+    answers = pipeline.score([one for _, one in embedded])
+    return [
+        Reply(answer, bot.summary, bot.encoder.fingerprint)
+        for (bot, _), answer in zip(embedded, answers, strict=True)
+    ]
 
 
 def _options(bot: LoadedBot, message: Message) -> Options:

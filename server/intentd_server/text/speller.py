@@ -1,4 +1,4 @@
-"""Other ways to read a message: with its typos mended, or a sentence at a time."""
+"""Correcting a message's typos towards its bot's own words."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -12,17 +12,11 @@ from intentd_server.text.folding import fold
 
 # Alphabets only: in Chinese, one character more can turn a sentence into its opposite.
 _WORD = regex.compile(r"\b[\p{Latin}\p{Cyrillic}\p{Greek}]{4,30}\b")
-_SENTENCE_END = regex.compile(r"(?<=[.!?;؟।])\s+|(?<=。)")
 _MAX_WORDS = 50_000
-
-LONG_MESSAGE_BYTES = 120
-MAX_SENTENCES = 8
-# Shorter sentences are greetings and thanks, not what a long message is about.
-_MIN_SENTENCE_BYTES = 16
 
 
 class Speller:
-    """Mends a word that neither the bot nor the encoder knows, if one slip from a bot's word."""
+    """Corrects a word that neither the bot nor the encoder knows, if one edit from a bot's word."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         counts = Counter[str]()
@@ -30,27 +24,17 @@ class Speller:
         for piece, count in Counter(chain.from_iterable(fold(t).split() for t in texts)).items():
             for word in _WORD.findall(piece):
                 counts[word] += count
-        # By first letter, which is rarely the slip and often the sense: activate, deactivate.
+        # By first letter, which is rarely the typo and often the sense: activate, deactivate.
         self._words: dict[str, list[str]] = defaultdict(list)
         for word, _ in counts.most_common(_MAX_WORDS):
             self._words[word[0]].append(word)
         self.nbytes = 70 * min(len(counts), _MAX_WORDS)
 
-    def mend(self, folded: str, is_word: Callable[[str], bool]) -> str:
-        def mended(match: regex.Match[str]) -> str:
+    def correct(self, folded: str, is_word: Callable[[str], bool]) -> str:
+        def corrected(match: regex.Match[str]) -> str:
             word = match[0]
             choices = self._words.get(word[0], ())
             best = process.extractOne(word, choices, scorer=OSA.distance, score_cutoff=1)
             return word if best is None or best[0] == word or is_word(word) else best[0]
 
-        return _WORD.sub(mended, folded)
-
-
-def sentences(folded: str) -> list[str]:
-    """Give the parts of a long message that could each be its point; none for a short one."""
-    if len(folded.encode()) < LONG_MESSAGE_BYTES:
-        return []
-    parts = [p for p in _SENTENCE_END.split(folded) if len(p.encode()) >= _MIN_SENTENCE_BYTES]
-    if len(parts) > MAX_SENTENCES:  # People state their request at the start or the end.
-        parts = parts[: MAX_SENTENCES // 2] + parts[-MAX_SENTENCES // 2 :]
-    return parts if len(parts) > 1 else []
+        return _WORD.sub(corrected, folded)

@@ -12,7 +12,7 @@ from intentd_server.arrays import Floats, Halves, Ints
 from intentd_server.nlu.intents.examples import Examples
 from intentd_server.nlu.intents.gate import CONTENDERS, MAX_LOG_FACTOR, Gate, contenders
 from intentd_server.nlu.intents.meta_weights import Spaces
-from intentd_server.nlu.intents.model import METHODS
+from intentd_server.nlu.intents.methods import CLOSED_FORMS
 from intentd_server.training.mock_bots import MockBot
 
 # The share of out-of-domain traffic at which confidences are calibrated.
@@ -39,7 +39,7 @@ def observe(bot: MockBot, method: str, vectors: Mapping[str, Halves], spaces: Sp
     """Run a bot's traffic through the same code that serves it."""
     examples = Examples.of(bot.content, vectors, spaces.dimension)
     texts = [text for text, _ in bot.messages]
-    scorer = METHODS[method](examples, spaces)
+    scorer = CLOSED_FORMS[method](examples, spaces)
     evidence = scorer.evidence(texts, np.array([vectors[text] for text in texts]))
     ranks = [
         -1 if name is None else (row > row[examples.names.index(name)]).sum()

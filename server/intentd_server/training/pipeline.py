@@ -15,7 +15,7 @@ from intentd_server.arrays import Floats
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.nlu.intents.examples import texts_to_embed
 from intentd_server.nlu.intents.meta_weights import MetaWeights, Spaces
-from intentd_server.nlu.intents.model import METHODS
+from intentd_server.nlu.intents.methods import CLOSED_FORMS
 from intentd_server.training.adapting import AdaptedEncoder
 from intentd_server.training.episodes import Corpus
 from intentd_server.training.gates import fit_gate, observe
@@ -83,7 +83,7 @@ def meta_train(
     )
 
     gates = {}
-    for method, kind in METHODS.items():
+    for method, kind in CLOSED_FORMS.items():
         progress = tqdm(mock_bots, desc=f"Training the {method} gate", unit="bot")
         traffic = [observe(bot, method, vectors, spaces) for bot in progress if bot.messages]
         gates[method] = fit_gate(traffic, kind.SPELLING_FEATURES, kind.EXAMPLE_FEATURES)

@@ -1,5 +1,6 @@
 """Finding a message among a bot's own examples."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,11 +21,15 @@ class ExactMatches:
     def __init__(self, examples: Examples) -> None:
         meanings = examples.vectors[: examples.taught, : examples.dimension].copy()
         self._examples = replace(examples, vectors=meanings)
-        self.texts = texts = examples.texts[: examples.taught]
+        self._texts = texts = examples.texts[: examples.taught]
         hashes = np.array([_hash(canonical(text)) for text in texts], dtype=np.int64)
         self._rows = np.argsort(hashes, kind="stable")
         self._hashes = hashes[self._rows]
         self.nbytes = meanings.nbytes + sum(80 + len(text.encode()) for text in texts)
+
+    def sample(self, about: int) -> Sequence[str]:
+        """Some of the bot's examples, from all over it."""
+        return self._texts[:: 1 + len(self._texts) // about]
 
     def labels_of(self, text: str, allowed: Mask | None) -> list[int]:
         """Give the labels under which `text` is taught, going by the closest spelling there is.

@@ -1,0 +1,67 @@
+"""The three ways to score texts against a bot's intents."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from intentd_server.arrays import Embedding, Floats, Mask
+from intentd_server.nlu.intents.adaptive import Adaptive
+from intentd_server.nlu.intents.gate import Gate
+from intentd_server.nlu.intents.prototype import Prototype
+
+CLOSED_FORMS: Mapping[str, type[Adaptive | Prototype]] = {
+    "adaptive": Adaptive,
+    "prototype": Prototype,
+}
+
+
+class Scores(NamedTuple):
+    """For N texts and K intents."""
+
+    logits: Floats
+    """(N, K), calibrated."""
+    in_domain: Floats
+    accepted: Mask
+    psi: Floats
+
+
+class Method(Protocol):
+    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: Floats) -> Scores:
+        """`odds`, (N,), multiplies each text's prior odds of being in domain."""
+
+
+class Network(Protocol):
+    """A trained one. It lives outside this package, since it needs a runtime and files."""
+
+    reads_layers: bool
+    nbytes: int
+
+    def logits(self, text: str, embedding: Embedding) -> Floats:
+        """Calibrated, with the intents in sorted order."""
+
+
+class ClosedForm(NamedTuple):
+    """A fit that needs no gradient step, with the gate that was meta-trained for it."""
+
+    fit: Adaptive | Prototype
+    gate: Gate
+
+    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: Floats) -> Scores:
+        evidence = self.fit.evidence(texts, np.array([each.vector for each in embeddings]))
+        in_domain, sharpness = self.gate(evidence)
+        weighed = odds * in_domain / (odds * in_domain + 1 - in_domain)
+        in_domain = np.where(odds == 1, in_domain, weighed)
+        accepted = self.fit.accepts(evidence, in_domain)
+        return Scores(sharpness[:, None] * evidence.scores, in_domain, accepted, evidence.psi)
+
+
+class Capsule(NamedTuple):
+    """The network ranks the intents. It has no notion of out of domain, so another rejects."""
+
+    network: Network
+    rejecting: Method
+
+    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: Floats) -> Scores:
+        logits = np.array(list(map(self.network.logits, texts, embeddings)))
+        return self.rejecting.score(texts, embeddings, odds)._replace(logits=logits)
