@@ -14,7 +14,7 @@ from benchmarks.datasets import full
 from benchmarks.local_server import LocalServer
 from benchmarks.running import percent, table
 from benchmarks.timing import seconds
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.onnx_runner import open_exported
@@ -67,7 +67,7 @@ def measure(data: Path, intents: int, each: int) -> list[str]:
 
 def landmarks_against_exact(data: Path) -> str:
     task, cache = full(data, "BANKING77"), user_cache_path("intentd")
-    content = Content({name: tuple(texts) for name, texts in task.intents.items()})
+    content = Content.of({name: tuple(texts) for name, texts in task.intents.items()})
     messages = [text for text, _ in task.messages]
     encoder = open_exported(asyncio.run(exported(BUILT_IN["english"], cache)))
     vectors = embed_all(encoder, [*texts_to_embed(content), *messages], cache)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.nlu.intents.adaptive import Adaptive
 from intentd_server.nlu.intents.examples import Examples, texts_to_embed
 from intentd_server.nlu.intents.meta_weights import MetaWeights
@@ -96,7 +96,7 @@ def test_a_bot_with_more_examples_than_landmarks_still_tells_its_intents_apart(e
         "status": ("where is my {}", "any news on the {}", "track this {}"),
     }
     intents = {n: tuple(f.format(t) for f in own for t in things) for n, own in frames.items()}
-    content = Content(intents, ("nice weather",))
+    content = Content.of(intents, ("nice weather",))
     vectors = {text: english.vectors([text])[0] for text in texts_to_embed(content)}
     spaces = MetaWeights.shipped(english.manifest.weights_digest).spaces
     method = Adaptive(Examples.of(content, vectors, spaces.dimension), spaces, max_landmarks=16)

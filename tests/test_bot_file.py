@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content, Intent, plain
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.bot_file import dump_bot_file
 from intentd_server.formats.reading import read_bot
 
 CLEAN = "language: no\nintents:\n  yes:\n    - on\n    - 12:30\n  404:\n    - 007\n    - café ☕\n"
-EXPECTED = {"language": "no"}, Content({"yes": ("on", "12:30"), "404": ("007", "café ☕")}), []
+EXPECTED = {"language": "no"}, Content.of({"yes": ("on", "12:30"), "404": ("007", "café ☕")}), []
 
 
 def read(content):
@@ -35,7 +35,7 @@ def test_a_file_reads_the_same_however_it_was_saved_and_text_stays_text(content)
 
 def test_repeats_comments_and_empty_intents_are_reported():
     _, content, warnings = read("intents:\n  a: [x]\n  a:\n    - x\n    - order # 12\n  b:\n")
-    assert content.intents == {"a": ("x", "order")}
+    assert content.texts_by_intent() == {"a": ("x", "order")}
     assert warnings == [
         "Left out intents without examples: 1 ('b').",
         "Examples that repeat within their intent count once: 1 fewer.",
@@ -86,5 +86,7 @@ examples = st.lists(texts, min_size=1, max_size=4, unique=True)
 @given(st.dictionaries(texts, examples.map(tuple), max_size=3), examples, st.floats(0, 1))
 def test_any_bot_round_trips(intents, negatives, threshold):
     settings = {"language": "no", "confidence_threshold": threshold}
-    content = Content(intents, tuple(negatives), {name: {name: negatives[0]} for name in intents})
+    content = Content(
+        {n: Intent(plain(own), {n: negatives[0]}) for n, own in intents.items()}, tuple(negatives)
+    )
     assert read(dump_bot_file(settings, content)) == (settings, content, [])

@@ -22,7 +22,8 @@ from benchmarks.local_server import LocalServer
 from intentd import AsyncClient, Client, IntentdError, Message
 from intentd._errors import from_status
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.domain.bot import Bot, Content, Settings, WriteResult
+from intentd_server.domain.bot import Bot, Settings, WriteResult
+from intentd_server.domain.content import Content
 from intentd_server.review.recorder import message_id
 from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.opening import open_database
@@ -137,7 +138,7 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("conformance")
     # A bot whose encoder this server is not given.
     with open_database(str(folder / "bots.db")) as database:
-        orphan = Bot("orphan", 1, Settings("", "gone", "adaptive"), Content({"a": ("b",)}))
+        orphan = Bot("orphan", 1, Settings("", "gone", "adaptive"), Content.of({"a": ("b",)}))
         BotStore(database).save(Write(None, orphan, Receipt("", "", WriteResult(1))))
     with (
         LocalServer(folder, "--api-key", "root") as server,

@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 
 from intentd import InvalidArgumentError, NotFoundError
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.evaluation.folds import folds
 from intentd_server.evaluation.metrics import Judged
 from intentd_server.evaluation.summary import summarise
@@ -60,9 +60,9 @@ def test_the_summary_agrees_with_scikit_learn(seed):
 
 def test_folds_test_each_example_once_and_never_teach_it_or_its_spellings():
     intents = {"many": tuple("abcdefgh"), "two": ("x", "X!", "y"), "one": ("only", "Only")}
-    content, tested = Content(intents, ("out",)), []
+    content, tested = Content.of(intents, ("out",)), []
     for taught, rows in folds(content):
-        assert all(taught.intents[name] for name in intents)
+        assert all(taught.intents[name].examples for name in intents)
         assert set(rows).isdisjoint(taught.rows())
         assert (("x", "two") in rows) == (("X!", "two") in rows)
         tested += rows

@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 
 from benchmarks.local_server import LocalServer
 from benchmarks.refit import CORPUS
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.encoders.adapter import Adapter
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.onnx_runner import open_exported
@@ -37,7 +37,7 @@ def corpus(tmp_path_factory):
         for text in examples()
     ]
     (folder / "data.json").write_text(json.dumps(rows))
-    own = Content({name: examples() for name in "abc"})
+    own = Content.of({name: examples() for name in "abc"})
     (folder / "own.yaml").write_text(dump_bot_file({}, own))
     return folder
 

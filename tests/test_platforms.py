@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from intentd import ConflictError, InvalidArgumentError, read_files
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.platforms.rasa import dump_rasa
@@ -192,7 +192,10 @@ def test_every_platform_gives_the_same_bot_and_reports_the_rest(platform, packin
     junk = {"__MACOSX/intents/._o.json": b"\0\5", "notes.pdf": b"\xff"}
     draft = read_bot([zipped(encoded(files) | junk) if packing == "zip" else read_files(tmp_path)])
     content, report = draft.content(), " ".join(draft.warnings())
-    assert (content.intents, content.out_of_domain) == ({"order": ORDER}, OUTSIDE * has_outsiders)
+    assert (content.texts_by_intent(), content.out_of_domain) == (
+        {"order": ORDER},
+        OUTSIDE * has_outsiders,
+    )
     assert (draft.formats, draft.settings["language"][:2]) == (
         [platform.removesuffix(" actions")],
         "en",
@@ -213,7 +216,7 @@ def test_a_zip_in_a_folder_is_read_but_two_bots_are_not_mixed(tmp_path):
     (tmp_path / "agent.zip").write_bytes(zipped(encoded(ES))["export.zip"])
     (tmp_path / "more.csv").write_text("text,intent\nhi,greet\n")
     draft = read_bot([read_files(tmp_path)])
-    assert draft.content().intents == {"order": ORDER}
+    assert draft.content().texts_by_intent() == {"order": ORDER}
     assert "more.csv" in " ".join(draft.warnings())
     (tmp_path / "agent.json").write_text("{}")
     with pytest.raises(InvalidInputError, match="two bots"):
@@ -228,9 +231,9 @@ def test_an_address_is_no_entity_reference():
 
 
 def test_rasa_export_reads_back_and_says_what_it_changes():
-    text, notes = dump_rasa(Content({"no": ("a: b # c", "two\nlines", "👍")}, OUTSIDE))
+    text, notes = dump_rasa(Content.of({"no": ("a: b # c", "two\nlines", "👍")}, OUTSIDE))
     expected = {"no": ("a: b # c", "two lines", "👍"), "out_of_scope": OUTSIDE}
-    assert read_bot([{"nlu.yml": text.encode()}]).content().intents == expected
+    assert read_bot([{"nlu.yml": text.encode()}]).content().texts_by_intent() == expected
     assert "  examples: |\n" in text
     assert len(notes) == 2
 

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.local_server import LocalServer
 from intentd_server.authoring.encoder_choice import automatic_encoder
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from tests.conftest import SHOP, run_cli
 
 HEBREW = {
@@ -103,7 +103,7 @@ def test_one_foreign_example_is_reported_and_more_change_the_encoder(client, sho
     ],
 )
 def test_only_the_letters_of_an_intents_examples_decide_the_script(text, expected):
-    content = Content({"a": (text,)}, out_of_domain=tuple(HEBREW["refund"]))
+    content = Content.of({"a": (text,)}, out_of_domain=tuple(HEBREW["refund"]))
     assert automatic_encoder("en", content) == expected
 
 

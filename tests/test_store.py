@@ -19,8 +19,10 @@ from alembic.migration import MigrationContext
 
 from benchmarks.local_postgres import free_port
 from benchmarks.local_server import LocalServer
-from intentd_server.authoring.edits import Edit, apply
+from intentd_server.authoring.edits import apply
 from intentd_server.authoring.writer import Target
+from intentd_server.domain.content import plain
+from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import SetupError, StoreError
 from intentd_server.domain.key import OPERATOR, Key
 from intentd_server.encoders.catalog import BUILT_IN
@@ -40,7 +42,7 @@ from tests.conftest import CACHE, SHOP, eventually, run_cli
 
 STORES = Path(__file__).with_name("stores")
 FORMATS = [path.stem[-1] for path in sorted(STORES.glob("format-*.db"))]
-FIRST = Edit({"greet": ("hello", "a private remark")}, language="en")
+FIRST = Edit({"greet": plain(("hello", "a private remark"))}, language="en")
 
 
 @pytest.fixture
@@ -135,7 +137,9 @@ def test_a_new_encoder_file_embeds_bots_again_beside_the_old_vectors(database, m
     assert sorted(embedded) == ["a private remark", "greet", "hello"]
 
     # A removed text leaves under both, and a file that nobody has used for long leaves whole.
-    with_bots(database, lambda writer, _: writer.edit(Target("bot"), Edit({"greet": ("hello",)})))
+    with_bots(
+        database, lambda writer, _: writer.edit(Target("bot"), Edit({"greet": plain(("hello",))}))
+    )
     assert scalar(database, count) == 2 + 2
     with database.write() as db:
         db.exec_driver_sql("UPDATE fingerprints SET used_at = 0")
@@ -202,9 +206,9 @@ def test_postgresql_is_migrated_in_place_with_its_rows(version, postgres, monkey
     with open_database(location) as database:
         for bot_id, fields in json.loads((STORES / "bots.json").read_bytes()).items():
             bot = BotStore(database).bot(bot_id)
-            assert {name: list(own) for name, own in bot.content.intents.items()} == fields[
-                "intents"
-            ]
+            assert {
+                name: list(own) for name, own in bot.content.texts_by_intent().items()
+            } == fields["intents"]
             assert bot.settings.capture.mask_cards
         assert scalar(database, "SELECT quoted_revision FROM receipts WHERE bot_id = 'x'") == 7
 
@@ -246,7 +250,7 @@ def test_a_migrated_bot_keeps_an_encoder_that_somebody_may_have_named(location, 
         assert store.as_of(bots["born-so"], 1).settings.encoder_named
     for edit, encoder in (
         (Edit(capture={"enabled": True}), "english"),
-        (Edit({"greet": ("你好",)}), "multilingual"),
+        (Edit({"greet": plain(("你好",))}), "multilingual"),
     ):
         assert apply(edit, bots["left-behind"])[0].encoder == encoder
 
@@ -328,7 +332,7 @@ def test_only_new_texts_are_embedded_also_after_a_restart(database, monkeypatch)
     with_bots(database, lambda writer, _: writer.edit(Target("bot"), FIRST))
     assert sorted(embedded) == ["a private remark", "greet", "hello"]
     embedded.clear()
-    second = Edit({"greet": ("hello", "hi")})
+    second = Edit({"greet": plain(("hello", "hi"))})
     with_bots(database, lambda writer, _: writer.edit(Target("bot"), second))
     with_bots(database, lambda _, loaded: loaded.get("bot"))
     assert embedded == ["hi"]
@@ -340,14 +344,16 @@ def test_a_full_disk_fails_the_write_and_keeps_the_old_bot(sqlite):
         await writer.edit(Target("bot"), FIRST)
         scalar(sqlite, f"PRAGMA max_page_count={scalar(sqlite, 'PRAGMA page_count')}")
         with pytest.raises(StoreError, match="disk is full"):
-            await writer.edit(Target("bot"), Edit({"greet": tuple(map(str, range(100)))}))
+            await writer.edit(Target("bot"), Edit({"greet": plain(tuple(map(str, range(100))))}))
         assert (await loaded.get("bot")).summary.revision == 1
 
     with_bots(sqlite, scenario)
-    assert BotStore(sqlite).bot("bot").content.intents == FIRST.intents
+    assert BotStore(sqlite).bot("bot").content.intents["greet"].examples == FIRST.intents["greet"]
 
 
-@pytest.mark.parametrize("edit", [Edit({"bye": ("goodbye",)}), Edit(confidence_threshold=0.5)])
+@pytest.mark.parametrize(
+    "edit", [Edit({"bye": plain(("goodbye",))}), Edit(confidence_threshold=0.5)]
+)
 def test_a_caller_that_hangs_up_leaves_store_and_model_in_step(database, monkeypatch, edit):
     committed, hung_up, save = threading.Event(), threading.Event(), BotStore.save
 
@@ -405,10 +411,10 @@ def test_a_quoted_example_leaves_the_receipts_with_its_history(database, monkeyp
         shared = replace(FIRST, out_of_domain=("a private remark",))
         retry = partial(writer.edit, Target("bot", request_id="1"), shared)
         first = await retry()
-        await writer.edit(Target("bot"), Edit({"greet": ("hi",)}, mode="replace_all"))
+        await writer.edit(Target("bot"), Edit({"greet": plain(("hi",))}, mode="replace_all"))
         assert "private" in str(first)
         assert await retry() == first
-        await writer.edit(Target("bot"), Edit({"greet": ("hey",)}))
+        await writer.edit(Target("bot"), Edit({"greet": plain(("hey",))}))
         assert await retry() == replace(first, warnings=())
 
     with_bots(database, scenario)

@@ -15,7 +15,8 @@ import pytest
 
 from benchmarks.local_server import COMMAND, LocalServer, environment
 from intentd import UnavailableError
-from intentd_server.domain.bot import Bot, Content, Settings, WriteResult
+from intentd_server.domain.bot import Bot, Settings, WriteResult
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import SetupError
 from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.copying import back_up
@@ -35,7 +36,7 @@ def in_files(store, text):
 
 
 def add_bot(database, bot_id, texts=("hello",)):
-    bot = Bot(bot_id, 1, Settings("en", "english", "adaptive"), Content({"a": tuple(texts)}))
+    bot = Bot(bot_id, 1, Settings("en", "english", "adaptive"), Content.of({"a": tuple(texts)}))
     BotStore(database).save(Write(None, bot, NO_RECEIPT))
 
 

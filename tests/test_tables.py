@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intentd import read_files
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.reading import read_bot, read_messages
@@ -49,11 +49,11 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(file):
             read_bot([read_files(file)])
         options = ReadOptions(encoding="windows-1252")
     draft = read_bot([read_files(file)], options)
-    assert (draft.content(), draft.warnings()) == (Content(CLEAN), [])
+    assert (draft.content(), draft.warnings()) == (Content.of(CLEAN), [])
 
 
 def test_rasa_names_stay_text():
-    intents = read_bot([read_files(FILES / "yes-no.yml")]).content().intents
+    intents = read_bot([read_files(FILES / "yes-no.yml")]).content().texts_by_intent()
     assert intents == {
         "yes": ("yep", "sure", "of course"),
         "no": ("nope",),
@@ -99,7 +99,7 @@ def test_rasa_names_stay_text():
 )
 def test_other_layouts(content, options):
     draft = read(content, **options)
-    assert (draft.content(), draft.warnings()) == (Content(SMALL), [])
+    assert (draft.content(), draft.warnings()) == (Content.of(SMALL), [])
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_an_ambiguous_or_broken_table_names_the_line_and_the_remedy(content, mes
 
 
 def test_a_label_typed_in_two_normal_forms_is_one_intent():
-    assert read("text,intent\na,caf\u00e9\nb,cafe\u0301\n").content().intents == {
+    assert read("text,intent\na,caf\u00e9\nb,cafe\u0301\n").content().texts_by_intent() == {
         "café": ("a", "b")
     }
 
@@ -134,7 +134,7 @@ def test_a_label_typed_in_two_normal_forms_is_one_intent():
 def test_what_a_table_loses_is_reported():
     content = "id,text,intent\n1,hi,Greet\n2,,greet\n3,yo,greet\n4,eh,\n5,rain?,OOS\n"
     draft = read(content, blank_intent="skip", out_of_domain_labels=["OOS"])
-    assert draft.content() == Content({"Greet": ("hi",), "greet": ("yo",)}, ("rain?",))
+    assert draft.content() == Content.of({"Greet": ("hi",), "greet": ("yo",)}, ("rain?",))
     assert draft.warnings() == [
         "Left out other columns: 1 ('id').",
         "Left out rows without a text: 1 ('table, line 3').",
@@ -154,7 +154,7 @@ def test_a_workbook_keeps_numbers_as_shown_and_reports_other_sheets():
     ]
     rows += [["how much is a café stop", "ask_price"], ["NA", "deny"], ["no", "deny"]]
     draft = read(workbook(Notes=[["Ask Kim"]], Phrases=[*rows, [7, "agent_code"]]))
-    assert draft.content().intents == CLEAN
+    assert draft.content().texts_by_intent() == CLEAN
     assert draft.warnings() == [
         "Left out sheets with no table of examples: 1 ('table, sheet Notes')."
     ]
@@ -169,7 +169,7 @@ cells = st.text("=+-@'\",;\t\n aé1", min_size=1, max_size=8).filter(lambda t: t
 
 @given(st.dictionaries(cells, st.lists(cells, min_size=1, unique=True).map(tuple), min_size=1))
 def test_csv_round_trips_and_no_cell_is_a_formula(intents):
-    content = Content(intents, ("=cmd|' /C calc'!A0",))
+    content = Content.of(intents, ("=cmd|' /C calc'!A0",))
     text = dump_csv(content)
     assert read(text).content() == content
     written = csv.reader(io.StringIO(text, newline=""))

@@ -8,10 +8,11 @@ from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert
 from intentd_server.api.convert_evaluation import evaluation
 from intentd_server.api.rules import require_role, rpc
-from intentd_server.authoring.edits import Edit
 from intentd_server.authoring.evaluator import DEFAULT_PRECISION
 from intentd_server.domain import limits
-from intentd_server.domain.bot import DEFAULT_METHOD, METHODS, BotWarning, Row
+from intentd_server.domain.bot import DEFAULT_METHOD, METHODS, BotWarning
+from intentd_server.domain.content import Row
+from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
 from intentd_server.formats.draft import ReadOptions
@@ -72,8 +73,8 @@ class BotCalls:
     @rpc("edit", heavy=True)
     async def ImportBot(self, request: pb.ImportBotRequest, key: Key) -> pb.ImportBotResponse:
         upload = await self._workers.quick.run(_upload, request)
-        arguments, warnings = await self._sandbox.run(key.root.id, read_upload, upload)
-        edit, left_out = Edit(**arguments), tuple(BotWarning("import", text) for text in warnings)
+        edit, warnings = await self._sandbox.run(key.root.id, read_upload, upload)
+        left_out = tuple(BotWarning("import", text) for text in warnings)
         result = await self._writer.edit(
             convert.target(request, key), edit, dry_run=request.dry_run
         )

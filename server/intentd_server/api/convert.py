@@ -8,10 +8,11 @@ from google.protobuf.message import Message as ProtoMessage
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api.status import reason, retry_after, status_of
-from intentd_server.authoring.edits import Edit, Mode
 from intentd_server.authoring.lookup import Description
 from intentd_server.authoring.writer import Target
-from intentd_server.domain.bot import Summary, Texts, WriteResult
+from intentd_server.domain.bot import Summary, WriteResult
+from intentd_server.domain.content import Texts, plain
+from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.domain.key import Key
 from intentd_server.nlu.answer import DEFAULT_TOP_K, Options
@@ -45,7 +46,7 @@ def edit(request: pb.UpsertIntentsRequest) -> Edit:
     if has("confidence_threshold"):
         threshold = request.confidence_threshold
     return Edit(
-        intents=_by_name(request.intents, "intents"),
+        intents={n: plain(own) for n, own in _by_name(request.intents, "intents").items()},
         out_of_domain=tuple(request.out_of_domain.values) if has("out_of_domain") else None,
         mode=upsert_mode(request.mode) or "replace",
         metadata={name: dict(own.entries) for name, own in request.metadata.items()},
@@ -145,7 +146,10 @@ def description(bot: Description) -> pb.GetBotResponse:
     content = bot.content
     return pb.GetBotResponse(
         summary=summary(bot.summary),
-        intents=[pb.Intent(name=name, examples=texts) for name, texts in content.intents.items()],
+        intents=[
+            pb.Intent(name=name, examples=texts)
+            for name, texts in content.texts_by_intent().items()
+        ],
         out_of_domain=content.out_of_domain,
         metadata={name: pb.Metadata(entries=own) for name, own in content.metadata.items()},
         training=pb.Training(**bot.training._asdict()) if bot.training else None,

@@ -1,134 +1,63 @@
 """What an edit does to a bot's content and settings. Pure functions."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from intentd_server.authoring.encoder_choice import automatic_encoder
 from intentd_server.domain import limits
-from intentd_server.domain.bot import (
-    AUTO,
-    DEFAULT_METHOD,
-    METHODS,
-    Bot,
-    Content,
-    Row,
-    Settings,
-    Texts,
-    WriteResult,
-)
+from intentd_server.domain.bot import AUTO, DEFAULT_METHOD, Bot, Settings, WriteResult
+from intentd_server.domain.content import Content, Example, Intent, Texts, distinct
+from intentd_server.domain.diff import Diff
+from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import InvalidInputError, NotFoundError, WouldDeleteError, quoted
 from intentd_server.text.folding import canonical
 
-Mode = Literal["replace", "append", "replace_all"]
+
+class Applied(NamedTuple):
+    settings: Settings
+    content: Content
+    diff: Diff
 
 
-@dataclass(frozen=True)
-class Edit:
-    """An upsert, or a deletion of intents. None leaves a thing as it is."""
-
-    intents: Mapping[str, Texts] = field(default_factory=dict)
-    out_of_domain: Texts | None = None
-    mode: Mode = "replace"
-    rename_intents: Mapping[str, str] = field(default_factory=dict)
-    remove_examples: Mapping[str, Texts] = field(default_factory=dict)
-    remove_out_of_domain: Texts = ()
-    delete_intents: Texts = ()
-    metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    keep_examples: bool = False
-    """Refuse the edit if it would remove an example."""
-    language: str | None = None
-    encoder: str | None = None
-    method: str | None = None
-    confidence_threshold: float | Literal["auto"] | None = None
-    capture: Mapping[str, Any] = field(default_factory=dict)
-    """Those fields of `Capture` that change."""
-
-    @property
-    def example_count(self) -> int:
-        return sum(map(len, self.intents.values())) + len(self.out_of_domain or ())
-
-    @property
-    def needs_bot(self) -> bool:
-        """Whether it refers to something that must already be there."""
-        removes = self.remove_examples or self.remove_out_of_domain or self.delete_intents
-        return bool(removes or self.rename_intents)
-
-    def check(self, encoders: Collection[str]) -> None:
-        """Refuse what is wrong whatever the bot holds."""
-        if self.mode == "replace_all" and not self.intents:
-            raise InvalidInputError(
-                "intents is empty, so mode replace_all would remove every intent. Name at least "
-                "one, or use DeleteBot."
-            )
-        limits.check_content(Content(self.intents, self.out_of_domain or (), self.metadata))
-        for name in self.rename_intents.values():
-            limits.check_name(name, "rename_intents")
-        limits.check_language(self.language or "")
-        if self.confidence_threshold != "auto":
-            limits.check_threshold(self.confidence_threshold)
-        limits.check_range(
-            self.capture.get("retention_days"), limits.RETENTION_DAYS, "capture.retention_days"
-        )
-        limits.check_range(
-            self.capture.get("max_messages"), limits.CAPTURED_MESSAGES, "capture.max_messages"
-        )
-        _check_choice("encoder", self.encoder, encoders)
-        _check_choice("method", self.method, METHODS)
-
-
-def _check_choice(name: str, value: str | None, choices: Collection[str]) -> None:
-    if value is not None and value not in (AUTO, *choices):
-        raise InvalidInputError(
-            f"{name} {quoted(value)} is unknown. Choose from: {', '.join(choices)}."
-        )
-
-
-def apply(edit: Edit, before: Bot | None) -> tuple[Settings, Content, WriteResult]:
-    """Give the bot's new settings and content, and the report. The revision is still the old."""
-    old = before.content if before else Content()
-    renamed = _renamed(old, edit.rename_intents)
-    content = _merged(edit, _without_removals(edit, renamed))
-    content = replace(content, metadata=_metadata(edit, renamed, content))
+def apply(edit: Edit, before: Bot | None) -> Applied:
+    old, old_settings = (before.content, before.settings) if before else (Content(), None)
+    content = _merged(edit, _without_removals(edit, _renamed(old, edit.rename_intents)))
+    content = _with_field(content, "metadata", edit.metadata, "metadata")
     limits.check_size(content)
+    diff = Diff.between(old, content, edit.rename_intents)
+    if edit.keep_examples:
+        _refuse_losses(diff)
+    taught = bool(diff.examples_added or diff.examples_removed)
+    settings = _settings(edit, old_settings, content, taught=taught)
+    changes = old_settings.changes_to(settings) if old_settings else ()
+    return Applied(settings, content, replace(diff, settings=changes))
 
-    was, now = set(renamed.rows()), set(content.rows())
-    if edit.keep_examples and (lost := was - now):
-        raise WouldDeleteError(
-            f"The bot has {len(lost):,} example{'s' * (len(lost) > 1)} that this would delete, "
-            f"such as {quoted(min(text for text, _ in lost))}, so nothing was changed. To delete "
-            'them pass --replace (mode="replace_all"), or to keep them --append (mode="append").'
-        )
-    settings = _settings(edit, before.settings if before else None, content, taught=was != now)
-    stored = set(old.rows()) if edit.rename_intents else was
-    same = now == stored and content.metadata == old.metadata
-    result = WriteResult(
+
+def report(diff: Diff, before: Bot | None) -> WriteResult:
+    """The revision is still the old."""
+    return WriteResult(
         revision=before.revision if before else 0,
         created=before is None,
-        changed=before is None or settings != before.settings or not same,
-        intents_added=tuple(name for name in content.intents if name not in renamed.intents),
-        intents_removed=tuple(name for name in renamed.intents if name not in content.intents),
-        examples_added=len(now - was),
-        examples_removed=len(was - now),
-        settings_changed=before.settings.changes_to(settings) if before else (),
-        metadata_changed=tuple(
-            name
-            for name in content.intents
-            if name in renamed.intents and content.metadata.get(name) != renamed.metadata.get(name)
-        ),
+        changed=before is None or bool(diff),
+        intents_added=diff.intents_added,
+        intents_removed=diff.intents_removed,
+        examples_added=diff.examples_added,
+        examples_removed=diff.examples_removed,
+        settings_changed=diff.settings,
+        metadata_changed=diff.intents_with_changed("metadata"),
     )
-    return settings, content, result
 
 
 def returning_to(old: Bot) -> Edit:
     """The edit that gives any bot the content and settings of `old`, but for its capture."""
-    content, settings = old.content, old.settings
+    intents, settings = old.content.intents, old.settings
     threshold = settings.confidence_threshold
     return Edit(
-        content.intents,
-        content.out_of_domain,
+        {name: intent.examples for name, intent in intents.items()},
+        old.content.out_of_domain,
         "replace_all",
-        metadata={name: content.metadata.get(name, {}) for name in content.intents},
+        metadata={name: intent.metadata for name, intent in intents.items()},
         language=settings.language,
         encoder=settings.encoder if settings.encoder_named else AUTO,
         method=settings.method,
@@ -136,33 +65,50 @@ def returning_to(old: Bot) -> Edit:
     )
 
 
-def teaching(content: Content, lessons: Sequence[Row]) -> Edit:
-    """The edit that teaches each text under its intent, and takes it away from any other."""
-    wanted = {canonical(text): name for text, name in lessons}
-    groups = {
-        name: [text for text in texts if wanted.get(canonical(text), name) == name]
+def teaching(content: Content, lessons: Sequence[tuple[Example, str | None]]) -> Edit:
+    """The edit that teaches each example under its intent, and takes it away from any other."""
+    wanted = {canonical(example.text): name for example, name in lessons}
+    strays = {
+        name: own
         for name, texts in content.groups()
+        if (own := tuple(text for text in texts if wanted.get(canonical(text), name) != name))
     }
-    for text, name in lessons:
-        groups.setdefault(name, []).append(text)
-    negatives = tuple(groups.pop(None))
-    if emptied := [name for name, texts in groups.items() if name and not texts]:
-        raise InvalidInputError(
-            f"labels would take the last example from {quoted(emptied[0])}. Give that intent "
-            "another, or delete it."
-        )
-    return Edit({name: tuple(texts) for name, texts in groups.items() if name}, negatives)
+    groups: dict[str | None, list[Example]] = {}
+    for example, name in lessons:
+        groups.setdefault(name, []).append(example)
+    for name, intent in content.intents.items():
+        if strays.get(name) == intent.texts and name not in groups:
+            raise InvalidInputError(
+                f"labels would take the last example from {quoted(name)}. Give that intent "
+                "another, or delete it."
+            )
+    return Edit(
+        {name: tuple(own) for name, own in groups.items() if name},
+        tuple(example.text for example in groups.get(None, ())),
+        "append",
+        remove_examples={name: own for name, own in strays.items() if name},
+        remove_out_of_domain=strays.get(None, ()),
+    )
 
 
 def removing(content: Content, unwanted: Callable[[str], bool]) -> Edit:
     """The edit that takes such examples away, and with them any intent that has no other."""
     found = {name: own for name, all_ in content.groups() if (own := tuple(filter(unwanted, all_)))}
-    whole = {name: own for name, own in content.intents.items() if found.get(name) == own}
+    whole = {name: one for name, one in content.intents.items() if found.get(name) == one.texts}
     return Edit(
         remove_examples={name: own for name, own in found.items() if name and name not in whole},
         remove_out_of_domain=found.get(None, ()),
         delete_intents=tuple(whole),
     )
+
+
+def _refuse_losses(diff: Diff) -> None:
+    if lost := [example.text for one in diff.intents for example in one.removed]:
+        raise WouldDeleteError(
+            f"The bot has {len(lost):,} example{'s' * (len(lost) > 1)} that this would delete, "
+            f"such as {quoted(min(lost))}, so nothing was changed. To delete "
+            'them pass --replace (mode="replace_all"), or to keep them --append (mode="append").'
+        )
 
 
 def _settings(edit: Edit, old: Settings | None, content: Content, *, taught: bool) -> Settings:
@@ -186,60 +132,60 @@ def _settings(edit: Edit, old: Settings | None, content: Content, *, taught: boo
     )
 
 
-def _metadata(edit: Edit, old: Content, new: Content) -> dict[str, Mapping[str, str]]:
-    _require(edit.metadata, new.intents, "metadata", "intent")
-    merged = {**old.metadata, **edit.metadata}
-    return {name: own for name, own in merged.items() if own and name in new.intents}
+def _with_field(content: Content, name: str, values: Mapping[str, Any], where: str) -> Content:
+    """Set one field of those intents that `values` names."""
+    _require(values, content.intents, where, "intent")
+    changed = {key: replace(content.intents[key], **{name: own}) for key, own in values.items()}
+    return replace(content, intents={**content.intents, **changed})
 
 
 def _renamed(content: Content, renames: Mapping[str, str]) -> Content:
     _require(renames, content.intents, "rename_intents", "intent")
-    result: dict[str, Texts] = {}
-    for old, texts in content.intents.items():
-        if (name := renames.get(old, old)) in result:
+    intents: dict[str, Intent] = {}
+    for old, intent in content.intents.items():
+        if (name := renames.get(old, old)) in intents:
             raise InvalidInputError(
                 f"rename_intents would give two intents the name {quoted(name)}. Choose another "
                 "name, or merge them by appending the examples."
             )
-        result[name] = texts
-    metadata = {renames.get(name, name): own for name, own in content.metadata.items()}
-    return Content(result, content.out_of_domain, metadata)
+        intents[name] = intent
+    return replace(content, intents=intents)
 
 
 def _without_removals(edit: Edit, content: Content) -> Content:
     _require(edit.delete_intents, content.intents, "names", "intent")
     deleted = set(edit.delete_intents)
-    intents = {name: texts for name, texts in content.intents.items() if name not in deleted}
+    intents = {name: one for name, one in content.intents.items() if name not in deleted}
     _require(edit.remove_examples, intents, "remove_examples", "intent")
     for name, texts in edit.remove_examples.items():
         where = f"remove_examples[{quoted(name)}]"
-        intents[name] = _minus(intents[name], texts, where)
-        if not intents[name] and name not in edit.intents:
+        gone = _present(texts, intents[name].texts, where)
+        rest = tuple(example for example in intents[name].examples if example.text not in gone)
+        if not rest and name not in edit.intents:
             raise InvalidInputError(
                 f"{where} would leave the intent with no examples. Use DeleteIntents to remove it."
             )
-    negatives = _minus(content.out_of_domain, edit.remove_out_of_domain, "remove_out_of_domain")
-    return Content(intents, negatives)
+        intents[name] = replace(intents[name], examples=rest)
+    gone = _present(edit.remove_out_of_domain, content.out_of_domain, "remove_out_of_domain")
+    negatives = tuple(text for text in content.out_of_domain if text not in gone)
+    return replace(content, intents=intents, out_of_domain=negatives)
 
 
 def _merged(edit: Edit, content: Content) -> Content:
-    def merge(old: Texts, new: Texts) -> Texts:
-        return tuple(dict.fromkeys(old + new if edit.mode == "append" else new))
-
-    if edit.mode == "replace_all":
-        content = Content()
-    intents = dict(content.intents)
-    for name, texts in edit.intents.items():
-        intents[name] = merge(intents.get(name, ()), texts)
-    if edit.out_of_domain is None:
-        return Content(intents, content.out_of_domain)
-    return Content(intents, merge(content.out_of_domain, edit.out_of_domain))
+    appends, keeps_others = edit.mode == "append", edit.mode != "replace_all"
+    intents = dict(content.intents) if keeps_others else {}
+    for name, examples in edit.intents.items():
+        old = content.intents.get(name, Intent())
+        intents[name] = replace(old, examples=distinct(old.examples * appends + examples))
+    negatives = content.out_of_domain * keeps_others
+    if edit.out_of_domain is not None:
+        negatives = tuple(dict.fromkeys(negatives * appends + edit.out_of_domain))
+    return replace(content, intents=intents, out_of_domain=negatives)
 
 
-def _minus(texts: Texts, removed: Texts, where: str) -> Texts:
+def _present(removed: Texts, texts: Texts, where: str) -> set[str]:
     _require(removed, set(texts), where, "example")
-    gone = set(removed)
-    return tuple(text for text in texts if text not in gone)
+    return set(removed)
 
 
 def _require(wanted: Iterable[str], present: Collection[str], where: str, noun: str) -> None:

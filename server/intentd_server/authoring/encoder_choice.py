@@ -4,7 +4,7 @@ from functools import cache
 
 import regex
 
-from intentd_server.domain.bot import Content, Row
+from intentd_server.domain.content import Content, Row
 from intentd_server.encoders.catalog import default_alias
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.text.folding import fold
@@ -45,7 +45,7 @@ def reads_only_latin(encoder: Encoder) -> bool:
 
 def in_other_scripts(content: Content) -> list[Row]:
     """The intents' examples that are not in Latin. Out-of-domain ones need not be understood."""
-    rows = ((text, name) for name, texts in content.intents.items() for text in texts)
+    rows = ((text, name) for name, texts in content.texts_by_intent().items() for text in texts)
     return [(text, name) for text, name in rows if _in_other_script(text)]
 
 

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from intentd_server.authoring.edits import Edit, apply
+from intentd_server.authoring.edits import apply, report
 from intentd_server.domain import limits
-from intentd_server.domain.bot import Bot, Content, Row, WriteResult
+from intentd_server.domain.bot import Bot, WriteResult
+from intentd_server.domain.content import Content, Row
+from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.encoders.cached import CachedEncoder
 from intentd_server.evaluation.folds import folds
@@ -64,9 +66,10 @@ class Evaluator:
         differences: list[str] = []
         if candidate:
             await compute(candidate.check, list(self._encoders.config.models))
-            settings, content, result = await compute(
+            settings, content, diff = await compute(
                 apply, replace(candidate, keep_examples=False), stored
             )
+            result = report(diff, stored)
             bot = Bot(bot_id, result.revision, settings, content)
             differences = _differences(result)
         if bot is None:

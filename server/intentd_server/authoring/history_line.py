@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from intentd_server.authoring.edits import Edit
 from intentd_server.domain.bot import WriteResult
+from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import quoted
 
 

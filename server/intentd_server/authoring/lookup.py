@@ -1,10 +1,12 @@
 """What the store says about bots: their content, training and history."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from intentd_server.authoring.warnings import find_warnings
 from intentd_server.domain import limits
-from intentd_server.domain.bot import Bot, BotWarning, Content, Summary
+from intentd_server.domain.bot import Bot, BotWarning, Summary
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import SetupError
 from intentd_server.domain.key import Key
 from intentd_server.serving import capsules
@@ -57,7 +59,7 @@ class Catalog:
                 find_warnings, bot, loaded
             )
         if not examples:
-            content = Content(dict.fromkeys(content.intents, ()), (), content.metadata)
+            content = Content({n: replace(one, examples=()) for n, one in content.intents.items()})
         training = await self._training(summary) if summary.settings.method == "capsule" else None
         return Description(summary, content, training, trouble)
 

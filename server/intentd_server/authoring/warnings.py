@@ -10,7 +10,8 @@ from intentd_server.authoring.encoder_choice import (
     is_english,
     reads_only_latin,
 )
-from intentd_server.domain.bot import Bot, BotWarning, Content
+from intentd_server.domain.bot import Bot, BotWarning
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import quoted
 from intentd_server.nlu.model import Model
 from intentd_server.serving.building import LoadedBot
@@ -73,7 +74,7 @@ def _shared_texts(content: Content) -> Iterator[BotWarning]:
 
 
 def _few_examples(content: Content) -> Iterator[BotWarning]:
-    for name, texts in content.intents.items():
+    for name, texts in content.texts_by_intent().items():
         if len(texts) < ENOUGH_EXAMPLES:
             yield BotWarning(
                 "few_examples",

@@ -11,12 +11,13 @@ from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from intentd_server.authoring.edits import Edit, apply, returning_to
+from intentd_server.authoring.edits import apply, report, returning_to
 from intentd_server.authoring.history_line import described
 from intentd_server.authoring.scrubbing import Scrubber
 from intentd_server.authoring.warnings import find_warnings
 from intentd_server.domain import limits
 from intentd_server.domain.bot import Bot, WriteResult
+from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import (
     InvalidInputError,
     NotFoundError,
@@ -165,7 +166,8 @@ class Writer:
             _check_revision(target, 0)
         size = edit.example_count + (before.content.example_count if before else 0)
         compute = self._workers.sized(size).run
-        settings, content, result = await compute(apply, edit, before)
+        settings, content, diff = await compute(apply, edit, before)
+        result = report(diff, before)
         if plan.erasure and plan.erasure.found:
             # A new revision, so that a write worked out from the old history starts again.
             result = replace(result, changed=True)

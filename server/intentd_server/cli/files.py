@@ -11,7 +11,8 @@ from intentd_server.cli.options import FILE_OR_FOLDER, json_option, option, with
 from intentd_server.cli.output import counted, say, say_json, say_settings_changed, warn, write_file
 from intentd_server.cli.reading import with_read_options
 from intentd_server.domain import limits
-from intentd_server.domain.bot import AUTO, Content
+from intentd_server.domain.bot import AUTO
+from intentd_server.domain.content import Content, Intent, plain
 from intentd_server.formats.bot_file import dump_bot_file
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.platforms.rasa import dump_rasa
@@ -119,8 +120,8 @@ def _describe(result: WriteResult) -> str:
 def export(client: Client, *, bot: str, output: str, kind: str | None) -> None:
     """Write BOT as a bot file, Rasa YAML or CSV."""
     found = client.get_bot(bot)
-    intents = {name: tuple(texts) for name, texts in found.intents.items()}
-    content = Content(intents, tuple(found.out_of_domain), found.metadata)
+    intents = {n: Intent(plain(own), found.metadata.get(n, {})) for n, own in found.intents.items()}
+    content = Content(intents, tuple(found.out_of_domain))
     kind = kind or ("csv" if output.lower().endswith(".csv") else "yaml")
     if kind == "yaml":
         text = dump_bot_file(_settings(found), content)

@@ -1,12 +1,10 @@
 """A bot as a value: what the store keeps, files hold and models learn from."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-Texts = tuple[str, ...]
-Row = tuple[str, str | None]
-"""A text and its intent; None means out of domain."""
+from intentd_server.domain.content import Content, Texts
 
 AUTO = "auto"
 """As an encoder, method or threshold: what a bot has when nobody has chosen one."""
@@ -57,29 +55,6 @@ def _as_text(value: str | float | None) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return AUTO if value is None else str(value)
-
-
-@dataclass(frozen=True)
-class Content:
-    intents: Mapping[str, Texts] = field(default_factory=dict)
-    out_of_domain: Texts = ()
-    metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By intent, for those that have any. It is for the bot's runtime, and changes no answer."""
-
-    def groups(self) -> list[tuple[str | None, Texts]]:
-        """Each intent with its examples, then None with the out-of-domain ones."""
-        return [*self.intents.items(), (None, self.out_of_domain)]
-
-    def rows(self) -> list[Row]:
-        return [(text, name) for name, texts in self.groups() for text in texts]
-
-    def texts(self) -> Iterator[str]:
-        for _, examples in self.groups():
-            yield from examples
-
-    @property
-    def example_count(self) -> int:
-        return sum(map(len, self.intents.values())) + len(self.out_of_domain)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """What a bot or a request may hold, and the checks that say so."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import InvalidInputError, quoted
 
 INTENTS_PER_BOT = 2_000
@@ -95,7 +95,7 @@ def check_size(content: Content) -> None:
 
 def check_content(content: Content) -> None:
     check_size(content)
-    for name, texts in content.intents.items():
+    for name, texts in content.texts_by_intent().items():
         check_name(name, "intents")
         if not texts:
             raise InvalidInputError(
@@ -105,6 +105,10 @@ def check_content(content: Content) -> None:
         check_examples(texts, f"intents[{quoted(name)}]")
     check_examples(content.out_of_domain, "out_of_domain")
     for name, entries in content.metadata.items():
-        text, field = "".join(f"{k}={v}" for k, v in entries.items()), f"metadata[{quoted(name)}]"
-        check_count(len(text), METADATA_CHARACTERS, field, "characters", "Shorten it.")
-        check_no_nul(text, field)
+        check_metadata(name, entries)
+
+
+def check_metadata(name: str, entries: Mapping[str, str]) -> None:
+    text, field = "".join(f"{k}={v}" for k, v in entries.items()), f"metadata[{quoted(name)}]"
+    check_count(len(text), METADATA_CHARACTERS, field, "characters", "Shorten it.")
+    check_no_nul(text, field)

@@ -2,9 +2,10 @@
 
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
-from intentd_server.domain.bot import Content, Row, Texts
+from intentd_server.domain.content import Content, Intent, Row
 from intentd_server.text.folding import canonical
 
 FOLDS = 5
@@ -25,10 +26,12 @@ def folds(content: Content) -> Iterator[tuple[Content, list[Row]]]:
             fold_of = {key: next(turns) % FOLDS for key in distinct}
             assigned |= {(text, name): fold_of[key] for text, key in keys.items()}
 
-    def outside(fold: int, name: str | None, texts: Texts) -> Texts:
-        return tuple(text for text in texts if assigned.get((text, name)) != fold)
+    def outside(fold: int, name: str, intent: Intent) -> Intent:
+        rest = (one for one in intent.examples if assigned.get((one.text, name)) != fold)
+        return replace(intent, examples=tuple(rest))
 
     for fold in sorted(set(assigned.values())):
-        intents = {name: outside(fold, name, texts) for name, texts in content.intents.items()}
-        taught = Content(intents, outside(fold, None, content.out_of_domain))
+        intents = {name: outside(fold, name, one) for name, one in content.intents.items()}
+        negatives = tuple(text for text in content.out_of_domain if assigned[text, None] != fold)
+        taught = replace(content, intents=intents, out_of_domain=negatives)
         yield taught, [row for row, own in assigned.items() if own == fold]

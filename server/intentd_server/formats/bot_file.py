@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from intentd_server.domain import limits
-from intentd_server.domain.bot import AUTO, Content
+from intentd_server.domain.bot import AUTO
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import quoted
 from intentd_server.formats.draft import DEFAULT_SETTINGS, Draft, located
 from intentd_server.formats.yaml_tree import Node, dump_yaml
@@ -73,7 +74,10 @@ def _add_examples(draft: Draft, name: str | None, node: Node) -> None:
 
 def dump_bot_file(settings: Mapping[str, Any], content: Content) -> str:
     """Write one example per line, in the order taught, so that the file diffs well."""
-    document = {**settings, "intents": {n: list(texts) for n, texts in content.intents.items()}}
+    document = {
+        **settings,
+        "intents": {n: list(texts) for n, texts in content.texts_by_intent().items()},
+    }
     if content.out_of_domain:
         document["out_of_domain"] = list(content.out_of_domain)
     if described := [name for name in content.intents if name in content.metadata]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from intentd_server.domain import limits
-from intentd_server.domain.bot import AUTO, Content
+from intentd_server.domain.bot import AUTO
+from intentd_server.domain.content import Content, Intent, plain
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.text.folding import canonical
 
@@ -117,9 +118,11 @@ class Draft:
         groups: dict[str | None, list[str]] = defaultdict(list)
         for text, name in dict.fromkeys(self.rows):
             groups[name].append(text)
-        intents = {name: tuple(texts) for name, texts in groups.items() if name is not None}
-        metadata = {name: own for name, own in self.metadata.items() if own and name in intents}
-        return Content(intents, tuple(groups[None]), metadata)
+        negatives = tuple(groups.pop(None, ()))
+        intents = {
+            n: Intent(plain(own), self.metadata.get(n, {})) for n, own in groups.items() if n
+        }
+        return Content(intents, negatives)
 
     def upsert_arguments(self, mode: str | None, **settings: str | None) -> dict[str, Any]:
         """The upsert that imports it. With no mode, the bot must match without losing examples."""
@@ -134,11 +137,11 @@ class Draft:
             **(DEFAULT_SETTINGS if resets else {}),
             **self.settings,
             **{name: value for name, value in settings.items() if value is not None},
-            "intents": content.intents,
+            "intents": content.texts_by_intent(),
             "out_of_domain": None
             if mode == "replace" and not content.out_of_domain
             else content.out_of_domain,
-            "metadata": {name: content.metadata.get(name, {}) for name in described},
+            "metadata": {name: content.intents[name].metadata for name in described},
             "mode": mode or "replace_all",
             "keep_examples": mode is None,
         }

@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+from intentd_server.domain.content import plain
+from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats import bot_file, grids
 from intentd_server.formats.draft import Draft, ReadOptions
@@ -78,10 +80,12 @@ def read_bot(inputs: Iterable[Input], options: ReadOptions | None = None) -> Dra
     return draft
 
 
-def read_upload(upload: Upload) -> tuple[dict[str, Any], list[str]]:
-    """Give the upsert's arguments and the warnings. Both are within a bot's limits."""
+def read_upload(upload: Upload) -> tuple[Edit, list[str]]:
+    """Give the edit and the warnings. Both are within a bot's limits."""
     draft = read_bot(upload.inputs, upload.options)
-    return draft.upsert_arguments(upload.mode, **upload.settings), draft.warnings()
+    arguments = draft.upsert_arguments(upload.mode, **upload.settings)
+    intents = {name: plain(texts) for name, texts in arguments.pop("intents").items()}
+    return Edit(intents, **arguments), draft.warnings()
 
 
 def _read_input(sources: Sequence[Source], draft: Draft) -> None:

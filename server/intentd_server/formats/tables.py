@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.formats.draft import Draft, ReadOptions, listing
 from intentd_server.formats.grids import OUT_OF_DOMAIN_LABEL, Grid, as_cell
@@ -180,6 +180,6 @@ def dump_csv(content: Content) -> str:
             f"In CSV the label {OUT_OF_DOMAIN_LABEL} marks out-of-domain examples, and this bot "
             "has an intent of that name. Rename it, or export as YAML."
         )
-    groups = {**content.intents, OUT_OF_DOMAIN_LABEL: content.out_of_domain}
+    groups = {**content.texts_by_intent(), OUT_OF_DOMAIN_LABEL: content.out_of_domain}
     rows = ((text, name) for name, texts in groups.items() for text in texts)
     return "\ufeff" + csv_lines([("text", "intent"), *rows])  # The mark tells Excel it is UTF-8.

@@ -112,7 +112,7 @@ class Trainer:
         config, glove = self._encoders.config, self._encoders.glove
         own_weights = config.spaces.get(bot.settings.encoder)
         job = {
-            "intents": bot.content.intents,
+            "intents": bot.content.texts_by_intent(),
             "encoder": [
                 config.models[bot.settings.encoder],
                 own_weights and str(own_weights),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from intentd_server.arrays import Halves
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.methods import Network
 from intentd_server.nlu.intents.model import IntentModel

@@ -12,6 +12,7 @@ from intentd_server.authoring.scrubbing import Scrubber
 from intentd_server.authoring.writer import Plan, Target, Writer
 from intentd_server.domain import limits
 from intentd_server.domain.bot import Bot, Summary, WriteResult
+from intentd_server.domain.content import Example
 from intentd_server.domain.errors import (
     InvalidInputError,
     NotFoundError,
@@ -200,7 +201,7 @@ def _plan(bot: Bot, labels: Sequence[Label], found: Sequence[Captured]) -> Plan:
     lessons = [label for label in labels if label.dismissed is None]
     return Plan(
         teaching(
-            bot.content, [(messages[label.message_id].text, label.intent) for label in lessons]
+            bot.content, [(Example(messages[one.message_id].text), one.intent) for one in lessons]
         ),
         tuple(label.message_id for label in lessons if messages[label.message_id].handled <= 0),
         {label.message_id: label.dismissed for label in labels if label.dismissed is not None},

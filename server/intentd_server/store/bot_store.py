@@ -7,7 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from intentd_server.domain.bot import Bot, Capture, Content, Settings, Summary
+from intentd_server.domain.bot import Bot, Capture, Settings, Summary
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import OverloadedError, SupersededError
 from intentd_server.domain.key import ALL_BOTS, OPERATOR, Key
 from intentd_server.store import history, receipts
@@ -130,9 +131,7 @@ class BotStore:
             return before.stamp
         write_content(db, after.id, before.content if before else Content(), after.content)
         if before and write.erasure:  # The step back from an erasure must not bring the texts back.
-            before = replace(
-                before, content=replace(after.content, metadata=before.content.metadata)
-            )
+            before = replace(before, content=after.content)
         history.record(db, before, after, write.author.name, write.summary)
         receipts.drop_warnings(db, after.id, after.revision - history.KEPT)
         if write.fit:

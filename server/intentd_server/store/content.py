@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from intentd_server.domain.bot import Content, Texts
+from intentd_server.domain.content import Content, Intent, Texts, plain
 from intentd_server.store.database import each
 from intentd_server.store.schema import OUT_OF_DOMAIN, examples, intents
 
@@ -22,13 +22,12 @@ def read_content(db: sa.Connection, bot_id: str, *, with_examples: bool) -> Cont
         for name, text in db.execute(rows).all():
             groups[name].append(text)
     negatives = tuple(groups.pop(OUT_OF_DOMAIN, ()))
-    metadata = {name: entries for name, entries in described.items() if entries}
-    return Content({name: tuple(texts) for name, texts in groups.items()}, negatives, metadata)
+    return Content({n: Intent(plain(own), described[n]) for n, own in groups.items()}, negatives)
 
 
 def _groups(content: Content) -> dict[str, tuple[Texts, Mapping[str, str]]]:
-    groups = {OUT_OF_DOMAIN: content.out_of_domain, **content.intents}
-    return {name: (texts, content.metadata.get(name, {})) for name, texts in groups.items()}
+    groups = {name: (one.texts, one.metadata) for name, one in content.intents.items()}
+    return {OUT_OF_DOMAIN: (content.out_of_domain, {}), **groups}
 
 
 def write_content(db: sa.Connection, bot_id: str, before: Content, after: Content) -> None:

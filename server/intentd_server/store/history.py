@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from intentd_server.domain.bot import Bot, Content
+from intentd_server.domain.bot import Bot
+from intentd_server.domain.content import Content, Intent, plain
 from intentd_server.store.schema import revisions
 
 KEPT = 50
@@ -81,10 +82,11 @@ def format_2_encoder(language: str) -> str:
 def _undo(before: Bot, after: Bot) -> bytes:
     """Every name in its order, with null for the examples or metadata that stayed."""
     old, new = before.content, after.content
+    texts = new.texts_by_intent()
     step = {
         "settings": {k: v for k, v in asdict(before.settings).items() if k != "capture"},
         "intents": {
-            n: None if own == new.intents.get(n) else own for n, own in old.intents.items()
+            n: None if own == texts.get(n) else own for n, own in old.texts_by_intent().items()
         },
         "out_of_domain": None if old.out_of_domain == new.out_of_domain else old.out_of_domain,
         "metadata": None if old.metadata == new.metadata else old.metadata,
@@ -103,11 +105,12 @@ def _unpacked(undo: bytes) -> dict[str, Any]:
 def _undone(bot: Bot, undo: bytes) -> Bot:
     step, now = _unpacked(undo), bot.content
     # An intent that stayed is missing now only if all of its examples were erased.
-    intents = {name: own or now.intents.get(name) for name, own in step["intents"].items()}
+    texts = now.texts_by_intent()
+    metadata = now.metadata if step["metadata"] is None else step["metadata"]
+    intents = {name: own or texts.get(name) for name, own in step["intents"].items()}
     content = Content(
-        {name: tuple(own) for name, own in intents.items() if own},
+        {n: Intent(plain(own), metadata.get(n, {})) for n, own in intents.items() if own},
         now.out_of_domain if step["out_of_domain"] is None else tuple(step["out_of_domain"]),
-        now.metadata if step["metadata"] is None else step["metadata"],
     )
     old = step["settings"]
     old.setdefault("encoder_named", old["encoder"] != format_2_encoder(old["language"]))

@@ -37,7 +37,7 @@ def load(paths: Iterable[Path]) -> list[MetaIntent]:
                     grouped[source, f"{source}/{domain}", name].append(text)
             elif file.suffix in {".yaml", ".yml"}:
                 content = read_bot([{str(file): file.read_bytes()}]).content()
-                for name, texts in content.intents.items():
+                for name, texts in content.texts_by_intent().items():
                     grouped[OWN_BOTS, str(file), name] += texts
             elif file == path:
                 raise InvalidInputError(f"{file}: expected a .json, .yaml or .yml file.")

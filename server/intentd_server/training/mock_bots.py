@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from intentd_server.domain.bot import Content, Row
+from intentd_server.domain.content import Content, Row
 from intentd_server.training.episodes import Corpus, draw
 from intentd_server.training.variants import Variants
 from intentd_server.training.written_bots import WrittenBot
@@ -72,7 +72,7 @@ def sample_bot(corpus: Corpus, variants: Variants, rng: np.random.Generator) -> 
     if rng.random() < 0.3:
         near, far = rng.integers((12, 25)).tolist()
         negatives = outsiders(pool[size:], near) + outsiders(elsewhere, far)
-    content = Content(intents, tuple(dict.fromkeys(negatives)))
+    content = Content.of(intents, tuple(dict.fromkeys(negatives)))
 
     outside = outsiders(pool[size:], _NEAR) + outsiders(elsewhere, _FAR)
     outside += [variants.noise[i] for i in rng.integers(len(variants.noise), size=_NOISE)]
@@ -121,7 +121,7 @@ def sample_written_bot(
         outside += some([text for one in others for text in one.everyday], _STRANGERS)
         outside += some([text for one in others for text in one.refusals], 2)
     taught = {name: tuple(dict.fromkeys(texts)) for name, texts in groups.items()}
-    content = Content({name: texts for name, texts in taught.items() if name}, taught[None])
+    content = Content.of({name: texts for name, texts in taught.items() if name}, taught[None])
     messages = [(text, None) for text in outside] + some(inside, _IN_DOMAIN) + corrected
     return _without_taught(content, messages)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.formats.draft import Draft, listing
 from intentd_server.formats.source import Source
 from intentd_server.formats.yaml_tree import Block, Node, dump_yaml, read_yaml
@@ -88,7 +88,7 @@ def _examples(node: Node, draft: Draft) -> Iterator[tuple[object, str]]:
 
 def dump_rasa(content: Content) -> tuple[str, list[str]]:
     """Give the file, and what it cannot carry."""
-    groups, notes = dict(content.intents), []
+    groups, notes = content.texts_by_intent(), []
     if content.out_of_domain:
         groups[_OUT_OF_SCOPE] = groups.get(_OUT_OF_SCOPE, ()) + content.out_of_domain
         notes.append(f"Out-of-domain examples are written under the intent {_OUT_OF_SCOPE}.")

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from intentd_server.arrays import PURPOSE_WIDTH, Floats, Halves, Ints, Mask
-from intentd_server.domain.bot import Content
+from intentd_server.domain.content import Content
 from intentd_server.text.folding import name_phrase
 
 _CHUNK_ROWS = 2_048
@@ -43,7 +43,7 @@ class Examples:
     @classmethod
     def of(cls, content: Content, vectors: Mapping[str, Halves], dimension: int) -> Self:
         names = sorted(content.intents)
-        groups = [sorted(content.intents[name]) for name in names]
+        groups = [sorted(content.intents[name].texts) for name in names]
         groups.append(sorted(content.out_of_domain))
         texts = [text for group in groups for text in group]
         labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])

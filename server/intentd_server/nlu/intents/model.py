@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from intentd_server.arrays import Embedding, Floats, Halves, Ints, Mask
-from intentd_server.domain.bot import DEFAULT_METHOD, TRAINED_METHOD, Content
+from intentd_server.domain.bot import DEFAULT_METHOD, TRAINED_METHOD
+from intentd_server.domain.content import Content
 from intentd_server.nlu.intents.exact_matches import ExactMatches
 from intentd_server.nlu.intents.examples import Examples
 from intentd_server.nlu.intents.gate import CONTENDERS

@@ -1,0 +1,83 @@
+"""What a bot is taught."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Self
+
+Texts = tuple[str, ...]
+Row = tuple[str, str | None]
+"""A text and its intent; None means out of domain."""
+
+
+class Span(NamedTuple):
+    """An entity's place in an example, in code points. The end is exclusive."""
+
+    start: int
+    end: int
+    type: str
+    role: str | None = None
+    value: str | None = None
+
+
+class Example(NamedTuple):
+    """Within an intent, its text is its identity."""
+
+    text: str
+    spans: tuple[Span, ...] = ()
+
+
+def plain(texts: Iterable[str]) -> tuple[Example, ...]:
+    return tuple(map(Example, texts))
+
+
+def distinct(examples: Iterable[Example]) -> tuple[Example, ...]:
+    """One for each text, in its first place. A repeat wins if it is more than a text."""
+    by_text: dict[str, Example] = {}
+    for example in examples:
+        if example.text not in by_text or example != Example(example.text):
+            by_text[example.text] = example
+    return tuple(by_text.values())
+
+
+@dataclass(frozen=True)
+class Intent:
+    examples: tuple[Example, ...] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """For the bot's runtime. It changes no answer."""
+
+    @cached_property
+    def texts(self) -> Texts:
+        return tuple(example.text for example in self.examples)
+
+
+@dataclass(frozen=True)
+class Content:
+    intents: Mapping[str, Intent] = field(default_factory=dict)
+    out_of_domain: Texts = ()
+
+    @classmethod
+    def of(cls, texts: Mapping[str, Iterable[str]], out_of_domain: Iterable[str] = ()) -> Self:
+        return cls({name: Intent(plain(own)) for name, own in texts.items()}, tuple(out_of_domain))
+
+    def texts_by_intent(self) -> dict[str, Texts]:
+        return {name: intent.texts for name, intent in self.intents.items()}
+
+    def groups(self) -> list[tuple[str | None, Texts]]:
+        """Each intent with its examples' texts, then None with the out-of-domain ones."""
+        return [*self.texts_by_intent().items(), (None, self.out_of_domain)]
+
+    def rows(self) -> list[Row]:
+        return [(text, name) for name, texts in self.groups() for text in texts]
+
+    def texts(self) -> Iterator[str]:
+        for _, texts in self.groups():
+            yield from texts
+
+    @property
+    def example_count(self) -> int:
+        return sum(len(one.examples) for one in self.intents.values()) + len(self.out_of_domain)
+
+    @property
+    def metadata(self) -> dict[str, Mapping[str, str]]:
+        return {name: one.metadata for name, one in self.intents.items() if one.metadata}
