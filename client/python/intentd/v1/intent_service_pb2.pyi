@@ -32,7 +32,7 @@ class TextList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class UpsertIntentsRequest(_message.Message):
-    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture")
+    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture", "note")
     class RenameIntentsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -65,6 +65,7 @@ class UpsertIntentsRequest(_message.Message):
     METADATA_FIELD_NUMBER: _ClassVar[int]
     KEEP_EXAMPLES_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: TextList
@@ -83,7 +84,8 @@ class UpsertIntentsRequest(_message.Message):
     metadata: _containers.MessageMap[str, Metadata]
     keep_examples: bool
     capture: Capture
-    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ...) -> None: ...
+    note: str
+    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., note: _Optional[str] = ...) -> None: ...
 
 class Capture(_message.Message):
     __slots__ = ("enabled", "retention_days", "max_messages", "mask_cards")
@@ -111,7 +113,7 @@ class Metadata(_message.Message):
     def __init__(self, entries: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class WriteResult(_message.Message):
-    __slots__ = ("revision", "created", "changed", "intents_added", "intents_removed", "examples_added", "examples_removed", "warnings", "settings_changed", "metadata_changed")
+    __slots__ = ("revision", "created", "changed", "intents_added", "intents_removed", "examples_added", "examples_removed", "warnings", "settings_changed", "metadata_changed", "diff")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CREATED_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
@@ -122,6 +124,7 @@ class WriteResult(_message.Message):
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_CHANGED_FIELD_NUMBER: _ClassVar[int]
     METADATA_CHANGED_FIELD_NUMBER: _ClassVar[int]
+    DIFF_FIELD_NUMBER: _ClassVar[int]
     revision: int
     created: bool
     changed: bool
@@ -132,7 +135,57 @@ class WriteResult(_message.Message):
     warnings: _containers.RepeatedCompositeFieldContainer[BotWarning]
     settings_changed: _containers.RepeatedCompositeFieldContainer[SettingChange]
     metadata_changed: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, revision: _Optional[int] = ..., created: bool = ..., changed: bool = ..., intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., examples_added: _Optional[int] = ..., examples_removed: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., settings_changed: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., metadata_changed: _Optional[_Iterable[str]] = ...) -> None: ...
+    diff: Diff
+    def __init__(self, revision: _Optional[int] = ..., created: bool = ..., changed: bool = ..., intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., examples_added: _Optional[int] = ..., examples_removed: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., settings_changed: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., metadata_changed: _Optional[_Iterable[str]] = ..., diff: _Optional[_Union[Diff, _Mapping]] = ...) -> None: ...
+
+class Diff(_message.Message):
+    __slots__ = ("intents_added", "intents_removed", "intents_renamed", "intents", "settings")
+    class IntentsRenamedEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    INTENTS_ADDED_FIELD_NUMBER: _ClassVar[int]
+    INTENTS_REMOVED_FIELD_NUMBER: _ClassVar[int]
+    INTENTS_RENAMED_FIELD_NUMBER: _ClassVar[int]
+    INTENTS_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    intents_added: _containers.RepeatedScalarFieldContainer[str]
+    intents_removed: _containers.RepeatedScalarFieldContainer[str]
+    intents_renamed: _containers.ScalarMap[str, str]
+    intents: _containers.RepeatedCompositeFieldContainer[IntentDiff]
+    settings: _containers.RepeatedCompositeFieldContainer[SettingChange]
+    def __init__(self, intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., intents_renamed: _Optional[_Mapping[str, str]] = ..., intents: _Optional[_Iterable[_Union[IntentDiff, _Mapping]]] = ..., settings: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ...) -> None: ...
+
+class IntentDiff(_message.Message):
+    __slots__ = ("name", "added", "removed", "changed", "metadata")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ADDED_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    added: _containers.RepeatedCompositeFieldContainer[Example]
+    removed: _containers.RepeatedCompositeFieldContainer[Example]
+    changed: _containers.RepeatedCompositeFieldContainer[ExampleChange]
+    metadata: Metadata
+    def __init__(self, name: _Optional[str] = ..., added: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ExampleChange, _Mapping]]] = ..., metadata: _Optional[_Union[Metadata, _Mapping]] = ...) -> None: ...
+
+class Example(_message.Message):
+    __slots__ = ("text",)
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    def __init__(self, text: _Optional[str] = ...) -> None: ...
+
+class ExampleChange(_message.Message):
+    __slots__ = ("before", "after")
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    before: Example
+    after: Example
+    def __init__(self, before: _Optional[_Union[Example, _Mapping]] = ..., after: _Optional[_Union[Example, _Mapping]] = ...) -> None: ...
 
 class SettingChange(_message.Message):
     __slots__ = ("name", "before", "after")
@@ -409,7 +462,7 @@ class ImportInput(_message.Message):
     def __init__(self, files: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
 
 class ImportBotRequest(_message.Message):
-    __slots__ = ("bot_id", "inputs", "mode", "language", "encoder", "method", "encoding", "text_column", "intent_column", "blank_intent", "out_of_domain_labels", "expected_revision", "dry_run", "request_id")
+    __slots__ = ("bot_id", "inputs", "mode", "language", "encoder", "method", "encoding", "text_column", "intent_column", "blank_intent", "out_of_domain_labels", "expected_revision", "dry_run", "request_id", "note")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
@@ -424,6 +477,7 @@ class ImportBotRequest(_message.Message):
     EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     inputs: _containers.RepeatedCompositeFieldContainer[ImportInput]
     mode: UpsertMode
@@ -438,7 +492,8 @@ class ImportBotRequest(_message.Message):
     expected_revision: int
     dry_run: bool
     request_id: str
-    def __init__(self, bot_id: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[ImportInput, _Mapping]]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., encoding: _Optional[str] = ..., text_column: _Optional[str] = ..., intent_column: _Optional[str] = ..., blank_intent: _Optional[str] = ..., out_of_domain_labels: _Optional[_Iterable[str]] = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ...) -> None: ...
+    note: str
+    def __init__(self, bot_id: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[ImportInput, _Mapping]]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., encoding: _Optional[str] = ..., text_column: _Optional[str] = ..., intent_column: _Optional[str] = ..., blank_intent: _Optional[str] = ..., out_of_domain_labels: _Optional[_Iterable[str]] = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., note: _Optional[str] = ...) -> None: ...
 
 class ImportBotResponse(_message.Message):
     __slots__ = ("result",)
@@ -604,28 +659,127 @@ class EncoderInfo(_message.Message):
     def __init__(self, alias: _Optional[str] = ..., model: _Optional[str] = ..., loaded: bool = ..., precision: _Optional[str] = ..., fingerprint: _Optional[str] = ..., trained: bool = ...) -> None: ...
 
 class ListRevisionsRequest(_message.Message):
-    __slots__ = ("bot_id",)
+    __slots__ = ("bot_id", "page_size", "page_token")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
-    def __init__(self, bot_id: _Optional[str] = ...) -> None: ...
+    page_size: int
+    page_token: str
+    def __init__(self, bot_id: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class ListRevisionsResponse(_message.Message):
-    __slots__ = ("revisions",)
+    __slots__ = ("revisions", "next_page_token", "labels")
+    class LabelsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     REVISIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
     revisions: _containers.RepeatedCompositeFieldContainer[Revision]
-    def __init__(self, revisions: _Optional[_Iterable[_Union[Revision, _Mapping]]] = ...) -> None: ...
+    next_page_token: str
+    labels: _containers.ScalarMap[str, int]
+    def __init__(self, revisions: _Optional[_Iterable[_Union[Revision, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., labels: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class Revision(_message.Message):
-    __slots__ = ("revision", "written_at", "author", "summary")
+    __slots__ = ("revision", "written_at", "author", "summary", "note", "labels")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     WRITTEN_AT_FIELD_NUMBER: _ClassVar[int]
     AUTHOR_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
     revision: int
     written_at: float
     author: str
     summary: str
-    def __init__(self, revision: _Optional[int] = ..., written_at: _Optional[float] = ..., author: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
+    note: str
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revision: _Optional[int] = ..., written_at: _Optional[float] = ..., author: _Optional[str] = ..., summary: _Optional[str] = ..., note: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class SetLabelRequest(_message.Message):
+    __slots__ = ("bot_id", "label", "revision", "from_label", "roll_back", "expected_revision", "request_id")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    FROM_LABEL_FIELD_NUMBER: _ClassVar[int]
+    ROLL_BACK_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    label: str
+    revision: int
+    from_label: str
+    roll_back: bool
+    expected_revision: int
+    request_id: str
+    def __init__(self, bot_id: _Optional[str] = ..., label: _Optional[str] = ..., revision: _Optional[int] = ..., from_label: _Optional[str] = ..., roll_back: bool = ..., expected_revision: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class SetLabelResponse(_message.Message):
+    __slots__ = ("revision", "previous_revision", "min_revision")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    PREVIOUS_REVISION_FIELD_NUMBER: _ClassVar[int]
+    MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
+    revision: int
+    previous_revision: int
+    min_revision: int
+    def __init__(self, revision: _Optional[int] = ..., previous_revision: _Optional[int] = ..., min_revision: _Optional[int] = ...) -> None: ...
+
+class DeleteLabelRequest(_message.Message):
+    __slots__ = ("bot_id", "label", "request_id")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    label: str
+    request_id: str
+    def __init__(self, bot_id: _Optional[str] = ..., label: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class DeleteLabelResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class DiffBotRequest(_message.Message):
+    __slots__ = ("bot_id", "before", "after")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    before: str
+    after: str
+    def __init__(self, bot_id: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
+
+class DiffBotResponse(_message.Message):
+    __slots__ = ("diff", "before_revision", "after_revision")
+    DIFF_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_REVISION_FIELD_NUMBER: _ClassVar[int]
+    AFTER_REVISION_FIELD_NUMBER: _ClassVar[int]
+    diff: Diff
+    before_revision: int
+    after_revision: int
+    def __init__(self, diff: _Optional[_Union[Diff, _Mapping]] = ..., before_revision: _Optional[int] = ..., after_revision: _Optional[int] = ...) -> None: ...
+
+class ExportBotRequest(_message.Message):
+    __slots__ = ("bot_id", "format")
+    BOT_ID_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    bot_id: str
+    format: str
+    def __init__(self, bot_id: _Optional[str] = ..., format: _Optional[str] = ...) -> None: ...
+
+class ExportBotResponse(_message.Message):
+    __slots__ = ("text", "notes", "revision")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    revision: int
+    def __init__(self, text: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., revision: _Optional[int] = ...) -> None: ...
 
 class RestoreRevisionRequest(_message.Message):
     __slots__ = ("bot_id", "revision", "expected_revision", "request_id")

@@ -114,7 +114,11 @@ export interface UpsertIntentsRequest {
   /** Fail with ABORTED if this would remove any example. */
   keepExamples: boolean;
   /** Whether and how the bot keeps its traffic. Off for a new bot. */
-  capture: Capture | undefined;
+  capture:
+    | Capture
+    | undefined;
+  /** Kept with the revision that this makes, such as a commit id. Up to 1,000 characters. */
+  note: string;
 }
 
 export interface UpsertIntentsRequest_RenameIntentsEntry {
@@ -181,6 +185,59 @@ export interface WriteResult {
   settingsChanged: SettingChange[];
   /** Names of the intents that stay, but with other metadata. */
   metadataChanged: string[];
+  /** Only in a dry run: what would change, example by example. */
+  diff: Diff | undefined;
+}
+
+/** How two states of a bot differ. The order of intents and of examples does not count. */
+export interface Diff {
+  /** Names of the new intents. */
+  intentsAdded: string[];
+  /** Names of the intents that are gone. */
+  intentsRemoved: string[];
+  /** Old name to new name. */
+  intentsRenamed: Map<string, string>;
+  /** Each intent that differs, the added and removed ones too, under its new name. */
+  intents: IntentDiff[];
+  /** Each setting that differs. */
+  settings: SettingChange[];
+}
+
+export interface Diff_IntentsRenamedEntry {
+  key: string;
+  value: string;
+}
+
+/** How one intent differs. */
+export interface IntentDiff {
+  /** Absent for the out-of-domain examples. */
+  name?:
+    | string
+    | undefined;
+  /** Its new examples. */
+  added: Example[];
+  /** Its examples that are gone. */
+  removed: Example[];
+  /** Examples that keep their text and differ otherwise. */
+  changed: ExampleChange[];
+  /** Its new metadata, if that differs. */
+  metadata: Metadata | undefined;
+}
+
+/** An example, with all that is said about it. */
+export interface Example {
+  /** As it was taught. */
+  text: string;
+}
+
+/** One example in two states. */
+export interface ExampleChange {
+  /** Always set. */
+  before:
+    | Example
+    | undefined;
+  /** Always set. */
+  after: Example | undefined;
 }
 
 /** One setting of a bot, with its values as text: "" is no language, and "auto" no threshold. */
@@ -545,6 +602,8 @@ export interface ImportBotRequest {
   dryRun: boolean;
   /** As in UpsertIntentsRequest. */
   requestId: string;
+  /** As in UpsertIntentsRequest. */
+  note: string;
 }
 
 /** The outcome of an import. */
@@ -746,12 +805,25 @@ export interface EncoderInfo {
 export interface ListRevisionsRequest {
   /** The bot. */
   botId: string;
+  /** 0 means 50, and more than 1,000 means 1,000. */
+  pageSize: number;
+  /** From the previous page; empty for the first. */
+  pageToken: string;
 }
 
 /** A bot's history. */
 export interface ListRevisionsResponse {
   /** Newest first. Each can be restored. */
   revisions: Revision[];
+  /** Empty on the last page. */
+  nextPageToken: string;
+  /** All of the bot's labels, with their revisions. */
+  labels: Map<string, number>;
+}
+
+export interface ListRevisionsResponse_LabelsEntry {
+  key: string;
+  value: number;
 }
 
 /** One change to a bot. */
@@ -764,6 +836,100 @@ export interface Revision {
   author: string;
   /** What changed, for a person. */
   summary: string;
+  /** As its writer gave it. */
+  note: string;
+  /** The labels that point at it. */
+  labels: string[];
+}
+
+/** Points a label at a revision. `bot_id@label` then reads and asks that revision. */
+export interface SetLabelRequest {
+  /** The bot. */
+  botId: string;
+  /** Matches [A-Za-z][A-Za-z0-9._-]{0,63}. A bot has up to 100. */
+  label: string;
+  /** One from ListRevisions. */
+  revision?:
+    | number
+    | undefined;
+  /** Where this other label points. */
+  fromLabel?:
+    | string
+    | undefined;
+  /** True undoes the label's last move that is not undone yet. */
+  rollBack?:
+    | boolean
+    | undefined;
+  /** Fail with ABORTED unless the label points at this revision. 0 means that it is new. */
+  expectedRevision?:
+    | number
+    | undefined;
+  /** As in UpsertIntentsRequest. */
+  requestId: string;
+}
+
+/** The label has moved. */
+export interface SetLabelResponse {
+  /** Where it points now. */
+  revision: number;
+  /** Where it pointed before; 0 if it is new. */
+  previousRevision: number;
+  /** As `min_revision` beside this label, it rules out an answer from before the move. */
+  minRevision: number;
+}
+
+/** Names the label to remove. Its revision stays. */
+export interface DeleteLabelRequest {
+  /** The bot. */
+  botId: string;
+  /** One of its labels. */
+  label: string;
+  /** As in UpsertIntentsRequest. */
+  requestId: string;
+}
+
+/** The label is gone. */
+export interface DeleteLabelResponse {
+}
+
+/** Names two revisions of a bot. */
+export interface DiffBotRequest {
+  /** The bot. */
+  botId: string;
+  /** A label or a revision's number. Default: the revision before `after`, or else an empty bot. */
+  before: string;
+  /** A label or a revision's number. Default: the newest. */
+  after: string;
+}
+
+/** How they differ. */
+export interface DiffBotResponse {
+  /** Always set. */
+  diff:
+    | Diff
+    | undefined;
+  /** 0 for an empty bot. */
+  beforeRevision: number;
+  /** The revision that the diff leads to. */
+  afterRevision: number;
+}
+
+/** Asks for a bot as a file. */
+export interface ExportBotRequest {
+  /** The bot, with a label or revision if wanted. */
+  botId: string;
+  /** "yaml", which is the default and the only one that keeps everything, "rasa" or "csv". */
+  format: string;
+}
+
+/** A bot as a file. */
+export interface ExportBotResponse {
+  /** The file's content. */
+  text: string;
+  /** What the format could not keep. */
+  notes: string[];
+  /** The revision that was written. */
+  revision: number;
 }
 
 /**
@@ -1177,6 +1343,7 @@ function createBaseUpsertIntentsRequest(): UpsertIntentsRequest {
     metadata: new Map(),
     keepExamples: false,
     capture: undefined,
+    note: "",
   };
 }
 
@@ -1235,6 +1402,9 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
     }
     if (message.capture !== undefined) {
       Capture.encode(message.capture, writer.uint32(146).fork()).join();
+    }
+    if (message.note !== "") {
+      writer.uint32(154).string(message.note);
     }
     return writer;
   },
@@ -1402,6 +1572,14 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
             message.capture = Capture.decode(reader, reader.uint32());
             continue;
           }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.note = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1457,6 +1635,7 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
     message.capture = (object.capture !== undefined && object.capture !== null)
       ? Capture.fromPartial(object.capture)
       : undefined;
+    message.note = object.note ?? "";
     return message;
   },
 };
@@ -1833,6 +2012,7 @@ function createBaseWriteResult(): WriteResult {
     warnings: [],
     settingsChanged: [],
     metadataChanged: [],
+    diff: undefined,
   };
 }
 
@@ -1867,6 +2047,9 @@ export const WriteResult: MessageFns<WriteResult> = {
     }
     for (const v of message.metadataChanged) {
       writer.uint32(82).string(v!);
+    }
+    if (message.diff !== undefined) {
+      Diff.encode(message.diff, writer.uint32(90).fork()).join();
     }
     return writer;
   },
@@ -1964,6 +2147,14 @@ export const WriteResult: MessageFns<WriteResult> = {
             message.metadataChanged.push(reader.string());
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.diff = Diff.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1991,6 +2182,419 @@ export const WriteResult: MessageFns<WriteResult> = {
     message.warnings = object.warnings?.map((e) => BotWarning.fromPartial(e)) || [];
     message.settingsChanged = object.settingsChanged?.map((e) => SettingChange.fromPartial(e)) || [];
     message.metadataChanged = object.metadataChanged?.map((e) => e) || [];
+    message.diff = (object.diff !== undefined && object.diff !== null) ? Diff.fromPartial(object.diff) : undefined;
+    return message;
+  },
+};
+
+function createBaseDiff(): Diff {
+  return { intentsAdded: [], intentsRemoved: [], intentsRenamed: new Map(), intents: [], settings: [] };
+}
+
+export const Diff: MessageFns<Diff> = {
+  encode(message: Diff, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.intentsAdded) {
+      writer.uint32(10).string(v!);
+    }
+    for (const v of message.intentsRemoved) {
+      writer.uint32(18).string(v!);
+    }
+    message.intentsRenamed.forEach((value, key) => {
+      Diff_IntentsRenamedEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    for (const v of message.intents) {
+      IntentDiff.encode(v!, writer.uint32(34).fork()).join();
+    }
+    for (const v of message.settings) {
+      SettingChange.encode(v!, writer.uint32(42).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Diff {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDiff();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.intentsAdded.push(reader.string());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.intentsRemoved.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = Diff_IntentsRenamedEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.intentsRenamed.set(entry3.key, entry3.value);
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.intents.push(IntentDiff.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.settings.push(SettingChange.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Diff>): Diff {
+    return Diff.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Diff>): Diff {
+    const message = createBaseDiff();
+    message.intentsAdded = object.intentsAdded?.map((e) => e) || [];
+    message.intentsRemoved = object.intentsRemoved?.map((e) => e) || [];
+    message.intentsRenamed = (() => {
+      const m = new Map();
+      (object.intentsRenamed as Map<string, string> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.String(value));
+        }
+      });
+      return m;
+    })();
+    message.intents = object.intents?.map((e) => IntentDiff.fromPartial(e)) || [];
+    message.settings = object.settings?.map((e) => SettingChange.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseDiff_IntentsRenamedEntry(): Diff_IntentsRenamedEntry {
+  return { key: "", value: "" };
+}
+
+export const Diff_IntentsRenamedEntry: MessageFns<Diff_IntentsRenamedEntry> = {
+  encode(message: Diff_IntentsRenamedEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Diff_IntentsRenamedEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDiff_IntentsRenamedEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Diff_IntentsRenamedEntry>): Diff_IntentsRenamedEntry {
+    return Diff_IntentsRenamedEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Diff_IntentsRenamedEntry>): Diff_IntentsRenamedEntry {
+    const message = createBaseDiff_IntentsRenamedEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseIntentDiff(): IntentDiff {
+  return { name: undefined, added: [], removed: [], changed: [], metadata: undefined };
+}
+
+export const IntentDiff: MessageFns<IntentDiff> = {
+  encode(message: IntentDiff, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      writer.uint32(10).string(message.name);
+    }
+    for (const v of message.added) {
+      Example.encode(v!, writer.uint32(18).fork()).join();
+    }
+    for (const v of message.removed) {
+      Example.encode(v!, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.changed) {
+      ExampleChange.encode(v!, writer.uint32(34).fork()).join();
+    }
+    if (message.metadata !== undefined) {
+      Metadata.encode(message.metadata, writer.uint32(42).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IntentDiff {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIntentDiff();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.added.push(Example.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.removed.push(Example.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.changed.push(ExampleChange.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.metadata = Metadata.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<IntentDiff>): IntentDiff {
+    return IntentDiff.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<IntentDiff>): IntentDiff {
+    const message = createBaseIntentDiff();
+    message.name = object.name ?? undefined;
+    message.added = object.added?.map((e) => Example.fromPartial(e)) || [];
+    message.removed = object.removed?.map((e) => Example.fromPartial(e)) || [];
+    message.changed = object.changed?.map((e) => ExampleChange.fromPartial(e)) || [];
+    message.metadata = (object.metadata !== undefined && object.metadata !== null)
+      ? Metadata.fromPartial(object.metadata)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseExample(): Example {
+  return { text: "" };
+}
+
+export const Example: MessageFns<Example> = {
+  encode(message: Example, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.text !== "") {
+      writer.uint32(10).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Example {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExample();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Example>): Example {
+    return Example.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Example>): Example {
+    const message = createBaseExample();
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseExampleChange(): ExampleChange {
+  return { before: undefined, after: undefined };
+}
+
+export const ExampleChange: MessageFns<ExampleChange> = {
+  encode(message: ExampleChange, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.before !== undefined) {
+      Example.encode(message.before, writer.uint32(10).fork()).join();
+    }
+    if (message.after !== undefined) {
+      Example.encode(message.after, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExampleChange {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExampleChange();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.before = Example.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.after = Example.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExampleChange>): ExampleChange {
+    return ExampleChange.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExampleChange>): ExampleChange {
+    const message = createBaseExampleChange();
+    message.before = (object.before !== undefined && object.before !== null)
+      ? Example.fromPartial(object.before)
+      : undefined;
+    message.after = (object.after !== undefined && object.after !== null)
+      ? Example.fromPartial(object.after)
+      : undefined;
     return message;
   },
 };
@@ -4236,6 +4840,7 @@ function createBaseImportBotRequest(): ImportBotRequest {
     expectedRevision: undefined,
     dryRun: false,
     requestId: "",
+    note: "",
   };
 }
 
@@ -4282,6 +4887,9 @@ export const ImportBotRequest: MessageFns<ImportBotRequest> = {
     }
     if (message.requestId !== "") {
       writer.uint32(114).string(message.requestId);
+    }
+    if (message.note !== "") {
+      writer.uint32(122).string(message.note);
     }
     return writer;
   },
@@ -4411,6 +5019,14 @@ export const ImportBotRequest: MessageFns<ImportBotRequest> = {
             message.requestId = reader.string();
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.note = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4442,6 +5058,7 @@ export const ImportBotRequest: MessageFns<ImportBotRequest> = {
     message.expectedRevision = object.expectedRevision ?? undefined;
     message.dryRun = object.dryRun ?? false;
     message.requestId = object.requestId ?? "";
+    message.note = object.note ?? "";
     return message;
   },
 };
@@ -5710,13 +6327,19 @@ export const EncoderInfo: MessageFns<EncoderInfo> = {
 };
 
 function createBaseListRevisionsRequest(): ListRevisionsRequest {
-  return { botId: "" };
+  return { botId: "", pageSize: 0, pageToken: "" };
 }
 
 export const ListRevisionsRequest: MessageFns<ListRevisionsRequest> = {
   encode(message: ListRevisionsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.botId !== "") {
       writer.uint32(10).string(message.botId);
+    }
+    if (message.pageSize !== 0) {
+      writer.uint32(16).uint32(message.pageSize);
+    }
+    if (message.pageToken !== "") {
+      writer.uint32(26).string(message.pageToken);
     }
     return writer;
   },
@@ -5742,6 +6365,22 @@ export const ListRevisionsRequest: MessageFns<ListRevisionsRequest> = {
             message.botId = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.pageSize = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.pageToken = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5760,12 +6399,14 @@ export const ListRevisionsRequest: MessageFns<ListRevisionsRequest> = {
   fromPartial(object: DeepPartial<ListRevisionsRequest>): ListRevisionsRequest {
     const message = createBaseListRevisionsRequest();
     message.botId = object.botId ?? "";
+    message.pageSize = object.pageSize ?? 0;
+    message.pageToken = object.pageToken ?? "";
     return message;
   },
 };
 
 function createBaseListRevisionsResponse(): ListRevisionsResponse {
-  return { revisions: [] };
+  return { revisions: [], nextPageToken: "", labels: new Map() };
 }
 
 export const ListRevisionsResponse: MessageFns<ListRevisionsResponse> = {
@@ -5773,6 +6414,12 @@ export const ListRevisionsResponse: MessageFns<ListRevisionsResponse> = {
     for (const v of message.revisions) {
       Revision.encode(v!, writer.uint32(10).fork()).join();
     }
+    if (message.nextPageToken !== "") {
+      writer.uint32(18).string(message.nextPageToken);
+    }
+    message.labels.forEach((value, key) => {
+      ListRevisionsResponse_LabelsEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
     return writer;
   },
 
@@ -5797,6 +6444,25 @@ export const ListRevisionsResponse: MessageFns<ListRevisionsResponse> = {
             message.revisions.push(Revision.decode(reader, reader.uint32()));
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.nextPageToken = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = ListRevisionsResponse_LabelsEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.labels.set(entry3.key, entry3.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5815,12 +6481,89 @@ export const ListRevisionsResponse: MessageFns<ListRevisionsResponse> = {
   fromPartial(object: DeepPartial<ListRevisionsResponse>): ListRevisionsResponse {
     const message = createBaseListRevisionsResponse();
     message.revisions = object.revisions?.map((e) => Revision.fromPartial(e)) || [];
+    message.nextPageToken = object.nextPageToken ?? "";
+    message.labels = (() => {
+      const m = new Map();
+      (object.labels as Map<string, number> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.Number(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseListRevisionsResponse_LabelsEntry(): ListRevisionsResponse_LabelsEntry {
+  return { key: "", value: 0 };
+}
+
+export const ListRevisionsResponse_LabelsEntry: MessageFns<ListRevisionsResponse_LabelsEntry> = {
+  encode(message: ListRevisionsResponse_LabelsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(16).uint64(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListRevisionsResponse_LabelsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListRevisionsResponse_LabelsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListRevisionsResponse_LabelsEntry>): ListRevisionsResponse_LabelsEntry {
+    return ListRevisionsResponse_LabelsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListRevisionsResponse_LabelsEntry>): ListRevisionsResponse_LabelsEntry {
+    const message = createBaseListRevisionsResponse_LabelsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
     return message;
   },
 };
 
 function createBaseRevision(): Revision {
-  return { revision: 0, writtenAt: 0, author: "", summary: "" };
+  return { revision: 0, writtenAt: 0, author: "", summary: "", note: "", labels: [] };
 }
 
 export const Revision: MessageFns<Revision> = {
@@ -5836,6 +6579,12 @@ export const Revision: MessageFns<Revision> = {
     }
     if (message.summary !== "") {
       writer.uint32(34).string(message.summary);
+    }
+    if (message.note !== "") {
+      writer.uint32(42).string(message.note);
+    }
+    for (const v of message.labels) {
+      writer.uint32(50).string(v!);
     }
     return writer;
   },
@@ -5885,6 +6634,22 @@ export const Revision: MessageFns<Revision> = {
             message.summary = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.note = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.labels.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5906,6 +6671,648 @@ export const Revision: MessageFns<Revision> = {
     message.writtenAt = object.writtenAt ?? 0;
     message.author = object.author ?? "";
     message.summary = object.summary ?? "";
+    message.note = object.note ?? "";
+    message.labels = object.labels?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseSetLabelRequest(): SetLabelRequest {
+  return {
+    botId: "",
+    label: "",
+    revision: undefined,
+    fromLabel: undefined,
+    rollBack: undefined,
+    expectedRevision: undefined,
+    requestId: "",
+  };
+}
+
+export const SetLabelRequest: MessageFns<SetLabelRequest> = {
+  encode(message: SetLabelRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.botId !== "") {
+      writer.uint32(10).string(message.botId);
+    }
+    if (message.label !== "") {
+      writer.uint32(18).string(message.label);
+    }
+    if (message.revision !== undefined) {
+      writer.uint32(24).uint64(message.revision);
+    }
+    if (message.fromLabel !== undefined) {
+      writer.uint32(34).string(message.fromLabel);
+    }
+    if (message.rollBack !== undefined) {
+      writer.uint32(40).bool(message.rollBack);
+    }
+    if (message.expectedRevision !== undefined) {
+      writer.uint32(48).uint64(message.expectedRevision);
+    }
+    if (message.requestId !== "") {
+      writer.uint32(58).string(message.requestId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetLabelRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetLabelRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.botId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.label = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.revision = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.fromLabel = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.rollBack = reader.bool();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.expectedRevision = longToNumber(reader.uint64());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetLabelRequest>): SetLabelRequest {
+    return SetLabelRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetLabelRequest>): SetLabelRequest {
+    const message = createBaseSetLabelRequest();
+    message.botId = object.botId ?? "";
+    message.label = object.label ?? "";
+    message.revision = object.revision ?? undefined;
+    message.fromLabel = object.fromLabel ?? undefined;
+    message.rollBack = object.rollBack ?? undefined;
+    message.expectedRevision = object.expectedRevision ?? undefined;
+    message.requestId = object.requestId ?? "";
+    return message;
+  },
+};
+
+function createBaseSetLabelResponse(): SetLabelResponse {
+  return { revision: 0, previousRevision: 0, minRevision: 0 };
+}
+
+export const SetLabelResponse: MessageFns<SetLabelResponse> = {
+  encode(message: SetLabelResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.revision !== 0) {
+      writer.uint32(8).uint64(message.revision);
+    }
+    if (message.previousRevision !== 0) {
+      writer.uint32(16).uint64(message.previousRevision);
+    }
+    if (message.minRevision !== 0) {
+      writer.uint32(24).uint64(message.minRevision);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetLabelResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetLabelResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.revision = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.previousRevision = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.minRevision = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetLabelResponse>): SetLabelResponse {
+    return SetLabelResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetLabelResponse>): SetLabelResponse {
+    const message = createBaseSetLabelResponse();
+    message.revision = object.revision ?? 0;
+    message.previousRevision = object.previousRevision ?? 0;
+    message.minRevision = object.minRevision ?? 0;
+    return message;
+  },
+};
+
+function createBaseDeleteLabelRequest(): DeleteLabelRequest {
+  return { botId: "", label: "", requestId: "" };
+}
+
+export const DeleteLabelRequest: MessageFns<DeleteLabelRequest> = {
+  encode(message: DeleteLabelRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.botId !== "") {
+      writer.uint32(10).string(message.botId);
+    }
+    if (message.label !== "") {
+      writer.uint32(18).string(message.label);
+    }
+    if (message.requestId !== "") {
+      writer.uint32(26).string(message.requestId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteLabelRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteLabelRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.botId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.label = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteLabelRequest>): DeleteLabelRequest {
+    return DeleteLabelRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeleteLabelRequest>): DeleteLabelRequest {
+    const message = createBaseDeleteLabelRequest();
+    message.botId = object.botId ?? "";
+    message.label = object.label ?? "";
+    message.requestId = object.requestId ?? "";
+    return message;
+  },
+};
+
+function createBaseDeleteLabelResponse(): DeleteLabelResponse {
+  return {};
+}
+
+export const DeleteLabelResponse: MessageFns<DeleteLabelResponse> = {
+  encode(_: DeleteLabelResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteLabelResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteLabelResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteLabelResponse>): DeleteLabelResponse {
+    return DeleteLabelResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<DeleteLabelResponse>): DeleteLabelResponse {
+    const message = createBaseDeleteLabelResponse();
+    return message;
+  },
+};
+
+function createBaseDiffBotRequest(): DiffBotRequest {
+  return { botId: "", before: "", after: "" };
+}
+
+export const DiffBotRequest: MessageFns<DiffBotRequest> = {
+  encode(message: DiffBotRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.botId !== "") {
+      writer.uint32(10).string(message.botId);
+    }
+    if (message.before !== "") {
+      writer.uint32(18).string(message.before);
+    }
+    if (message.after !== "") {
+      writer.uint32(26).string(message.after);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DiffBotRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDiffBotRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.botId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.before = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.after = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DiffBotRequest>): DiffBotRequest {
+    return DiffBotRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DiffBotRequest>): DiffBotRequest {
+    const message = createBaseDiffBotRequest();
+    message.botId = object.botId ?? "";
+    message.before = object.before ?? "";
+    message.after = object.after ?? "";
+    return message;
+  },
+};
+
+function createBaseDiffBotResponse(): DiffBotResponse {
+  return { diff: undefined, beforeRevision: 0, afterRevision: 0 };
+}
+
+export const DiffBotResponse: MessageFns<DiffBotResponse> = {
+  encode(message: DiffBotResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.diff !== undefined) {
+      Diff.encode(message.diff, writer.uint32(10).fork()).join();
+    }
+    if (message.beforeRevision !== 0) {
+      writer.uint32(16).uint64(message.beforeRevision);
+    }
+    if (message.afterRevision !== 0) {
+      writer.uint32(24).uint64(message.afterRevision);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DiffBotResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDiffBotResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.diff = Diff.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.beforeRevision = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.afterRevision = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DiffBotResponse>): DiffBotResponse {
+    return DiffBotResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DiffBotResponse>): DiffBotResponse {
+    const message = createBaseDiffBotResponse();
+    message.diff = (object.diff !== undefined && object.diff !== null) ? Diff.fromPartial(object.diff) : undefined;
+    message.beforeRevision = object.beforeRevision ?? 0;
+    message.afterRevision = object.afterRevision ?? 0;
+    return message;
+  },
+};
+
+function createBaseExportBotRequest(): ExportBotRequest {
+  return { botId: "", format: "" };
+}
+
+export const ExportBotRequest: MessageFns<ExportBotRequest> = {
+  encode(message: ExportBotRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.botId !== "") {
+      writer.uint32(10).string(message.botId);
+    }
+    if (message.format !== "") {
+      writer.uint32(18).string(message.format);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExportBotRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExportBotRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.botId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.format = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExportBotRequest>): ExportBotRequest {
+    return ExportBotRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExportBotRequest>): ExportBotRequest {
+    const message = createBaseExportBotRequest();
+    message.botId = object.botId ?? "";
+    message.format = object.format ?? "";
+    return message;
+  },
+};
+
+function createBaseExportBotResponse(): ExportBotResponse {
+  return { text: "", notes: [], revision: 0 };
+}
+
+export const ExportBotResponse: MessageFns<ExportBotResponse> = {
+  encode(message: ExportBotResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.text !== "") {
+      writer.uint32(10).string(message.text);
+    }
+    for (const v of message.notes) {
+      writer.uint32(18).string(v!);
+    }
+    if (message.revision !== 0) {
+      writer.uint32(24).uint64(message.revision);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExportBotResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExportBotResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.notes.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.revision = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExportBotResponse>): ExportBotResponse {
+    return ExportBotResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExportBotResponse>): ExportBotResponse {
+    const message = createBaseExportBotResponse();
+    message.text = object.text ?? "";
+    message.notes = object.notes?.map((e) => e) || [];
+    message.revision = object.revision ?? 0;
     return message;
   },
 };
