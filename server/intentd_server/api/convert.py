@@ -50,6 +50,7 @@ def edit(request: pb.UpsertIntentsRequest) -> Edit:
         out_of_domain=tuple(request.out_of_domain.values) if has("out_of_domain") else None,
         mode=upsert_mode(request.mode) or "replace",
         metadata={name: dict(own.entries) for name, own in request.metadata.items()},
+        descriptions=dict(request.descriptions),
         keep_examples=request.keep_examples,
         rename_intents=dict(request.rename_intents),
         remove_examples=_by_name(request.remove_examples, "remove_examples"),
@@ -115,6 +116,7 @@ def response(reply: Reply) -> pb.ClassifyResponse:
         nearest_examples=[pb.Neighbor(**near._asdict()) for near in answer.nearest_examples],
         unknown_intents=answer.unknown_intents,
         method=answer.method,
+        requests=[pb.Request(**one._asdict()) for one in answer.requests],
     )
 
 
@@ -152,6 +154,7 @@ def description(bot: Description) -> pb.GetBotResponse:
         ],
         out_of_domain=content.out_of_domain,
         metadata={name: pb.Metadata(entries=own) for name, own in content.metadata.items()},
+        descriptions=content.descriptions,
         training=pb.Training(**bot.training._asdict()) if bot.training else None,
         warnings=[pb.BotWarning(**asdict(warning)) for warning in bot.warnings],
     )

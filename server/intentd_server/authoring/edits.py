@@ -24,11 +24,13 @@ def apply(edit: Edit, before: Bot | None) -> Applied:
     old, old_settings = (before.content, before.settings) if before else (Content(), None)
     content = _merged(edit, _without_removals(edit, _renamed(old, edit.rename_intents)))
     content = _with_field(content, "metadata", edit.metadata, "metadata")
+    content = _with_field(content, "description", edit.descriptions, "descriptions")
+    _refuse_empty_intents(edit, content)
     limits.check_size(content)
     diff = Diff.between(old, content, edit.rename_intents)
     if edit.keep_examples:
         _refuse_losses(diff)
-    taught = bool(diff.examples_added or diff.examples_removed)
+    taught = diff.changes_model
     settings = _settings(edit, old_settings, content, taught=taught)
     changes = old_settings.changes_to(settings) if old_settings else ()
     return Applied(settings, content, replace(diff, settings=changes))
@@ -46,6 +48,7 @@ def report(diff: Diff, before: Bot | None) -> WriteResult:
         examples_removed=diff.examples_removed,
         settings_changed=diff.settings,
         metadata_changed=diff.intents_with_changed("metadata"),
+        descriptions_changed=diff.intents_with_changed("description"),
     )
 
 
@@ -58,6 +61,7 @@ def returning_to(old: Bot) -> Edit:
         old.content.out_of_domain,
         "replace_all",
         metadata={name: intent.metadata for name, intent in intents.items()},
+        descriptions={name: intent.description for name, intent in intents.items()},
         language=settings.language,
         encoder=settings.encoder if settings.encoder_named else AUTO,
         method=settings.method,
@@ -77,7 +81,7 @@ def teaching(content: Content, lessons: Sequence[tuple[Example, str | None]]) ->
     for example, name in lessons:
         groups.setdefault(name, []).append(example)
     for name, intent in content.intents.items():
-        if strays.get(name) == intent.texts and name not in groups:
+        if strays.get(name) == intent.texts and name not in groups and not intent.description:
             raise InvalidInputError(
                 f"labels would take the last example from {quoted(name)}. Give that intent "
                 "another, or delete it."
@@ -92,14 +96,33 @@ def teaching(content: Content, lessons: Sequence[tuple[Example, str | None]]) ->
 
 
 def removing(content: Content, unwanted: Callable[[str], bool]) -> Edit:
-    """The edit that takes such examples away, and with them any intent that has no other."""
+    """The edit that takes such examples away, and with them any intent that has nothing else."""
     found = {name: own for name, all_ in content.groups() if (own := tuple(filter(unwanted, all_)))}
-    whole = {name: one for name, one in content.intents.items() if found.get(name) == one.texts}
+    whole = {
+        name: one
+        for name, one in content.intents.items()
+        if found.get(name) == one.texts and not one.description
+    }
     return Edit(
         remove_examples={name: own for name, own in found.items() if name and name not in whole},
         remove_out_of_domain=found.get(None, ()),
         delete_intents=tuple(whole),
     )
+
+
+def _refuse_empty_intents(edit: Edit, content: Content) -> None:
+    for name, intent in content.intents.items():
+        if intent.examples or intent.description:
+            continue
+        if name in edit.remove_examples and name not in edit.intents:
+            raise InvalidInputError(
+                f"remove_examples[{quoted(name)}] would leave the intent with no examples. Use "
+                "DeleteIntents to remove it."
+            )
+        raise InvalidInputError(
+            f"intents[{quoted(name)}] has no examples. Give it at least one or a description, or "
+            "remove the intent with DeleteIntents."
+        )
 
 
 def _refuse_losses(diff: Diff) -> None:
@@ -161,10 +184,6 @@ def _without_removals(edit: Edit, content: Content) -> Content:
         where = f"remove_examples[{quoted(name)}]"
         gone = _present(texts, intents[name].texts, where)
         rest = tuple(example for example in intents[name].examples if example.text not in gone)
-        if not rest and name not in edit.intents:
-            raise InvalidInputError(
-                f"{where} would leave the intent with no examples. Use DeleteIntents to remove it."
-            )
         intents[name] = replace(intents[name], examples=rest)
     gone = _present(edit.remove_out_of_domain, content.out_of_domain, "remove_out_of_domain")
     negatives = tuple(text for text in content.out_of_domain if text not in gone)

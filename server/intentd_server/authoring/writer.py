@@ -17,6 +17,7 @@ from intentd_server.authoring.scrubbing import Scrubber
 from intentd_server.authoring.warnings import find_warnings
 from intentd_server.domain import limits
 from intentd_server.domain.bot import Bot, WriteResult
+from intentd_server.domain.diff import Diff
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import (
     InvalidInputError,
@@ -181,7 +182,7 @@ class Writer:
             )
             bot = replace(bot, revision=number)
         built, fit = None, None
-        if before and not _needs_new_model(before, bot, edit, result):
+        if before and not _needs_new_model(before, bot, diff):
             serving = await self._loaded.get(bot.id, before.revision)
         else:
             bot = replace(bot, basis=bot.revision)
@@ -246,10 +247,9 @@ def _log(verb: str, bot_id: str, revision: int, author: Key) -> None:
     logger.info("%s the bot %s at revision %d", verb, bot_id, revision, extra={"fields": fields})
 
 
-def _needs_new_model(before: Bot, after: Bot, edit: Edit, result: WriteResult) -> bool:
+def _needs_new_model(before: Bot, after: Bot, diff: Diff) -> bool:
     old, new = before.settings, after.settings
-    taught = result.examples_added or result.examples_removed or edit.rename_intents
-    return result.changed and bool(taught or (old.encoder, old.method) != (new.encoder, new.method))
+    return diff.changes_model or (old.encoder, old.method) != (new.encoder, new.method)
 
 
 def _check_revision(target: Target, revision: int) -> None:

@@ -104,6 +104,7 @@ class WriteResult:
     warnings: tuple[BotWarning, ...] = ()
     settings_changed: tuple[SettingChange, ...] = ()
     metadata_changed: Texts = ()
+    descriptions_changed: Texts = ()
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -112,6 +113,6 @@ class WriteResult:
             BotWarning(w["kind"], w["message"], tuple(w["intents"])) for w in fields["warnings"]
         )
         settings = tuple(SettingChange(**one) for one in fields.get("settings_changed", ()))
-        lists = "intents_added", "intents_removed", "metadata_changed"
+        lists = "intents_added", "intents_removed", "metadata_changed", "descriptions_changed"
         names = {key: tuple(fields.get(key, ())) for key in lists}
         return cls(**{**fields, **names, "warnings": warnings, "settings_changed": settings})

@@ -45,6 +45,7 @@ class Intent:
     examples: tuple[Example, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
     """For the bot's runtime. It changes no answer."""
+    description: str = ""
 
     @cached_property
     def texts(self) -> Texts:
@@ -77,6 +78,10 @@ class Content:
     @property
     def example_count(self) -> int:
         return sum(len(one.examples) for one in self.intents.values()) + len(self.out_of_domain)
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {name: one.description for name, one in self.intents.items() if one.description}
 
     @property
     def metadata(self) -> dict[str, Mapping[str, str]]:

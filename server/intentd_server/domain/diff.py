@@ -73,6 +73,13 @@ class Diff:
         return self != Diff()
 
     @property
+    def changes_model(self) -> bool:
+        """Whether the content differs in what a model is computed from."""
+        return bool(self.intents_renamed) or any(
+            one != IntentDiff(one.name, changed_fields=("metadata",)) for one in self.intents
+        )
+
+    @property
     def examples_added(self) -> int:
         return sum(len(one.added) for one in self.intents)
 

@@ -24,6 +24,7 @@ class Edit:
     remove_out_of_domain: Texts = ()
     delete_intents: Texts = ()
     metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
     keep_examples: bool = False
     """Refuse the edit if it would remove an example."""
     language: str | None = None
@@ -52,6 +53,8 @@ class Edit:
             )
         intents = {name: Intent(examples) for name, examples in self.intents.items()}
         limits.check_content(Content(intents, self.out_of_domain or ()))
+        for name, description in self.descriptions.items():
+            limits.check_description(name, description)
         for name, entries in self.metadata.items():
             limits.check_metadata(name, entries)
         for name in self.rename_intents.values():

@@ -97,15 +97,17 @@ def check_content(content: Content) -> None:
     check_size(content)
     for name, texts in content.texts_by_intent().items():
         check_name(name, "intents")
-        if not texts:
-            raise InvalidInputError(
-                f"intents[{quoted(name)}] has no examples. Give it at least one, or remove the "
-                "intent with DeleteIntents."
-            )
         check_examples(texts, f"intents[{quoted(name)}]")
     check_examples(content.out_of_domain, "out_of_domain")
     for name, entries in content.metadata.items():
         check_metadata(name, entries)
+    for name, description in content.descriptions.items():
+        check_description(name, description)
+
+
+def check_description(name: str, description: str) -> None:
+    if description:
+        check_text(description, EXAMPLE_CHARACTERS, f"descriptions[{quoted(name)}]")
 
 
 def check_metadata(name: str, entries: Mapping[str, str]) -> None:

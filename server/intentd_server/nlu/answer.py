@@ -21,6 +21,13 @@ class Neighbor(NamedTuple):
     similarity: float
 
 
+class Request(NamedTuple):
+    intent: str
+    confidence: float
+    start: int
+    end: int
+
+
 class Answer(NamedTuple):
     ranking: Sequence[tuple[str, float]]
     """Intents with the probability that each is right, best first."""
@@ -33,6 +40,7 @@ class Answer(NamedTuple):
     unknown_intents: Sequence[str]
     vector: Halves
     method: str
+    requests: Sequence[Request] = ()
 
     @property
     def intent(self) -> str | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from intentd_server.arrays import Embedding, Mask
 from intentd_server.domain.limits import EXAMPLE_CHARACTERS
 from intentd_server.groups import in_groups
-from intentd_server.nlu.answer import Answer, Options
+from intentd_server.nlu.answer import Answer, Options, Request
 from intentd_server.nlu.intents.model import Reading
 from intentd_server.nlu.model import Model
 from intentd_server.nlu.verdict import NO_INTENTS, decide
@@ -97,6 +97,7 @@ def _answer(message: Embedded, readings: Sequence[Reading]) -> Answer:
         unknown_intents=[name for name in named if name not in intents.labels],
         vector=whole.vector,
         method=intents.method,
+        requests=() if verdict.out_of_domain else [Request(*verdict.ranking[0], 0, len(text))],
     )
 
 

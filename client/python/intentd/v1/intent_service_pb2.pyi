@@ -32,7 +32,7 @@ class TextList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class UpsertIntentsRequest(_message.Message):
-    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture", "note")
+    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture", "note", "descriptions")
     class RenameIntentsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -47,6 +47,13 @@ class UpsertIntentsRequest(_message.Message):
         key: str
         value: Metadata
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Metadata, _Mapping]] = ...) -> None: ...
+    class DescriptionsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     INTENTS_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
@@ -66,6 +73,7 @@ class UpsertIntentsRequest(_message.Message):
     KEEP_EXAMPLES_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: TextList
@@ -85,7 +93,8 @@ class UpsertIntentsRequest(_message.Message):
     keep_examples: bool
     capture: Capture
     note: str
-    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., note: _Optional[str] = ...) -> None: ...
+    descriptions: _containers.ScalarMap[str, str]
+    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., note: _Optional[str] = ..., descriptions: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Capture(_message.Message):
     __slots__ = ("enabled", "retention_days", "max_messages", "mask_cards")
@@ -113,7 +122,7 @@ class Metadata(_message.Message):
     def __init__(self, entries: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class WriteResult(_message.Message):
-    __slots__ = ("revision", "created", "changed", "intents_added", "intents_removed", "examples_added", "examples_removed", "warnings", "settings_changed", "metadata_changed", "diff")
+    __slots__ = ("revision", "created", "changed", "intents_added", "intents_removed", "examples_added", "examples_removed", "warnings", "settings_changed", "metadata_changed", "diff", "descriptions_changed")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CREATED_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
@@ -125,6 +134,7 @@ class WriteResult(_message.Message):
     SETTINGS_CHANGED_FIELD_NUMBER: _ClassVar[int]
     METADATA_CHANGED_FIELD_NUMBER: _ClassVar[int]
     DIFF_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTIONS_CHANGED_FIELD_NUMBER: _ClassVar[int]
     revision: int
     created: bool
     changed: bool
@@ -136,7 +146,8 @@ class WriteResult(_message.Message):
     settings_changed: _containers.RepeatedCompositeFieldContainer[SettingChange]
     metadata_changed: _containers.RepeatedScalarFieldContainer[str]
     diff: Diff
-    def __init__(self, revision: _Optional[int] = ..., created: bool = ..., changed: bool = ..., intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., examples_added: _Optional[int] = ..., examples_removed: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., settings_changed: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., metadata_changed: _Optional[_Iterable[str]] = ..., diff: _Optional[_Union[Diff, _Mapping]] = ...) -> None: ...
+    descriptions_changed: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revision: _Optional[int] = ..., created: bool = ..., changed: bool = ..., intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., examples_added: _Optional[int] = ..., examples_removed: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., settings_changed: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., metadata_changed: _Optional[_Iterable[str]] = ..., diff: _Optional[_Union[Diff, _Mapping]] = ..., descriptions_changed: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Diff(_message.Message):
     __slots__ = ("intents_added", "intents_removed", "intents_renamed", "intents", "settings")
@@ -160,18 +171,20 @@ class Diff(_message.Message):
     def __init__(self, intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., intents_renamed: _Optional[_Mapping[str, str]] = ..., intents: _Optional[_Iterable[_Union[IntentDiff, _Mapping]]] = ..., settings: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ...) -> None: ...
 
 class IntentDiff(_message.Message):
-    __slots__ = ("name", "added", "removed", "changed", "metadata")
+    __slots__ = ("name", "added", "removed", "changed", "metadata", "description")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ADDED_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     name: str
     added: _containers.RepeatedCompositeFieldContainer[Example]
     removed: _containers.RepeatedCompositeFieldContainer[Example]
     changed: _containers.RepeatedCompositeFieldContainer[ExampleChange]
     metadata: Metadata
-    def __init__(self, name: _Optional[str] = ..., added: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ExampleChange, _Mapping]]] = ..., metadata: _Optional[_Union[Metadata, _Mapping]] = ...) -> None: ...
+    description: str
+    def __init__(self, name: _Optional[str] = ..., added: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ExampleChange, _Mapping]]] = ..., metadata: _Optional[_Union[Metadata, _Mapping]] = ..., description: _Optional[str] = ...) -> None: ...
 
 class Example(_message.Message):
     __slots__ = ("text",)
@@ -234,7 +247,7 @@ class ClassifyRequest(_message.Message):
     def __init__(self, bot_id: _Optional[str] = ..., text: _Optional[str] = ..., allowed_intents: _Optional[_Union[TextList, _Mapping]] = ..., top_k: _Optional[int] = ..., explain: bool = ..., confidence_threshold: _Optional[float] = ..., min_revision: _Optional[int] = ..., skip_capture: bool = ...) -> None: ...
 
 class ClassifyResponse(_message.Message):
-    __slots__ = ("intent", "confidence", "out_of_domain", "psi", "revision", "ranking", "close_call", "truncated", "nearest_examples", "unknown_intents", "method", "refused_intent")
+    __slots__ = ("intent", "confidence", "out_of_domain", "psi", "revision", "ranking", "close_call", "truncated", "nearest_examples", "unknown_intents", "method", "refused_intent", "requests")
     INTENT_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
@@ -247,6 +260,7 @@ class ClassifyResponse(_message.Message):
     UNKNOWN_INTENTS_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     REFUSED_INTENT_FIELD_NUMBER: _ClassVar[int]
+    REQUESTS_FIELD_NUMBER: _ClassVar[int]
     intent: str
     confidence: float
     out_of_domain: bool
@@ -259,7 +273,20 @@ class ClassifyResponse(_message.Message):
     unknown_intents: _containers.RepeatedScalarFieldContainer[str]
     method: str
     refused_intent: str
-    def __init__(self, intent: _Optional[str] = ..., confidence: _Optional[float] = ..., out_of_domain: bool = ..., psi: _Optional[float] = ..., revision: _Optional[int] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., close_call: bool = ..., truncated: bool = ..., nearest_examples: _Optional[_Iterable[_Union[Neighbor, _Mapping]]] = ..., unknown_intents: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., refused_intent: _Optional[str] = ...) -> None: ...
+    requests: _containers.RepeatedCompositeFieldContainer[Request]
+    def __init__(self, intent: _Optional[str] = ..., confidence: _Optional[float] = ..., out_of_domain: bool = ..., psi: _Optional[float] = ..., revision: _Optional[int] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., close_call: bool = ..., truncated: bool = ..., nearest_examples: _Optional[_Iterable[_Union[Neighbor, _Mapping]]] = ..., unknown_intents: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., refused_intent: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Request, _Mapping]]] = ...) -> None: ...
+
+class Request(_message.Message):
+    __slots__ = ("intent", "confidence", "start", "end")
+    INTENT_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    intent: str
+    confidence: float
+    start: int
+    end: int
+    def __init__(self, intent: _Optional[str] = ..., confidence: _Optional[float] = ..., start: _Optional[int] = ..., end: _Optional[int] = ...) -> None: ...
 
 class Candidate(_message.Message):
     __slots__ = ("intent", "confidence")
@@ -364,7 +391,7 @@ class GetBotRequest(_message.Message):
     def __init__(self, bot_id: _Optional[str] = ..., omit_examples: bool = ..., with_warnings: bool = ...) -> None: ...
 
 class GetBotResponse(_message.Message):
-    __slots__ = ("summary", "intents", "out_of_domain", "metadata", "training", "warnings")
+    __slots__ = ("summary", "intents", "out_of_domain", "metadata", "training", "warnings", "descriptions")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -372,19 +399,28 @@ class GetBotResponse(_message.Message):
         key: str
         value: Metadata
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Metadata, _Mapping]] = ...) -> None: ...
+    class DescriptionsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     INTENTS_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     TRAINING_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
     summary: BotSummary
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: _containers.RepeatedScalarFieldContainer[str]
     metadata: _containers.MessageMap[str, Metadata]
     training: Training
     warnings: _containers.RepeatedCompositeFieldContainer[BotWarning]
-    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., training: _Optional[_Union[Training, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ...) -> None: ...
+    descriptions: _containers.ScalarMap[str, str]
+    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., training: _Optional[_Union[Training, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., descriptions: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Training(_message.Message):
     __slots__ = ("state", "progress", "error")

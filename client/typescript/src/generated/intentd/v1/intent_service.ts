@@ -56,7 +56,7 @@ export interface TextList {
 export interface UpsertIntentsRequest {
   /** Matches [A-Za-z0-9][A-Za-z0-9._-]{0,127}. */
   botId: string;
-  /** Each name at most once, with at least one example. */
+  /** Each name at most once, with at least one example or else a description. */
   intents: Intent[];
   /** Messages that the bot should reject. Treated like one more intent, but it may be empty. */
   outOfDomain:
@@ -119,6 +119,11 @@ export interface UpsertIntentsRequest {
     | undefined;
   /** Kept with the revision that this makes, such as a commit id. Up to 1,000 characters. */
   note: string;
+  /**
+   * By intent: what it is for, in up to 4,096 characters. It counts beside the examples, and an
+   * intent with one needs no example. Each replaces that intent's; empty removes it; others stay.
+   */
+  descriptions: Map<string, string>;
 }
 
 export interface UpsertIntentsRequest_RenameIntentsEntry {
@@ -129,6 +134,11 @@ export interface UpsertIntentsRequest_RenameIntentsEntry {
 export interface UpsertIntentsRequest_MetadataEntry {
   key: string;
   value: Metadata | undefined;
+}
+
+export interface UpsertIntentsRequest_DescriptionsEntry {
+  key: string;
+  value: string;
 }
 
 /** The keeping of a bot's messages for review. In an upsert, an absent field stays as it is. */
@@ -186,7 +196,11 @@ export interface WriteResult {
   /** Names of the intents that stay, but with other metadata. */
   metadataChanged: string[];
   /** Only in a dry run: what would change, example by example. */
-  diff: Diff | undefined;
+  diff:
+    | Diff
+    | undefined;
+  /** Names of the intents that stay, but with another description. */
+  descriptionsChanged: string[];
 }
 
 /** How two states of a bot differ. The order of intents and of examples does not count. */
@@ -221,7 +235,11 @@ export interface IntentDiff {
   /** Examples that keep their text and differ otherwise. */
   changed: ExampleChange[];
   /** Its new metadata, if that differs. */
-  metadata: Metadata | undefined;
+  metadata:
+    | Metadata
+    | undefined;
+  /** Its new description, if that differs. */
+  description?: string | undefined;
 }
 
 /** An example, with all that is said about it. */
@@ -329,7 +347,23 @@ export interface ClassifyResponse {
    * The intent that the message declines, as "don't cancel it" does. It is never `intent`, which
    * is absent unless another of the bot's intents fits the refusal.
    */
-  refusedIntent?: string | undefined;
+  refusedIntent?:
+    | string
+    | undefined;
+  /** Every request, in the text's order: one for an ordinary message, and none out of domain. */
+  requests: Request[];
+}
+
+/** One thing that a message asks for. */
+export interface Request {
+  /** Its intent. */
+  intent: string;
+  /** The probability, from 0 to 1, that this is right. */
+  confidence: number;
+  /** Where it starts, in code points of the text as it was sent. */
+  start: number;
+  /** Where it ends; exclusive. */
+  end: number;
 }
 
 /** An intent that a message may have. */
@@ -462,11 +496,18 @@ export interface GetBotResponse {
     | undefined;
   /** Only with `with_warnings`. */
   warnings: BotWarning[];
+  /** By intent, for those that have one. */
+  descriptions: Map<string, string>;
 }
 
 export interface GetBotResponse_MetadataEntry {
   key: string;
   value: Metadata | undefined;
+}
+
+export interface GetBotResponse_DescriptionsEntry {
+  key: string;
+  value: string;
 }
 
 /** The training of a capsule model on a bot's present examples. */
@@ -1344,6 +1385,7 @@ function createBaseUpsertIntentsRequest(): UpsertIntentsRequest {
     keepExamples: false,
     capture: undefined,
     note: "",
+    descriptions: new Map(),
   };
 }
 
@@ -1406,6 +1448,9 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
     if (message.note !== "") {
       writer.uint32(154).string(message.note);
     }
+    message.descriptions.forEach((value, key) => {
+      UpsertIntentsRequest_DescriptionsEntry.encode({ key: key as any, value }, writer.uint32(162).fork()).join();
+    });
     return writer;
   },
 
@@ -1580,6 +1625,17 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
             message.note = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            const entry20 = UpsertIntentsRequest_DescriptionsEntry.decode(reader, reader.uint32());
+            if (entry20.value !== undefined) {
+              message.descriptions.set(entry20.key, entry20.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1636,6 +1692,15 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
       ? Capture.fromPartial(object.capture)
       : undefined;
     message.note = object.note ?? "";
+    message.descriptions = (() => {
+      const m = new Map();
+      (object.descriptions as Map<string, string> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.String(value));
+        }
+      });
+      return m;
+    })();
     return message;
   },
 };
@@ -1772,6 +1837,73 @@ export const UpsertIntentsRequest_MetadataEntry: MessageFns<UpsertIntentsRequest
     message.value = (object.value !== undefined && object.value !== null)
       ? Metadata.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseUpsertIntentsRequest_DescriptionsEntry(): UpsertIntentsRequest_DescriptionsEntry {
+  return { key: "", value: "" };
+}
+
+export const UpsertIntentsRequest_DescriptionsEntry: MessageFns<UpsertIntentsRequest_DescriptionsEntry> = {
+  encode(message: UpsertIntentsRequest_DescriptionsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpsertIntentsRequest_DescriptionsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpsertIntentsRequest_DescriptionsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpsertIntentsRequest_DescriptionsEntry>): UpsertIntentsRequest_DescriptionsEntry {
+    return UpsertIntentsRequest_DescriptionsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpsertIntentsRequest_DescriptionsEntry>): UpsertIntentsRequest_DescriptionsEntry {
+    const message = createBaseUpsertIntentsRequest_DescriptionsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
@@ -2013,6 +2145,7 @@ function createBaseWriteResult(): WriteResult {
     settingsChanged: [],
     metadataChanged: [],
     diff: undefined,
+    descriptionsChanged: [],
   };
 }
 
@@ -2050,6 +2183,9 @@ export const WriteResult: MessageFns<WriteResult> = {
     }
     if (message.diff !== undefined) {
       Diff.encode(message.diff, writer.uint32(90).fork()).join();
+    }
+    for (const v of message.descriptionsChanged) {
+      writer.uint32(98).string(v!);
     }
     return writer;
   },
@@ -2155,6 +2291,14 @@ export const WriteResult: MessageFns<WriteResult> = {
             message.diff = Diff.decode(reader, reader.uint32());
             continue;
           }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.descriptionsChanged.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2183,6 +2327,7 @@ export const WriteResult: MessageFns<WriteResult> = {
     message.settingsChanged = object.settingsChanged?.map((e) => SettingChange.fromPartial(e)) || [];
     message.metadataChanged = object.metadataChanged?.map((e) => e) || [];
     message.diff = (object.diff !== undefined && object.diff !== null) ? Diff.fromPartial(object.diff) : undefined;
+    message.descriptionsChanged = object.descriptionsChanged?.map((e) => e) || [];
     return message;
   },
 };
@@ -2369,7 +2514,7 @@ export const Diff_IntentsRenamedEntry: MessageFns<Diff_IntentsRenamedEntry> = {
 };
 
 function createBaseIntentDiff(): IntentDiff {
-  return { name: undefined, added: [], removed: [], changed: [], metadata: undefined };
+  return { name: undefined, added: [], removed: [], changed: [], metadata: undefined, description: undefined };
 }
 
 export const IntentDiff: MessageFns<IntentDiff> = {
@@ -2388,6 +2533,9 @@ export const IntentDiff: MessageFns<IntentDiff> = {
     }
     if (message.metadata !== undefined) {
       Metadata.encode(message.metadata, writer.uint32(42).fork()).join();
+    }
+    if (message.description !== undefined) {
+      writer.uint32(50).string(message.description);
     }
     return writer;
   },
@@ -2445,6 +2593,14 @@ export const IntentDiff: MessageFns<IntentDiff> = {
             message.metadata = Metadata.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2469,6 +2625,7 @@ export const IntentDiff: MessageFns<IntentDiff> = {
     message.metadata = (object.metadata !== undefined && object.metadata !== null)
       ? Metadata.fromPartial(object.metadata)
       : undefined;
+    message.description = object.description ?? undefined;
     return message;
   },
 };
@@ -2978,6 +3135,7 @@ function createBaseClassifyResponse(): ClassifyResponse {
     unknownIntents: [],
     method: "",
     refusedIntent: undefined,
+    requests: [],
   };
 }
 
@@ -3018,6 +3176,9 @@ export const ClassifyResponse: MessageFns<ClassifyResponse> = {
     }
     if (message.refusedIntent !== undefined) {
       writer.uint32(98).string(message.refusedIntent);
+    }
+    for (const v of message.requests) {
+      Request.encode(v!, writer.uint32(106).fork()).join();
     }
     return writer;
   },
@@ -3131,6 +3292,14 @@ export const ClassifyResponse: MessageFns<ClassifyResponse> = {
             message.refusedIntent = reader.string();
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.requests.push(Request.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3160,6 +3329,98 @@ export const ClassifyResponse: MessageFns<ClassifyResponse> = {
     message.unknownIntents = object.unknownIntents?.map((e) => e) || [];
     message.method = object.method ?? "";
     message.refusedIntent = object.refusedIntent ?? undefined;
+    message.requests = object.requests?.map((e) => Request.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseRequest(): Request {
+  return { intent: "", confidence: 0, start: 0, end: 0 };
+}
+
+export const Request: MessageFns<Request> = {
+  encode(message: Request, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.intent !== "") {
+      writer.uint32(10).string(message.intent);
+    }
+    if (message.confidence !== 0) {
+      writer.uint32(17).double(message.confidence);
+    }
+    if (message.start !== 0) {
+      writer.uint32(24).uint32(message.start);
+    }
+    if (message.end !== 0) {
+      writer.uint32(32).uint32(message.end);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Request {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.intent = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.confidence = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.start = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.end = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Request>): Request {
+    return Request.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Request>): Request {
+    const message = createBaseRequest();
+    message.intent = object.intent ?? "";
+    message.confidence = object.confidence ?? 0;
+    message.start = object.start ?? 0;
+    message.end = object.end ?? 0;
     return message;
   },
 };
@@ -3986,7 +4247,15 @@ export const GetBotRequest: MessageFns<GetBotRequest> = {
 };
 
 function createBaseGetBotResponse(): GetBotResponse {
-  return { summary: undefined, intents: [], outOfDomain: [], metadata: new Map(), training: undefined, warnings: [] };
+  return {
+    summary: undefined,
+    intents: [],
+    outOfDomain: [],
+    metadata: new Map(),
+    training: undefined,
+    warnings: [],
+    descriptions: new Map(),
+  };
 }
 
 export const GetBotResponse: MessageFns<GetBotResponse> = {
@@ -4009,6 +4278,9 @@ export const GetBotResponse: MessageFns<GetBotResponse> = {
     for (const v of message.warnings) {
       BotWarning.encode(v!, writer.uint32(50).fork()).join();
     }
+    message.descriptions.forEach((value, key) => {
+      GetBotResponse_DescriptionsEntry.encode({ key: key as any, value }, writer.uint32(58).fork()).join();
+    });
     return writer;
   },
 
@@ -4076,6 +4348,17 @@ export const GetBotResponse: MessageFns<GetBotResponse> = {
             message.warnings.push(BotWarning.decode(reader, reader.uint32()));
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            const entry7 = GetBotResponse_DescriptionsEntry.decode(reader, reader.uint32());
+            if (entry7.value !== undefined) {
+              message.descriptions.set(entry7.key, entry7.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4111,6 +4394,15 @@ export const GetBotResponse: MessageFns<GetBotResponse> = {
       ? Training.fromPartial(object.training)
       : undefined;
     message.warnings = object.warnings?.map((e) => BotWarning.fromPartial(e)) || [];
+    message.descriptions = (() => {
+      const m = new Map();
+      (object.descriptions as Map<string, string> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.String(value));
+        }
+      });
+      return m;
+    })();
     return message;
   },
 };
@@ -4180,6 +4472,73 @@ export const GetBotResponse_MetadataEntry: MessageFns<GetBotResponse_MetadataEnt
     message.value = (object.value !== undefined && object.value !== null)
       ? Metadata.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseGetBotResponse_DescriptionsEntry(): GetBotResponse_DescriptionsEntry {
+  return { key: "", value: "" };
+}
+
+export const GetBotResponse_DescriptionsEntry: MessageFns<GetBotResponse_DescriptionsEntry> = {
+  encode(message: GetBotResponse_DescriptionsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetBotResponse_DescriptionsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetBotResponse_DescriptionsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetBotResponse_DescriptionsEntry>): GetBotResponse_DescriptionsEntry {
+    return GetBotResponse_DescriptionsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetBotResponse_DescriptionsEntry>): GetBotResponse_DescriptionsEntry {
+    const message = createBaseGetBotResponse_DescriptionsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
