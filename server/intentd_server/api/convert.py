@@ -7,12 +7,13 @@ from typing import Any, Literal
 from google.protobuf.message import Message as ProtoMessage
 
 from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.api import convert_entities as entities
 from intentd_server.api.status import reason, retry_after, status_of
 from intentd_server.authoring.lookup import Description
 from intentd_server.authoring.writer import Target
 from intentd_server.domain.bot import Summary, WriteResult
-from intentd_server.domain.content import Texts, plain
 from intentd_server.domain.edit import Edit, Mode
+from intentd_server.domain.entity_limits import time_zone
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.domain.key import Key
 from intentd_server.nlu.answer import DEFAULT_TOP_K, Options
@@ -46,18 +47,23 @@ def edit(request: pb.UpsertIntentsRequest) -> Edit:
     if has("confidence_threshold"):
         threshold = request.confidence_threshold
     return Edit(
-        intents={n: plain(own) for n, own in _by_name(request.intents, "intents").items()},
+        intents={n: entities.examples(own) for n, own in _by_name(request.intents, "intents")},
         out_of_domain=tuple(request.out_of_domain.values) if has("out_of_domain") else None,
         mode=upsert_mode(request.mode) or "replace",
         metadata={name: dict(own.entries) for name, own in request.metadata.items()},
         descriptions=dict(request.descriptions),
+        entities=entities.entity_types(request.entities.types) if has("entities") else None,
+        remove_entities=tuple(request.remove_entities),
         keep_examples=request.keep_examples,
         rename_intents=dict(request.rename_intents),
-        remove_examples=_by_name(request.remove_examples, "remove_examples"),
+        remove_examples={
+            n: tuple(own.examples)
+            for n, own in _by_name(request.remove_examples, "remove_examples")
+        },
         remove_out_of_domain=tuple(request.remove_out_of_domain),
         confidence_threshold=threshold,
         capture=given(request.capture, "enabled", "retention_days", "max_messages", "mask_cards"),
-        **given(request, "language", "encoder", "method"),
+        **given(request, "language", "time_zone", "encoder", "method"),
     )
 
 
@@ -71,15 +77,15 @@ def upsert_mode(mode: int) -> Mode | None:
     return _MODES[mode]
 
 
-def _by_name(intents: Iterable[pb.Intent], field: str) -> dict[str, Texts]:
+def _by_name(intents: Iterable[pb.Intent], field: str) -> Iterable[tuple[str, pb.Intent]]:
     result = {}
     for intent in intents:
         if intent.name in result:
             raise InvalidInputError(
                 f"{field} names {quoted(intent.name)} twice. Put its examples in one entry."
             )
-        result[intent.name] = tuple(intent.examples)
-    return result
+        result[intent.name] = intent
+    return result.items()
 
 
 def message(request: pb.ClassifyRequest) -> Message:
@@ -91,6 +97,9 @@ def message(request: pb.ClassifyRequest) -> Message:
         confidence_threshold=(
             request.confidence_threshold if has("confidence_threshold") else None
         ),
+        now=entities.moment(request.now) if request.now else None,
+        time_zone=time_zone(request.time_zone) if request.time_zone else None,
+        expected_entities=tuple(request.expected_entities),
     )
     return Message(
         request.bot_id, request.text, options, request.min_revision, request.skip_capture
@@ -117,6 +126,7 @@ def response(reply: Reply) -> pb.ClassifyResponse:
         unknown_intents=answer.unknown_intents,
         method=answer.method,
         requests=[pb.Request(**one._asdict()) for one in answer.requests],
+        entities=map(entities.entity_message, answer.entities),
     )
 
 
@@ -148,13 +158,11 @@ def description(bot: Description) -> pb.GetBotResponse:
     content = bot.content
     return pb.GetBotResponse(
         summary=summary(bot.summary),
-        intents=[
-            pb.Intent(name=name, examples=texts)
-            for name, texts in content.texts_by_intent().items()
-        ],
+        intents=[entities.intent_message(n, one.examples) for n, one in content.intents.items()],
         out_of_domain=content.out_of_domain,
         metadata={name: pb.Metadata(entries=own) for name, own in content.metadata.items()},
         descriptions=content.descriptions,
+        entities={n: entities.entity_type_message(one) for n, one in content.entities.items()},
         training=pb.Training(**bot.training._asdict()) if bot.training else None,
         warnings=[pb.BotWarning(**asdict(warning)) for warning in bot.warnings],
     )

@@ -9,6 +9,7 @@ from intentd_server.access.quotas import Rates
 from intentd_server.api import convert
 from intentd_server.api.rules import require_bot, require_role, rpc
 from intentd_server.domain import limits
+from intentd_server.domain.entity_limits import EXPECTED_ENTITIES
 from intentd_server.domain.errors import ServiceError
 from intentd_server.domain.key import Key
 from intentd_server.serving.classifier import Classifier, Message, Reply
@@ -118,4 +119,6 @@ def _message(request: pb.ClassifyRequest, key: Key) -> Message:
         require_role(key, "edit", "explain shows examples, so it")
     count, remedy = len(request.allowed_intents.values), "Name only the bot's intents."
     limits.check_count(count, limits.INTENTS_PER_BOT, "allowed_intents", "names", remedy)
+    count, remedy = len(request.expected_entities), "Name only those just asked for."
+    limits.check_count(count, EXPECTED_ENTITIES, "expected_entities", "names", remedy)
     return convert.message(request).checked()

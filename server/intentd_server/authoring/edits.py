@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from intentd_server.authoring.encoder_choice import automatic_encoder
-from intentd_server.domain import limits
+from intentd_server.domain import entity_limits, limits
 from intentd_server.domain.bot import AUTO, DEFAULT_METHOD, Bot, Settings, WriteResult
-from intentd_server.domain.content import Content, Example, Intent, Texts, distinct
+from intentd_server.domain.content import Content, EntityType, Example, Intent, Texts, distinct
 from intentd_server.domain.diff import Diff
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import InvalidInputError, NotFoundError, WouldDeleteError, quoted
@@ -25,7 +25,9 @@ def apply(edit: Edit, before: Bot | None) -> Applied:
     content = _merged(edit, _without_removals(edit, _renamed(old, edit.rename_intents)))
     content = _with_field(content, "metadata", edit.metadata, "metadata")
     content = _with_field(content, "description", edit.descriptions, "descriptions")
+    content = replace(content, entities=_entities(edit, old.entities))
     _refuse_empty_intents(edit, content)
+    entity_limits.check_type_counts(content.entities)
     limits.check_size(content)
     diff = Diff.between(old, content, edit.rename_intents)
     if edit.keep_examples:
@@ -49,6 +51,8 @@ def report(diff: Diff, before: Bot | None) -> WriteResult:
         settings_changed=diff.settings,
         metadata_changed=diff.intents_with_changed("metadata"),
         descriptions_changed=diff.intents_with_changed("description"),
+        examples_changed=sum(len(one.changed) for one in diff.intents),
+        entities_changed=tuple(diff.entities),
     )
 
 
@@ -62,6 +66,8 @@ def returning_to(old: Bot) -> Edit:
         "replace_all",
         metadata={name: intent.metadata for name, intent in intents.items()},
         descriptions={name: intent.description for name, intent in intents.items()},
+        entities=old.content.entities,
+        time_zone=settings.time_zone,
         language=settings.language,
         encoder=settings.encoder if settings.encoder_named else AUTO,
         method=settings.method,
@@ -126,12 +132,19 @@ def _refuse_empty_intents(edit: Edit, content: Content) -> None:
 
 
 def _refuse_losses(diff: Diff) -> None:
-    if lost := [example.text for one in diff.intents for example in one.removed]:
-        raise WouldDeleteError(
-            f"The bot has {len(lost):,} example{'s' * (len(lost) > 1)} that this would delete, "
-            f"such as {quoted(min(lost))}, so nothing was changed. To delete "
-            'them pass --replace (mode="replace_all"), or to keep them --append (mode="append").'
-        )
+    changed = (pair for one in diff.intents for pair in one.changed)
+    losses = {
+        "example": [example.text for one in diff.intents for example in one.removed],
+        "annotated example": [was.text for was, now in changed if was.spans and not now.spans],
+        "entity type": [name for name, (_, now) in diff.entities.items() if now is None],
+    }
+    for noun, lost in losses.items():
+        if lost:
+            raise WouldDeleteError(
+                f"The bot has {len(lost):,} {noun}{'s' * (len(lost) > 1)} that this would delete, "
+                f"such as {quoted(min(lost))}, so nothing was changed. To delete them pass "
+                '--replace (mode="replace_all"), or to keep them --append (mode="append").'
+            )
 
 
 def _settings(edit: Edit, old: Settings | None, content: Content, *, taught: bool) -> Settings:
@@ -152,6 +165,7 @@ def _settings(edit: Edit, old: Settings | None, content: Content, *, taught: boo
         confidence_threshold=None if threshold == "auto" else threshold,
         capture=replace(old.capture, **edit.capture),
         encoder_named=named,
+        time_zone=old.time_zone if edit.time_zone is None else edit.time_zone,
     )
 
 
@@ -160,6 +174,18 @@ def _with_field(content: Content, name: str, values: Mapping[str, Any], where: s
     _require(values, content.intents, where, "intent")
     changed = {key: replace(content.intents[key], **{name: own}) for key, own in values.items()}
     return replace(content, intents={**content.intents, **changed})
+
+
+def _entities(edit: Edit, old: Mapping[str, EntityType]) -> Mapping[str, EntityType]:
+    gone = _present(edit.remove_entities, old, "remove_entities", "entity type")
+    types = {name: one for name, one in old.items() if name not in gone}
+    if edit.entities is None:
+        return types
+    if edit.mode == "replace_all":
+        return edit.entities
+    for name, new in edit.entities.items():
+        types[name] = types[name].extended(new) if edit.mode == "append" and name in types else new
+    return types
 
 
 def _renamed(content: Content, renames: Mapping[str, str]) -> Content:
@@ -202,8 +228,8 @@ def _merged(edit: Edit, content: Content) -> Content:
     return replace(content, intents=intents, out_of_domain=negatives)
 
 
-def _present(removed: Texts, texts: Texts, where: str) -> set[str]:
-    _require(removed, set(texts), where, "example")
+def _present(removed: Texts, among: Iterable[str], where: str, noun: str = "example") -> set[str]:
+    _require(removed, set(among), where, noun)
     return set(removed)
 
 

@@ -39,6 +39,7 @@ class Settings:
     capture: Capture = Capture()
     encoder_named: bool = False
     """Somebody asked for this encoder, so it does not follow the language and the examples."""
+    time_zone: str = ""
 
     def changes_to(self, new: Self) -> tuple[SettingChange, ...]:
         after = new._as_texts()
@@ -105,6 +106,8 @@ class WriteResult:
     settings_changed: tuple[SettingChange, ...] = ()
     metadata_changed: Texts = ()
     descriptions_changed: Texts = ()
+    examples_changed: int = 0
+    entities_changed: Texts = ()
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -113,6 +116,12 @@ class WriteResult:
             BotWarning(w["kind"], w["message"], tuple(w["intents"])) for w in fields["warnings"]
         )
         settings = tuple(SettingChange(**one) for one in fields.get("settings_changed", ()))
-        lists = "intents_added", "intents_removed", "metadata_changed", "descriptions_changed"
+        lists: Texts = (
+            "intents_added",
+            "intents_removed",
+            "metadata_changed",
+            "descriptions_changed",
+        )
+        lists += ("entities_changed",)
         names = {key: tuple(fields.get(key, ())) for key in lists}
         return cls(**{**fields, **names, "warnings": warnings, "settings_changed": settings})

@@ -53,9 +53,31 @@ class Intent:
 
 
 @dataclass(frozen=True)
+class EntityType:
+    """A list, a pattern or a built-in type. With none of them, it is learned from spans alone."""
+
+    values: Mapping[str, Texts] = field(default_factory=dict)
+    """Each canonical value, with its synonyms."""
+    pattern: str = ""
+    builtin: str = ""
+    closed: bool = False
+
+    def extended(self, more: "EntityType") -> "EntityType":
+        if more.pattern or more.builtin:
+            return more
+        joined = {
+            value: tuple(dict.fromkeys(self.values.get(value, ()) + synonyms))
+            for value, synonyms in more.values.items()
+        }
+        closed = self.closed or more.closed
+        return EntityType({**self.values, **joined}, closed=closed) if joined else self
+
+
+@dataclass(frozen=True)
 class Content:
     intents: Mapping[str, Intent] = field(default_factory=dict)
     out_of_domain: Texts = ()
+    entities: Mapping[str, EntityType] = field(default_factory=dict)
 
     @classmethod
     def of(cls, texts: Mapping[str, Iterable[str]], out_of_domain: Iterable[str] = ()) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Self
 
 from intentd_server.domain.bot import SettingChange
-from intentd_server.domain.content import Content, Example, Intent, Texts, plain
+from intentd_server.domain.content import Content, EntityType, Example, Intent, Texts, plain
 
 _ABSENT = Intent()
 
@@ -45,6 +45,10 @@ class Diff:
     intents_renamed: Mapping[str, str] = field(default_factory=dict)
     intents: tuple[IntentDiff, ...] = ()
     """Those that differ, the added and removed ones too, under their new names."""
+    entities: Mapping[str, tuple[EntityType | None, EntityType | None]] = field(
+        default_factory=dict
+    )
+    """Before and after, for the types that differ."""
     settings: tuple[SettingChange, ...] = ()
 
     @classmethod
@@ -62,11 +66,14 @@ class Diff:
         if before.out_of_domain != after.out_of_domain:
             sides = (Intent(plain(side.out_of_domain)) for side in (before, after))
             diffs.append(IntentDiff.between(None, *sides))
+        names = {**after.entities, **before.entities}
+        types = ((name, before.entities.get(name), after.entities.get(name)) for name in names)
         return cls(
             tuple(name for name in new if name not in old),
             tuple(name for name in old if name not in new),
             renames,
             tuple(filter(None, diffs)),
+            {name: (was, now) for name, was, now in types if was != now},
         )
 
     def __bool__(self) -> bool:
@@ -75,7 +82,7 @@ class Diff:
     @property
     def changes_model(self) -> bool:
         """Whether the content differs in what a model is computed from."""
-        return bool(self.intents_renamed) or any(
+        return bool(self.intents_renamed or self.entities) or any(
             one != IntentDiff(one.name, changed_fields=("metadata",)) for one in self.intents
         )
 

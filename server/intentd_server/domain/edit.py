@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from intentd_server.domain import limits
+from intentd_server.domain import entity_limits, limits
 from intentd_server.domain.bot import AUTO, METHODS
-from intentd_server.domain.content import Content, Example, Intent, Texts
+from intentd_server.domain.content import Content, EntityType, Example, Intent, Texts
 from intentd_server.domain.errors import InvalidInputError, quoted
 
 Mode = Literal["replace", "append", "replace_all"]
@@ -25,9 +25,12 @@ class Edit:
     delete_intents: Texts = ()
     metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    entities: Mapping[str, EntityType] | None = None
+    remove_entities: Texts = ()
     keep_examples: bool = False
-    """Refuse the edit if it would remove an example."""
+    """Refuse the edit if it would remove an example, all of its spans, or an entity type."""
     language: str | None = None
+    time_zone: str | None = None
     encoder: str | None = None
     method: str | None = None
     confidence_threshold: float | Literal["auto"] | None = None
@@ -42,7 +45,7 @@ class Edit:
     def needs_bot(self) -> bool:
         """Whether it refers to something that must already be there."""
         removes = self.remove_examples or self.remove_out_of_domain or self.delete_intents
-        return bool(removes or self.rename_intents)
+        return bool(removes or self.remove_entities or self.rename_intents)
 
     def check(self, encoders: Collection[str]) -> None:
         """Refuse what is wrong whatever the bot holds."""
@@ -53,6 +56,10 @@ class Edit:
             )
         intents = {name: Intent(examples) for name, examples in self.intents.items()}
         limits.check_content(Content(intents, self.out_of_domain or ()))
+        for name, examples in self.intents.items():
+            entity_limits.check_spans(examples, f"intents[{quoted(name)}]")
+        entity_limits.check_types(self.entities or {})
+        entity_limits.time_zone(self.time_zone or "")
         for name, description in self.descriptions.items():
             limits.check_description(name, description)
         for name, entries in self.metadata.items():

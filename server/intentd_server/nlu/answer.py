@@ -1,7 +1,9 @@
 """What a caller may ask of a bot, and what comes back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from intentd_server.arrays import Halves
 
@@ -13,6 +15,9 @@ class Options(NamedTuple):
     top_k: int = DEFAULT_TOP_K
     explain: bool = False
     confidence_threshold: float | None = None
+    now: datetime | None = None
+    time_zone: ZoneInfo | None = None
+    expected_entities: Sequence[str] = ()
 
 
 class Neighbor(NamedTuple):
@@ -28,6 +33,16 @@ class Request(NamedTuple):
     end: int
 
 
+class Entity(NamedTuple):
+    type: str
+    text: str
+    value: str | float | Mapping[str, str | float | None]
+    start: int
+    end: int
+    role: str | None
+    confidence: float
+
+
 class Answer(NamedTuple):
     ranking: Sequence[tuple[str, float]]
     """Intents with the probability that each is right, best first."""
@@ -41,6 +56,7 @@ class Answer(NamedTuple):
     vector: Halves
     method: str
     requests: Sequence[Request] = ()
+    entities: Sequence[Entity] = ()
 
     @property
     def intent(self) -> str | None:

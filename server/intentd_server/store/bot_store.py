@@ -183,6 +183,7 @@ def _still(bot: Bot | Summary) -> tuple[sa.ColumnElement[bool], ...]:
 def _move(db: sa.Connection, before: Bot | None, after: Bot) -> None:
     """Compare and swap the bot's row. Its lock then keeps other writers off the bot."""
     values = asdict(after.settings)
+    del values["time_zone"]
     values |= values.pop("capture") | {
         "revision": after.revision,
         "basis": after.basis,

@@ -1,3 +1,4 @@
+from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -18,12 +19,69 @@ UPSERT_MODE_APPEND: UpsertMode
 UPSERT_MODE_REPLACE_ALL: UpsertMode
 
 class Intent(_message.Message):
-    __slots__ = ("name", "examples")
+    __slots__ = ("name", "examples", "annotations")
     NAME_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    ANNOTATIONS_FIELD_NUMBER: _ClassVar[int]
     name: str
     examples: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., examples: _Optional[_Iterable[str]] = ...) -> None: ...
+    annotations: _containers.RepeatedCompositeFieldContainer[Annotation]
+    def __init__(self, name: _Optional[str] = ..., examples: _Optional[_Iterable[str]] = ..., annotations: _Optional[_Iterable[_Union[Annotation, _Mapping]]] = ...) -> None: ...
+
+class Annotation(_message.Message):
+    __slots__ = ("example", "spans")
+    EXAMPLE_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    example: int
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, example: _Optional[int] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
+
+class Span(_message.Message):
+    __slots__ = ("start", "end", "type", "role", "value")
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    start: int
+    end: int
+    type: str
+    role: str
+    value: str
+    def __init__(self, start: _Optional[int] = ..., end: _Optional[int] = ..., type: _Optional[str] = ..., role: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+
+class EntityType(_message.Message):
+    __slots__ = ("values", "pattern", "builtin", "closed")
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    PATTERN_FIELD_NUMBER: _ClassVar[int]
+    BUILTIN_FIELD_NUMBER: _ClassVar[int]
+    CLOSED_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedCompositeFieldContainer[EntityValue]
+    pattern: str
+    builtin: str
+    closed: bool
+    def __init__(self, values: _Optional[_Iterable[_Union[EntityValue, _Mapping]]] = ..., pattern: _Optional[str] = ..., builtin: _Optional[str] = ..., closed: bool = ...) -> None: ...
+
+class EntityValue(_message.Message):
+    __slots__ = ("value", "synonyms")
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    SYNONYMS_FIELD_NUMBER: _ClassVar[int]
+    value: str
+    synonyms: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, value: _Optional[str] = ..., synonyms: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class EntityTypes(_message.Message):
+    __slots__ = ("types",)
+    class TypesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: EntityType
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[EntityType, _Mapping]] = ...) -> None: ...
+    TYPES_FIELD_NUMBER: _ClassVar[int]
+    types: _containers.MessageMap[str, EntityType]
+    def __init__(self, types: _Optional[_Mapping[str, EntityType]] = ...) -> None: ...
 
 class TextList(_message.Message):
     __slots__ = ("values",)
@@ -32,7 +90,7 @@ class TextList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class UpsertIntentsRequest(_message.Message):
-    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture", "note", "descriptions")
+    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture", "note", "descriptions", "entities", "remove_entities", "time_zone")
     class RenameIntentsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +132,9 @@ class UpsertIntentsRequest(_message.Message):
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
+    ENTITIES_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_ENTITIES_FIELD_NUMBER: _ClassVar[int]
+    TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: TextList
@@ -94,7 +155,10 @@ class UpsertIntentsRequest(_message.Message):
     capture: Capture
     note: str
     descriptions: _containers.ScalarMap[str, str]
-    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., note: _Optional[str] = ..., descriptions: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    entities: EntityTypes
+    remove_entities: _containers.RepeatedScalarFieldContainer[str]
+    time_zone: str
+    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., note: _Optional[str] = ..., descriptions: _Optional[_Mapping[str, str]] = ..., entities: _Optional[_Union[EntityTypes, _Mapping]] = ..., remove_entities: _Optional[_Iterable[str]] = ..., time_zone: _Optional[str] = ...) -> None: ...
 
 class Capture(_message.Message):
     __slots__ = ("enabled", "retention_days", "max_messages", "mask_cards")
@@ -122,7 +186,7 @@ class Metadata(_message.Message):
     def __init__(self, entries: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class WriteResult(_message.Message):
-    __slots__ = ("revision", "created", "changed", "intents_added", "intents_removed", "examples_added", "examples_removed", "warnings", "settings_changed", "metadata_changed", "diff", "descriptions_changed")
+    __slots__ = ("revision", "created", "changed", "intents_added", "intents_removed", "examples_added", "examples_removed", "warnings", "settings_changed", "metadata_changed", "diff", "descriptions_changed", "examples_changed", "entities_changed")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CREATED_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
@@ -135,6 +199,8 @@ class WriteResult(_message.Message):
     METADATA_CHANGED_FIELD_NUMBER: _ClassVar[int]
     DIFF_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTIONS_CHANGED_FIELD_NUMBER: _ClassVar[int]
+    EXAMPLES_CHANGED_FIELD_NUMBER: _ClassVar[int]
+    ENTITIES_CHANGED_FIELD_NUMBER: _ClassVar[int]
     revision: int
     created: bool
     changed: bool
@@ -147,10 +213,12 @@ class WriteResult(_message.Message):
     metadata_changed: _containers.RepeatedScalarFieldContainer[str]
     diff: Diff
     descriptions_changed: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, revision: _Optional[int] = ..., created: bool = ..., changed: bool = ..., intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., examples_added: _Optional[int] = ..., examples_removed: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., settings_changed: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., metadata_changed: _Optional[_Iterable[str]] = ..., diff: _Optional[_Union[Diff, _Mapping]] = ..., descriptions_changed: _Optional[_Iterable[str]] = ...) -> None: ...
+    examples_changed: int
+    entities_changed: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revision: _Optional[int] = ..., created: bool = ..., changed: bool = ..., intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., examples_added: _Optional[int] = ..., examples_removed: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., settings_changed: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., metadata_changed: _Optional[_Iterable[str]] = ..., diff: _Optional[_Union[Diff, _Mapping]] = ..., descriptions_changed: _Optional[_Iterable[str]] = ..., examples_changed: _Optional[int] = ..., entities_changed: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Diff(_message.Message):
-    __slots__ = ("intents_added", "intents_removed", "intents_renamed", "intents", "settings")
+    __slots__ = ("intents_added", "intents_removed", "intents_renamed", "intents", "settings", "entities")
     class IntentsRenamedEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -163,12 +231,24 @@ class Diff(_message.Message):
     INTENTS_RENAMED_FIELD_NUMBER: _ClassVar[int]
     INTENTS_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    ENTITIES_FIELD_NUMBER: _ClassVar[int]
     intents_added: _containers.RepeatedScalarFieldContainer[str]
     intents_removed: _containers.RepeatedScalarFieldContainer[str]
     intents_renamed: _containers.ScalarMap[str, str]
     intents: _containers.RepeatedCompositeFieldContainer[IntentDiff]
     settings: _containers.RepeatedCompositeFieldContainer[SettingChange]
-    def __init__(self, intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., intents_renamed: _Optional[_Mapping[str, str]] = ..., intents: _Optional[_Iterable[_Union[IntentDiff, _Mapping]]] = ..., settings: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ...) -> None: ...
+    entities: _containers.RepeatedCompositeFieldContainer[EntityTypeChange]
+    def __init__(self, intents_added: _Optional[_Iterable[str]] = ..., intents_removed: _Optional[_Iterable[str]] = ..., intents_renamed: _Optional[_Mapping[str, str]] = ..., intents: _Optional[_Iterable[_Union[IntentDiff, _Mapping]]] = ..., settings: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., entities: _Optional[_Iterable[_Union[EntityTypeChange, _Mapping]]] = ...) -> None: ...
+
+class EntityTypeChange(_message.Message):
+    __slots__ = ("name", "before", "after")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    before: EntityType
+    after: EntityType
+    def __init__(self, name: _Optional[str] = ..., before: _Optional[_Union[EntityType, _Mapping]] = ..., after: _Optional[_Union[EntityType, _Mapping]] = ...) -> None: ...
 
 class IntentDiff(_message.Message):
     __slots__ = ("name", "added", "removed", "changed", "metadata", "description")
@@ -187,10 +267,12 @@ class IntentDiff(_message.Message):
     def __init__(self, name: _Optional[str] = ..., added: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., changed: _Optional[_Iterable[_Union[ExampleChange, _Mapping]]] = ..., metadata: _Optional[_Union[Metadata, _Mapping]] = ..., description: _Optional[str] = ...) -> None: ...
 
 class Example(_message.Message):
-    __slots__ = ("text",)
+    __slots__ = ("text", "spans")
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
     text: str
-    def __init__(self, text: _Optional[str] = ...) -> None: ...
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, text: _Optional[str] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
 
 class ExampleChange(_message.Message):
     __slots__ = ("before", "after")
@@ -227,7 +309,7 @@ class UpsertIntentsResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[WriteResult, _Mapping]] = ...) -> None: ...
 
 class ClassifyRequest(_message.Message):
-    __slots__ = ("bot_id", "text", "allowed_intents", "top_k", "explain", "confidence_threshold", "min_revision", "skip_capture")
+    __slots__ = ("bot_id", "text", "allowed_intents", "top_k", "explain", "confidence_threshold", "min_revision", "skip_capture", "now", "time_zone", "expected_entities")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     ALLOWED_INTENTS_FIELD_NUMBER: _ClassVar[int]
@@ -236,6 +318,9 @@ class ClassifyRequest(_message.Message):
     CONFIDENCE_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
     SKIP_CAPTURE_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_ENTITIES_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     text: str
     allowed_intents: TextList
@@ -244,10 +329,13 @@ class ClassifyRequest(_message.Message):
     confidence_threshold: float
     min_revision: int
     skip_capture: bool
-    def __init__(self, bot_id: _Optional[str] = ..., text: _Optional[str] = ..., allowed_intents: _Optional[_Union[TextList, _Mapping]] = ..., top_k: _Optional[int] = ..., explain: bool = ..., confidence_threshold: _Optional[float] = ..., min_revision: _Optional[int] = ..., skip_capture: bool = ...) -> None: ...
+    now: str
+    time_zone: str
+    expected_entities: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, bot_id: _Optional[str] = ..., text: _Optional[str] = ..., allowed_intents: _Optional[_Union[TextList, _Mapping]] = ..., top_k: _Optional[int] = ..., explain: bool = ..., confidence_threshold: _Optional[float] = ..., min_revision: _Optional[int] = ..., skip_capture: bool = ..., now: _Optional[str] = ..., time_zone: _Optional[str] = ..., expected_entities: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ClassifyResponse(_message.Message):
-    __slots__ = ("intent", "confidence", "out_of_domain", "psi", "revision", "ranking", "close_call", "truncated", "nearest_examples", "unknown_intents", "method", "refused_intent", "requests")
+    __slots__ = ("intent", "confidence", "out_of_domain", "psi", "revision", "ranking", "close_call", "truncated", "nearest_examples", "unknown_intents", "method", "refused_intent", "requests", "entities")
     INTENT_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
@@ -261,6 +349,7 @@ class ClassifyResponse(_message.Message):
     METHOD_FIELD_NUMBER: _ClassVar[int]
     REFUSED_INTENT_FIELD_NUMBER: _ClassVar[int]
     REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    ENTITIES_FIELD_NUMBER: _ClassVar[int]
     intent: str
     confidence: float
     out_of_domain: bool
@@ -274,7 +363,26 @@ class ClassifyResponse(_message.Message):
     method: str
     refused_intent: str
     requests: _containers.RepeatedCompositeFieldContainer[Request]
-    def __init__(self, intent: _Optional[str] = ..., confidence: _Optional[float] = ..., out_of_domain: bool = ..., psi: _Optional[float] = ..., revision: _Optional[int] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., close_call: bool = ..., truncated: bool = ..., nearest_examples: _Optional[_Iterable[_Union[Neighbor, _Mapping]]] = ..., unknown_intents: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., refused_intent: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Request, _Mapping]]] = ...) -> None: ...
+    entities: _containers.RepeatedCompositeFieldContainer[Entity]
+    def __init__(self, intent: _Optional[str] = ..., confidence: _Optional[float] = ..., out_of_domain: bool = ..., psi: _Optional[float] = ..., revision: _Optional[int] = ..., ranking: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., close_call: bool = ..., truncated: bool = ..., nearest_examples: _Optional[_Iterable[_Union[Neighbor, _Mapping]]] = ..., unknown_intents: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., refused_intent: _Optional[str] = ..., requests: _Optional[_Iterable[_Union[Request, _Mapping]]] = ..., entities: _Optional[_Iterable[_Union[Entity, _Mapping]]] = ...) -> None: ...
+
+class Entity(_message.Message):
+    __slots__ = ("type", "text", "value", "start", "end", "role", "confidence")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    type: str
+    text: str
+    value: _struct_pb2.Value
+    start: int
+    end: int
+    role: str
+    confidence: float
+    def __init__(self, type: _Optional[str] = ..., text: _Optional[str] = ..., value: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., role: _Optional[str] = ..., confidence: _Optional[float] = ...) -> None: ...
 
 class Request(_message.Message):
     __slots__ = ("intent", "confidence", "start", "end")
@@ -357,7 +465,7 @@ class BatchClassifyResponse(_message.Message):
     def __init__(self, outcomes: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ...) -> None: ...
 
 class BotSummary(_message.Message):
-    __slots__ = ("bot_id", "revision", "language", "encoder", "method", "confidence_threshold", "intent_count", "example_count", "capture", "encoder_named")
+    __slots__ = ("bot_id", "revision", "language", "encoder", "method", "confidence_threshold", "intent_count", "example_count", "capture", "encoder_named", "time_zone")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
@@ -368,6 +476,7 @@ class BotSummary(_message.Message):
     EXAMPLE_COUNT_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_FIELD_NUMBER: _ClassVar[int]
     ENCODER_NAMED_FIELD_NUMBER: _ClassVar[int]
+    TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     revision: int
     language: str
@@ -378,7 +487,8 @@ class BotSummary(_message.Message):
     example_count: int
     capture: Capture
     encoder_named: bool
-    def __init__(self, bot_id: _Optional[str] = ..., revision: _Optional[int] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., intent_count: _Optional[int] = ..., example_count: _Optional[int] = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., encoder_named: bool = ...) -> None: ...
+    time_zone: str
+    def __init__(self, bot_id: _Optional[str] = ..., revision: _Optional[int] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., intent_count: _Optional[int] = ..., example_count: _Optional[int] = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., encoder_named: bool = ..., time_zone: _Optional[str] = ...) -> None: ...
 
 class GetBotRequest(_message.Message):
     __slots__ = ("bot_id", "omit_examples", "with_warnings")
@@ -391,7 +501,7 @@ class GetBotRequest(_message.Message):
     def __init__(self, bot_id: _Optional[str] = ..., omit_examples: bool = ..., with_warnings: bool = ...) -> None: ...
 
 class GetBotResponse(_message.Message):
-    __slots__ = ("summary", "intents", "out_of_domain", "metadata", "training", "warnings", "descriptions")
+    __slots__ = ("summary", "intents", "out_of_domain", "metadata", "training", "warnings", "descriptions", "entities")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -406,6 +516,13 @@ class GetBotResponse(_message.Message):
         key: str
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class EntitiesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: EntityType
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[EntityType, _Mapping]] = ...) -> None: ...
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     INTENTS_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
@@ -413,6 +530,7 @@ class GetBotResponse(_message.Message):
     TRAINING_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
+    ENTITIES_FIELD_NUMBER: _ClassVar[int]
     summary: BotSummary
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: _containers.RepeatedScalarFieldContainer[str]
@@ -420,7 +538,8 @@ class GetBotResponse(_message.Message):
     training: Training
     warnings: _containers.RepeatedCompositeFieldContainer[BotWarning]
     descriptions: _containers.ScalarMap[str, str]
-    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., training: _Optional[_Union[Training, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., descriptions: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    entities: _containers.MessageMap[str, EntityType]
+    def __init__(self, summary: _Optional[_Union[BotSummary, _Mapping]] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Iterable[str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., training: _Optional[_Union[Training, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[BotWarning, _Mapping]]] = ..., descriptions: _Optional[_Mapping[str, str]] = ..., entities: _Optional[_Mapping[str, EntityType]] = ...) -> None: ...
 
 class Training(_message.Message):
     __slots__ = ("state", "progress", "error")
@@ -882,16 +1001,18 @@ class ListMessagesResponse(_message.Message):
     def __init__(self, messages: _Optional[_Iterable[_Union[CapturedMessage, _Mapping]]] = ..., total: _Optional[int] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class Label(_message.Message):
-    __slots__ = ("message_id", "intent", "out_of_domain", "dismissed")
+    __slots__ = ("message_id", "intent", "out_of_domain", "dismissed", "spans")
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     INTENT_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_FIELD_NUMBER: _ClassVar[int]
     DISMISSED_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
     message_id: str
     intent: str
     out_of_domain: bool
     dismissed: bool
-    def __init__(self, message_id: _Optional[str] = ..., intent: _Optional[str] = ..., out_of_domain: bool = ..., dismissed: bool = ...) -> None: ...
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, message_id: _Optional[str] = ..., intent: _Optional[str] = ..., out_of_domain: bool = ..., dismissed: bool = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
 
 class LabelMessagesRequest(_message.Message):
     __slots__ = ("bot_id", "labels", "expected_revision", "request_id")

@@ -17,6 +17,7 @@ import {
   type ServiceError,
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
+import { Value } from "../../google/protobuf/struct.js";
 
 export const protobufPackage = "intentd.v1";
 
@@ -41,6 +42,69 @@ export interface Intent {
   name: string;
   /** Texts that are not blank, up to 4,096 characters each. A repeat counts once. */
   examples: string[];
+  /** The entities in its examples. When appending, an example without any keeps those that it has. */
+  annotations: Annotation[];
+}
+
+/** The entities in one example. */
+export interface Annotation {
+  /** Its index in `examples`, from 0. Each at most once. */
+  example: number;
+  /** Up to 100, which do not overlap. */
+  spans: Span[];
+}
+
+/** An entity's place in an example. */
+export interface Span {
+  /** In code points of the text. */
+  start: number;
+  /** Exclusive, and after `start`. */
+  end: number;
+  /** Up to 200 characters. One that is not declared is learned from the examples alone. */
+  type: string;
+  /** Such as "origin" or "destination". Up to 200 characters. */
+  role?:
+    | string
+    | undefined;
+  /** What the text stands for, if that is not the text itself. */
+  value?: string | undefined;
+}
+
+/**
+ * A kind of entity. At most one of `values`, `pattern` and `builtin` is set; with none, it is
+ * learned from the examples alone.
+ */
+export interface EntityType {
+  /** Each is found wherever it stands. A bot has up to 100,000 in all. */
+  values: EntityValue[];
+  /** A regular expression of up to 4,096 characters, without look-around or back-references. */
+  pattern: string;
+  /**
+   * "number", "ordinal", "percentage", "money", "duration", "date", "time", "datetime", "period",
+   * "email", "url" or "phone".
+   */
+  builtin: string;
+  /** Only with `values`: accept no others, whatever the examples' context suggests. */
+  closed: boolean;
+}
+
+/** One entry of a list. */
+export interface EntityValue {
+  /** What an answer reports. */
+  value: string;
+  /** Other ways to write it. */
+  synonyms: string[];
+}
+
+/** Entity types that can be absent as well as empty. */
+export interface EntityTypes {
+  /** By name. */
+  types: Map<string, EntityType>;
+}
+
+export interface EntityTypes_TypesEntry {
+  key: string;
+  value: EntityType | undefined;
 }
 
 /** A list that can be absent as well as empty. */
@@ -124,6 +188,17 @@ export interface UpsertIntentsRequest {
    * intent with one needs no example. Each replaces that intent's; empty removes it; others stay.
    */
   descriptions: Map<string, string>;
+  /**
+   * Each replaces the type of its name. UPSERT_MODE_APPEND adds to a list's values instead, and
+   * UPSERT_MODE_REPLACE_ALL also removes the other types. Absent leaves them all.
+   */
+  entities:
+    | EntityTypes
+    | undefined;
+  /** Entity types to undeclare. Each must exist. Spans of such a type stay, and are learned. */
+  removeEntities: string[];
+  /** An IANA name such as "Europe/Rome", for messages that bring no `now`. Empty means UTC. */
+  timeZone?: string | undefined;
 }
 
 export interface UpsertIntentsRequest_RenameIntentsEntry {
@@ -201,6 +276,10 @@ export interface WriteResult {
     | undefined;
   /** Names of the intents that stay, but with another description. */
   descriptionsChanged: string[];
+  /** Count of examples that keep their text, with other spans. */
+  examplesChanged: number;
+  /** Names of the entity types that are new, gone or different. */
+  entitiesChanged: string[];
 }
 
 /** How two states of a bot differ. The order of intents and of examples does not count. */
@@ -215,11 +294,25 @@ export interface Diff {
   intents: IntentDiff[];
   /** Each setting that differs. */
   settings: SettingChange[];
+  /** Each entity type that differs. */
+  entities: EntityTypeChange[];
 }
 
 export interface Diff_IntentsRenamedEntry {
   key: string;
   value: string;
+}
+
+/** One entity type in two states. */
+export interface EntityTypeChange {
+  /** Its name. */
+  name: string;
+  /** Absent if it is new. Of a list's values, only those that differ are here. */
+  before:
+    | EntityType
+    | undefined;
+  /** Absent if it is gone. Of a list's values, only those that differ are here. */
+  after: EntityType | undefined;
 }
 
 /** How one intent differs. */
@@ -246,6 +339,8 @@ export interface IntentDiff {
 export interface Example {
   /** As it was taught. */
   text: string;
+  /** Its entities, in the text's order. */
+  spans: Span[];
 }
 
 /** One example in two states. */
@@ -315,6 +410,15 @@ export interface ClassifyRequest {
   minRevision: number;
   /** Keep this message out of the bot's captured traffic. */
   skipCapture: boolean;
+  /** When the message was written: ISO 8601 with an offset. Default: the server's clock. */
+  now: string;
+  /**
+   * The writer's IANA zone, which gives other days their offsets. Default: the bot's, unless `now`
+   * has another offset than that zone, which then holds on every day.
+   */
+  timeZone: string;
+  /** The entity types or roles that the bot has just asked for. They settle a bare "7". Up to 100. */
+  expectedEntities: string[];
 }
 
 /** The answer to one message. */
@@ -352,6 +456,30 @@ export interface ClassifyResponse {
     | undefined;
   /** Every request, in the text's order: one for an ordinary message, and none out of domain. */
   requests: Request[];
+  /** In the text's order, also when out of domain. They do not overlap. */
+  entities: Entity[];
+}
+
+/** A value in a message. It belongs to the request that it lies in, if any. */
+export interface Entity {
+  /** The name of its entity type. */
+  type: string;
+  /** As it was written. */
+  text: string;
+  /** A list's canonical value, a built-in type's text, number or object, or else the text. */
+  value:
+    | any
+    | undefined;
+  /** In code points of the text as it was sent. */
+  start: number;
+  /** Exclusive. */
+  end: number;
+  /** Absent if the examples give it none. */
+  role?:
+    | string
+    | undefined;
+  /** From 0 to 1. */
+  confidence: number;
 }
 
 /** One thing that a message asks for. */
@@ -466,6 +594,8 @@ export interface BotSummary {
     | undefined;
   /** Whether `encoder` was asked for by name. If not, it follows the language and the examples. */
   encoderNamed: boolean;
+  /** Empty means UTC. */
+  timeZone: string;
 }
 
 /** Names the bot to read. */
@@ -498,6 +628,8 @@ export interface GetBotResponse {
   warnings: BotWarning[];
   /** By intent, for those that have one. */
   descriptions: Map<string, string>;
+  /** Its declared entity types, by name. With `omit_examples`, they have no values. */
+  entities: Map<string, EntityType>;
 }
 
 export interface GetBotResponse_MetadataEntry {
@@ -508,6 +640,11 @@ export interface GetBotResponse_MetadataEntry {
 export interface GetBotResponse_DescriptionsEntry {
   key: string;
   value: string;
+}
+
+export interface GetBotResponse_EntitiesEntry {
+  key: string;
+  value: EntityType | undefined;
 }
 
 /** The training of a capsule model on a bot's present examples. */
@@ -1058,7 +1195,11 @@ export interface Label {
     | boolean
     | undefined;
   /** True takes it out of the inbox, and teaches nothing. False puts a dismissed one back. */
-  dismissed?: boolean | undefined;
+  dismissed?:
+    | boolean
+    | undefined;
+  /** With `intent`, the entities in the message's text. */
+  spans: Span[];
 }
 
 /** Decisions on captured messages. */
@@ -1243,7 +1384,7 @@ export interface RevokeKeyResponse {
 }
 
 function createBaseIntent(): Intent {
-  return { name: "", examples: [] };
+  return { name: "", examples: [], annotations: [] };
 }
 
 export const Intent: MessageFns<Intent> = {
@@ -1253,6 +1394,9 @@ export const Intent: MessageFns<Intent> = {
     }
     for (const v of message.examples) {
       writer.uint32(18).string(v!);
+    }
+    for (const v of message.annotations) {
+      Annotation.encode(v!, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -1286,6 +1430,14 @@ export const Intent: MessageFns<Intent> = {
             message.examples.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.annotations.push(Annotation.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1305,6 +1457,470 @@ export const Intent: MessageFns<Intent> = {
     const message = createBaseIntent();
     message.name = object.name ?? "";
     message.examples = object.examples?.map((e) => e) || [];
+    message.annotations = object.annotations?.map((e) => Annotation.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseAnnotation(): Annotation {
+  return { example: 0, spans: [] };
+}
+
+export const Annotation: MessageFns<Annotation> = {
+  encode(message: Annotation, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.example !== 0) {
+      writer.uint32(8).uint32(message.example);
+    }
+    for (const v of message.spans) {
+      Span.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Annotation {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAnnotation();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.example = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.spans.push(Span.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Annotation>): Annotation {
+    return Annotation.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Annotation>): Annotation {
+    const message = createBaseAnnotation();
+    message.example = object.example ?? 0;
+    message.spans = object.spans?.map((e) => Span.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseSpan(): Span {
+  return { start: 0, end: 0, type: "", role: undefined, value: undefined };
+}
+
+export const Span: MessageFns<Span> = {
+  encode(message: Span, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.start !== 0) {
+      writer.uint32(8).uint32(message.start);
+    }
+    if (message.end !== 0) {
+      writer.uint32(16).uint32(message.end);
+    }
+    if (message.type !== "") {
+      writer.uint32(26).string(message.type);
+    }
+    if (message.role !== undefined) {
+      writer.uint32(34).string(message.role);
+    }
+    if (message.value !== undefined) {
+      writer.uint32(42).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Span {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSpan();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.start = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.end = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.type = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.role = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Span>): Span {
+    return Span.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Span>): Span {
+    const message = createBaseSpan();
+    message.start = object.start ?? 0;
+    message.end = object.end ?? 0;
+    message.type = object.type ?? "";
+    message.role = object.role ?? undefined;
+    message.value = object.value ?? undefined;
+    return message;
+  },
+};
+
+function createBaseEntityType(): EntityType {
+  return { values: [], pattern: "", builtin: "", closed: false };
+}
+
+export const EntityType: MessageFns<EntityType> = {
+  encode(message: EntityType, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.values) {
+      EntityValue.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.pattern !== "") {
+      writer.uint32(18).string(message.pattern);
+    }
+    if (message.builtin !== "") {
+      writer.uint32(26).string(message.builtin);
+    }
+    if (message.closed !== false) {
+      writer.uint32(32).bool(message.closed);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EntityType {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEntityType();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.values.push(EntityValue.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.pattern = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.builtin = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.closed = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EntityType>): EntityType {
+    return EntityType.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EntityType>): EntityType {
+    const message = createBaseEntityType();
+    message.values = object.values?.map((e) => EntityValue.fromPartial(e)) || [];
+    message.pattern = object.pattern ?? "";
+    message.builtin = object.builtin ?? "";
+    message.closed = object.closed ?? false;
+    return message;
+  },
+};
+
+function createBaseEntityValue(): EntityValue {
+  return { value: "", synonyms: [] };
+}
+
+export const EntityValue: MessageFns<EntityValue> = {
+  encode(message: EntityValue, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.value !== "") {
+      writer.uint32(10).string(message.value);
+    }
+    for (const v of message.synonyms) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EntityValue {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEntityValue();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.synonyms.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EntityValue>): EntityValue {
+    return EntityValue.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EntityValue>): EntityValue {
+    const message = createBaseEntityValue();
+    message.value = object.value ?? "";
+    message.synonyms = object.synonyms?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseEntityTypes(): EntityTypes {
+  return { types: new Map() };
+}
+
+export const EntityTypes: MessageFns<EntityTypes> = {
+  encode(message: EntityTypes, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    message.types.forEach((value, key) => {
+      EntityTypes_TypesEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EntityTypes {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEntityTypes();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = EntityTypes_TypesEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.types.set(entry1.key, entry1.value);
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EntityTypes>): EntityTypes {
+    return EntityTypes.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EntityTypes>): EntityTypes {
+    const message = createBaseEntityTypes();
+    message.types = (() => {
+      const m = new Map();
+      (object.types as Map<string, EntityType> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, EntityType.fromPartial(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseEntityTypes_TypesEntry(): EntityTypes_TypesEntry {
+  return { key: "", value: undefined };
+}
+
+export const EntityTypes_TypesEntry: MessageFns<EntityTypes_TypesEntry> = {
+  encode(message: EntityTypes_TypesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      EntityType.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EntityTypes_TypesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEntityTypes_TypesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = EntityType.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EntityTypes_TypesEntry>): EntityTypes_TypesEntry {
+    return EntityTypes_TypesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EntityTypes_TypesEntry>): EntityTypes_TypesEntry {
+    const message = createBaseEntityTypes_TypesEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? EntityType.fromPartial(object.value)
+      : undefined;
     return message;
   },
 };
@@ -1386,6 +2002,9 @@ function createBaseUpsertIntentsRequest(): UpsertIntentsRequest {
     capture: undefined,
     note: "",
     descriptions: new Map(),
+    entities: undefined,
+    removeEntities: [],
+    timeZone: undefined,
   };
 }
 
@@ -1451,6 +2070,15 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
     message.descriptions.forEach((value, key) => {
       UpsertIntentsRequest_DescriptionsEntry.encode({ key: key as any, value }, writer.uint32(162).fork()).join();
     });
+    if (message.entities !== undefined) {
+      EntityTypes.encode(message.entities, writer.uint32(170).fork()).join();
+    }
+    for (const v of message.removeEntities) {
+      writer.uint32(178).string(v!);
+    }
+    if (message.timeZone !== undefined) {
+      writer.uint32(186).string(message.timeZone);
+    }
     return writer;
   },
 
@@ -1636,6 +2264,30 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
             }
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.entities = EntityTypes.decode(reader, reader.uint32());
+            continue;
+          }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.removeEntities.push(reader.string());
+            continue;
+          }
+          case 23: {
+            if (tag !== 186) {
+              break;
+            }
+
+            message.timeZone = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1701,6 +2353,11 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
       });
       return m;
     })();
+    message.entities = (object.entities !== undefined && object.entities !== null)
+      ? EntityTypes.fromPartial(object.entities)
+      : undefined;
+    message.removeEntities = object.removeEntities?.map((e) => e) || [];
+    message.timeZone = object.timeZone ?? undefined;
     return message;
   },
 };
@@ -2146,6 +2803,8 @@ function createBaseWriteResult(): WriteResult {
     metadataChanged: [],
     diff: undefined,
     descriptionsChanged: [],
+    examplesChanged: 0,
+    entitiesChanged: [],
   };
 }
 
@@ -2186,6 +2845,12 @@ export const WriteResult: MessageFns<WriteResult> = {
     }
     for (const v of message.descriptionsChanged) {
       writer.uint32(98).string(v!);
+    }
+    if (message.examplesChanged !== 0) {
+      writer.uint32(104).uint32(message.examplesChanged);
+    }
+    for (const v of message.entitiesChanged) {
+      writer.uint32(114).string(v!);
     }
     return writer;
   },
@@ -2299,6 +2964,22 @@ export const WriteResult: MessageFns<WriteResult> = {
             message.descriptionsChanged.push(reader.string());
             continue;
           }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.examplesChanged = reader.uint32();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.entitiesChanged.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2328,12 +3009,14 @@ export const WriteResult: MessageFns<WriteResult> = {
     message.metadataChanged = object.metadataChanged?.map((e) => e) || [];
     message.diff = (object.diff !== undefined && object.diff !== null) ? Diff.fromPartial(object.diff) : undefined;
     message.descriptionsChanged = object.descriptionsChanged?.map((e) => e) || [];
+    message.examplesChanged = object.examplesChanged ?? 0;
+    message.entitiesChanged = object.entitiesChanged?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseDiff(): Diff {
-  return { intentsAdded: [], intentsRemoved: [], intentsRenamed: new Map(), intents: [], settings: [] };
+  return { intentsAdded: [], intentsRemoved: [], intentsRenamed: new Map(), intents: [], settings: [], entities: [] };
 }
 
 export const Diff: MessageFns<Diff> = {
@@ -2352,6 +3035,9 @@ export const Diff: MessageFns<Diff> = {
     }
     for (const v of message.settings) {
       SettingChange.encode(v!, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.entities) {
+      EntityTypeChange.encode(v!, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -2412,6 +3098,14 @@ export const Diff: MessageFns<Diff> = {
             message.settings.push(SettingChange.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.entities.push(EntityTypeChange.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2442,6 +3136,7 @@ export const Diff: MessageFns<Diff> = {
     })();
     message.intents = object.intents?.map((e) => IntentDiff.fromPartial(e)) || [];
     message.settings = object.settings?.map((e) => SettingChange.fromPartial(e)) || [];
+    message.entities = object.entities?.map((e) => EntityTypeChange.fromPartial(e)) || [];
     return message;
   },
 };
@@ -2509,6 +3204,89 @@ export const Diff_IntentsRenamedEntry: MessageFns<Diff_IntentsRenamedEntry> = {
     const message = createBaseDiff_IntentsRenamedEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseEntityTypeChange(): EntityTypeChange {
+  return { name: "", before: undefined, after: undefined };
+}
+
+export const EntityTypeChange: MessageFns<EntityTypeChange> = {
+  encode(message: EntityTypeChange, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.before !== undefined) {
+      EntityType.encode(message.before, writer.uint32(18).fork()).join();
+    }
+    if (message.after !== undefined) {
+      EntityType.encode(message.after, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EntityTypeChange {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEntityTypeChange();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.before = EntityType.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.after = EntityType.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EntityTypeChange>): EntityTypeChange {
+    return EntityTypeChange.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EntityTypeChange>): EntityTypeChange {
+    const message = createBaseEntityTypeChange();
+    message.name = object.name ?? "";
+    message.before = (object.before !== undefined && object.before !== null)
+      ? EntityType.fromPartial(object.before)
+      : undefined;
+    message.after = (object.after !== undefined && object.after !== null)
+      ? EntityType.fromPartial(object.after)
+      : undefined;
     return message;
   },
 };
@@ -2631,13 +3409,16 @@ export const IntentDiff: MessageFns<IntentDiff> = {
 };
 
 function createBaseExample(): Example {
-  return { text: "" };
+  return { text: "", spans: [] };
 }
 
 export const Example: MessageFns<Example> = {
   encode(message: Example, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.text !== "") {
       writer.uint32(10).string(message.text);
+    }
+    for (const v of message.spans) {
+      Span.encode(v!, writer.uint32(18).fork()).join();
     }
     return writer;
   },
@@ -2663,6 +3444,14 @@ export const Example: MessageFns<Example> = {
             message.text = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.spans.push(Span.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2681,6 +3470,7 @@ export const Example: MessageFns<Example> = {
   fromPartial(object: DeepPartial<Example>): Example {
     const message = createBaseExample();
     message.text = object.text ?? "";
+    message.spans = object.spans?.map((e) => Span.fromPartial(e)) || [];
     return message;
   },
 };
@@ -2981,6 +3771,9 @@ function createBaseClassifyRequest(): ClassifyRequest {
     confidenceThreshold: undefined,
     minRevision: 0,
     skipCapture: false,
+    now: "",
+    timeZone: "",
+    expectedEntities: [],
   };
 }
 
@@ -3009,6 +3802,15 @@ export const ClassifyRequest: MessageFns<ClassifyRequest> = {
     }
     if (message.skipCapture !== false) {
       writer.uint32(64).bool(message.skipCapture);
+    }
+    if (message.now !== "") {
+      writer.uint32(74).string(message.now);
+    }
+    if (message.timeZone !== "") {
+      writer.uint32(82).string(message.timeZone);
+    }
+    for (const v of message.expectedEntities) {
+      writer.uint32(90).string(v!);
     }
     return writer;
   },
@@ -3090,6 +3892,30 @@ export const ClassifyRequest: MessageFns<ClassifyRequest> = {
             message.skipCapture = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.now = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.timeZone = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.expectedEntities.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3117,6 +3943,9 @@ export const ClassifyRequest: MessageFns<ClassifyRequest> = {
     message.confidenceThreshold = object.confidenceThreshold ?? undefined;
     message.minRevision = object.minRevision ?? 0;
     message.skipCapture = object.skipCapture ?? false;
+    message.now = object.now ?? "";
+    message.timeZone = object.timeZone ?? "";
+    message.expectedEntities = object.expectedEntities?.map((e) => e) || [];
     return message;
   },
 };
@@ -3136,6 +3965,7 @@ function createBaseClassifyResponse(): ClassifyResponse {
     method: "",
     refusedIntent: undefined,
     requests: [],
+    entities: [],
   };
 }
 
@@ -3179,6 +4009,9 @@ export const ClassifyResponse: MessageFns<ClassifyResponse> = {
     }
     for (const v of message.requests) {
       Request.encode(v!, writer.uint32(106).fork()).join();
+    }
+    for (const v of message.entities) {
+      Entity.encode(v!, writer.uint32(114).fork()).join();
     }
     return writer;
   },
@@ -3300,6 +4133,14 @@ export const ClassifyResponse: MessageFns<ClassifyResponse> = {
             message.requests.push(Request.decode(reader, reader.uint32()));
             continue;
           }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.entities.push(Entity.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3330,6 +4171,134 @@ export const ClassifyResponse: MessageFns<ClassifyResponse> = {
     message.method = object.method ?? "";
     message.refusedIntent = object.refusedIntent ?? undefined;
     message.requests = object.requests?.map((e) => Request.fromPartial(e)) || [];
+    message.entities = object.entities?.map((e) => Entity.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseEntity(): Entity {
+  return { type: "", text: "", value: undefined, start: 0, end: 0, role: undefined, confidence: 0 };
+}
+
+export const Entity: MessageFns<Entity> = {
+  encode(message: Entity, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.type !== "") {
+      writer.uint32(10).string(message.type);
+    }
+    if (message.text !== "") {
+      writer.uint32(18).string(message.text);
+    }
+    if (message.value !== undefined) {
+      Value.encode(Value.wrap(message.value), writer.uint32(26).fork()).join();
+    }
+    if (message.start !== 0) {
+      writer.uint32(32).uint32(message.start);
+    }
+    if (message.end !== 0) {
+      writer.uint32(40).uint32(message.end);
+    }
+    if (message.role !== undefined) {
+      writer.uint32(50).string(message.role);
+    }
+    if (message.confidence !== 0) {
+      writer.uint32(57).double(message.confidence);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Entity {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEntity();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.type = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.value = Value.unwrap(Value.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.start = reader.uint32();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.end = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.role = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 57) {
+              break;
+            }
+
+            message.confidence = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Entity>): Entity {
+    return Entity.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Entity>): Entity {
+    const message = createBaseEntity();
+    message.type = object.type ?? "";
+    message.text = object.text ?? "";
+    message.value = object.value === undefined ? undefined : object.value;
+    message.start = object.start ?? 0;
+    message.end = object.end ?? 0;
+    message.role = object.role ?? undefined;
+    message.confidence = object.confidence ?? 0;
     return message;
   },
 };
@@ -4003,6 +4972,7 @@ function createBaseBotSummary(): BotSummary {
     exampleCount: 0,
     capture: undefined,
     encoderNamed: false,
+    timeZone: "",
   };
 }
 
@@ -4037,6 +5007,9 @@ export const BotSummary: MessageFns<BotSummary> = {
     }
     if (message.encoderNamed !== false) {
       writer.uint32(80).bool(message.encoderNamed);
+    }
+    if (message.timeZone !== "") {
+      writer.uint32(90).string(message.timeZone);
     }
     return writer;
   },
@@ -4134,6 +5107,14 @@ export const BotSummary: MessageFns<BotSummary> = {
             message.encoderNamed = reader.bool();
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.timeZone = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4163,6 +5144,7 @@ export const BotSummary: MessageFns<BotSummary> = {
       ? Capture.fromPartial(object.capture)
       : undefined;
     message.encoderNamed = object.encoderNamed ?? false;
+    message.timeZone = object.timeZone ?? "";
     return message;
   },
 };
@@ -4255,6 +5237,7 @@ function createBaseGetBotResponse(): GetBotResponse {
     training: undefined,
     warnings: [],
     descriptions: new Map(),
+    entities: new Map(),
   };
 }
 
@@ -4280,6 +5263,9 @@ export const GetBotResponse: MessageFns<GetBotResponse> = {
     }
     message.descriptions.forEach((value, key) => {
       GetBotResponse_DescriptionsEntry.encode({ key: key as any, value }, writer.uint32(58).fork()).join();
+    });
+    message.entities.forEach((value, key) => {
+      GetBotResponse_EntitiesEntry.encode({ key: key as any, value }, writer.uint32(66).fork()).join();
     });
     return writer;
   },
@@ -4359,6 +5345,17 @@ export const GetBotResponse: MessageFns<GetBotResponse> = {
             }
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            const entry8 = GetBotResponse_EntitiesEntry.decode(reader, reader.uint32());
+            if (entry8.value !== undefined) {
+              message.entities.set(entry8.key, entry8.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4399,6 +5396,15 @@ export const GetBotResponse: MessageFns<GetBotResponse> = {
       (object.descriptions as Map<string, string> ?? new Map()).forEach((value, key) => {
         if (value !== undefined) {
           m.set(key, globalThis.String(value));
+        }
+      });
+      return m;
+    })();
+    message.entities = (() => {
+      const m = new Map();
+      (object.entities as Map<string, EntityType> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, EntityType.fromPartial(value));
         }
       });
       return m;
@@ -4539,6 +5545,75 @@ export const GetBotResponse_DescriptionsEntry: MessageFns<GetBotResponse_Descrip
     const message = createBaseGetBotResponse_DescriptionsEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseGetBotResponse_EntitiesEntry(): GetBotResponse_EntitiesEntry {
+  return { key: "", value: undefined };
+}
+
+export const GetBotResponse_EntitiesEntry: MessageFns<GetBotResponse_EntitiesEntry> = {
+  encode(message: GetBotResponse_EntitiesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      EntityType.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetBotResponse_EntitiesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetBotResponse_EntitiesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = EntityType.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetBotResponse_EntitiesEntry>): GetBotResponse_EntitiesEntry {
+    return GetBotResponse_EntitiesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetBotResponse_EntitiesEntry>): GetBotResponse_EntitiesEntry {
+    const message = createBaseGetBotResponse_EntitiesEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? EntityType.fromPartial(object.value)
+      : undefined;
     return message;
   },
 };
@@ -8158,7 +9233,7 @@ export const ListMessagesResponse: MessageFns<ListMessagesResponse> = {
 };
 
 function createBaseLabel(): Label {
-  return { messageId: "", intent: undefined, outOfDomain: undefined, dismissed: undefined };
+  return { messageId: "", intent: undefined, outOfDomain: undefined, dismissed: undefined, spans: [] };
 }
 
 export const Label: MessageFns<Label> = {
@@ -8174,6 +9249,9 @@ export const Label: MessageFns<Label> = {
     }
     if (message.dismissed !== undefined) {
       writer.uint32(32).bool(message.dismissed);
+    }
+    for (const v of message.spans) {
+      Span.encode(v!, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -8223,6 +9301,14 @@ export const Label: MessageFns<Label> = {
             message.dismissed = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.spans.push(Span.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -8244,6 +9330,7 @@ export const Label: MessageFns<Label> = {
     message.intent = object.intent ?? undefined;
     message.outOfDomain = object.outOfDomain ?? undefined;
     message.dismissed = object.dismissed ?? undefined;
+    message.spans = object.spans?.map((e) => Span.fromPartial(e)) || [];
     return message;
   },
 };
