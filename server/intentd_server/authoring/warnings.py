@@ -75,7 +75,7 @@ def _shared_texts(content: Content) -> Iterator[BotWarning]:
 
 def _few_examples(content: Content) -> Iterator[BotWarning]:
     for name, texts in content.texts_by_intent().items():
-        if len(texts) < ENOUGH_EXAMPLES:
+        if len(texts) < ENOUGH_EXAMPLES and not content.intents[name].description:
             yield BotWarning(
                 "few_examples",
                 f"{quoted(name)} has only {len(texts)} example{'s' * (len(texts) > 1)}. Give it "

@@ -18,7 +18,8 @@ _MISLEADING_RATIO = 0.4
 
 
 def texts_to_embed(content: Content) -> list[str]:
-    return list(dict.fromkeys([*content.texts(), *map(name_phrase, content.intents)]))
+    phrases = map(name_phrase, content.intents)
+    return list(dict.fromkeys([*content.texts(), *content.descriptions.values(), *phrases]))
 
 
 def chunks(count: int, size: int = _CHUNK_ROWS) -> Iterator[slice]:
@@ -28,7 +29,7 @@ def chunks(count: int, size: int = _CHUNK_ROWS) -> Iterator[slice]:
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows: the examples by intent, then the out-of-domain ones, then the intents' names."""
+    """Rows: the examples by intent, the out-of-domain ones, the descriptions, then the names."""
 
     names: Sequence[str]
     texts: Sequence[str]
@@ -38,6 +39,8 @@ class Examples:
     dimension: int
     """The width of the meaning, which is the first part of each vector."""
     taught: int
+    """The count of rows before the descriptions."""
+    written: int
     """The count of rows before the names."""
 
     @classmethod
@@ -47,15 +50,19 @@ class Examples:
         groups.append(sorted(content.out_of_domain))
         texts = [text for group in groups for text in group]
         labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        taught, phrases = len(texts), list(map(name_phrase, names))
+        taught, descriptions = len(texts), content.descriptions
+        described = [label for label, name in enumerate(names) if name in descriptions]
+        texts += [descriptions[names[label]] for label in described]
+        labels = np.append(labels, np.array(described, dtype=np.int64))
+        written, phrases = len(texts), list(map(name_phrase, names))
         stacked = np.array([vectors[text] for text in texts + phrases], dtype=np.float16, ndmin=2)
-        misleading = _misleading(stacked[: taught + len(names), :dimension], labels)
+        misleading = _misleading(stacked[: written + len(names), :dimension], labels)
         helpful = np.flatnonzero(~misleading)
         if len(helpful) < len(names):
-            stacked[taught : taught + len(helpful)] = stacked[taught + helpful]
+            stacked[written : written + len(helpful)] = stacked[written + helpful]
         texts += [phrases[label] for label in helpful]
         labels = np.append(labels, helpful)
-        return cls(names, texts, labels, stacked[: len(texts)], dimension, taught)
+        return cls(names, texts, labels, stacked[: len(texts)], dimension, taught, written)
 
     def meanings(self, rows: slice | Ints) -> Floats:
         return self.vectors[rows, : self.dimension].astype(np.float32)
@@ -67,8 +74,8 @@ class Examples:
     def centroids(self) -> tuple[Floats, Floats]:
         """Each intent's mean meaning, (K, D): without its name, and with it."""
         sums, sizes = self._totals(slice(self.dimension))
-        plain, named = sums / sizes, self.labels[self.taught :]
-        sums[named] += self.meanings(slice(self.taught, None))
+        plain, named = sums / sizes, self.labels[self.written :]
+        sums[named] += self.meanings(slice(self.written, None))
         sizes[named] += 1
         return plain, sums / sizes
 
@@ -81,7 +88,11 @@ class Examples:
         bounds = np.searchsorted(self.labels[: self.taught], np.arange(len(self.names) + 1))
         own = np.split(self.vectors[:, columns], bounds[1:])[:-1]
         sums = np.array([rows.sum(axis=0, dtype=np.float32) for rows in own])
-        return sums, np.diff(bounds)[:, None].astype(np.float32)
+        sizes = np.diff(bounds)[:, None].astype(np.float32)
+        descriptions = slice(self.taught, self.written)
+        sums[self.labels[descriptions]] += self.vectors[descriptions, columns]
+        sizes[self.labels[descriptions]] += 1
+        return sums, sizes
 
 
 def _misleading(meanings: Halves, labels: Ints) -> Mask:

@@ -1,0 +1,40 @@
+"""Routes that have a description, with or without examples."""
+
+import pytest
+
+from intentd_server.domain.content import Content, Intent, plain
+from intentd_server.nlu.answer import Options
+from intentd_server.nlu.intents.examples import texts_to_embed
+from intentd_server.nlu.intents.meta_weights import MetaWeights
+from intentd_server.nlu.model import Model
+from intentd_server.nlu.pipeline import answer
+
+TOOLS = {
+    "forecast": "Gives the weather forecast for a city",
+    "convert_currency": "Converts an amount of money between two currencies",
+    "find_recipe": "Searches cooking recipes by dish or ingredient",
+}
+
+
+def ask(encoder, content, texts, method="adaptive", **options):
+    wanted = texts_to_embed(content)
+    vectors = dict(zip(wanted, encoder.vectors(wanted), strict=True))
+    weights = MetaWeights.shipped(encoder.manifest.weights_digest)
+    return answer(Model.fit(content, method, vectors, weights), texts, Options(**options), encoder)
+
+
+def described(**more):
+    return Content({name: Intent(description=text) for name, text in TOOLS.items()} | more)
+
+
+@pytest.mark.parametrize("method", ["adaptive", "prototype"])
+def test_a_description_alone_makes_a_route(english, method):
+    texts = ["will it rain in Oslo", "how many yen is 20 euros", "how do I make lasagne"]
+    assert [one.best for one in ask(english, described(), texts, method)] == list(TOOLS)
+
+
+def test_a_description_is_not_shown_as_an_example(english):
+    content = described(greet=Intent(plain(["hello", "good morning"])))
+    (found,) = ask(english, content, [TOOLS["forecast"]], explain=True)
+    assert found.intent == "forecast"
+    assert {near.text for near in found.nearest_examples} == {"hello", "good morning"}
