@@ -72,6 +72,7 @@ def upsert_intents(
     bot: str,
     intents: Mapping[str, Iterable[str]] | None = None,
     *,
+    descriptions: Mapping[str, str] | None = None,
     out_of_domain: Iterable[str] | None = None,
     mode: Literal["replace", "append", "replace_all"] = "replace",
     language: str | None = None,
@@ -100,12 +101,15 @@ def upsert_intents(
     `expected_revision=0` means "create only", and `keep_examples` refuses to remove any example.
     `capture=True` keeps the bot's traffic for review, within `retention_days` and `max_messages`.
     Card numbers in it are masked, unless `mask_cards=False`.
+
+    `descriptions` say what intents are for. An intent that has one needs no example.
     """
     automatic = confidence_threshold == "auto"
     request = build(
         pb.UpsertIntentsRequest,
         bot_id=bot,
         intents=intent_list(intents, "intents"),
+        descriptions=descriptions,
         out_of_domain=text_list(out_of_domain, "out_of_domain"),
         mode=_mode(mode),
         language=language,
@@ -211,6 +215,7 @@ def _bot(response: pb.GetBotResponse) -> Bot:
         metadata={name: dict(own.entries) for name, own in response.metadata.items()},
         training=Training(own.state, own.progress, own.error) if own.state else None,
         warnings=_warnings(response.warnings),
+        descriptions=dict(sorted(response.descriptions.items())),
     )
 
 
@@ -365,6 +370,7 @@ def write_result(written: pb.WriteResult) -> WriteResult:
             SettingChange(one.name, one.before, one.after) for one in written.settings_changed
         ],
         metadata_changed=list(written.metadata_changed),
+        descriptions_changed=list(written.descriptions_changed),
     )
 
 

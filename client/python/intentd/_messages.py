@@ -8,7 +8,7 @@ import grpc
 
 from intentd._arguments import build, check_text, text_list, texts
 from intentd._errors import IntentdError, InvalidArgumentError, from_status
-from intentd._values import Candidate, Message, Neighbor, Result
+from intentd._values import Candidate, Message, Neighbor, Request, Result
 from intentd.v1 import intent_service_pb2 as pb
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
@@ -98,4 +98,5 @@ def result(answer: pb.ClassifyResponse, bot: str, message_id: str = "") -> Resul
         bot=bot,
         id=message_id,
         refused_intent=answer.refused_intent or None,
+        requests=[Request(r.intent, r.confidence, r.start, r.end) for r in answer.requests],
     )

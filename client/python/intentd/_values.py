@@ -31,6 +31,16 @@ class Neighbor:
 
 
 @dataclass(frozen=True)
+class Request:
+    """One thing that a message asks for: `text[start:end]`."""
+
+    intent: str
+    confidence: float
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
 class Result:
     """The answer to one message."""
 
@@ -57,6 +67,8 @@ class Result:
     id: str
     refused_intent: str | None = None
     """The intent that the message declines, as "don't cancel it" does."""
+    requests: list[Request] = field(default_factory=list)
+    """In the text's order: one for an ordinary message, and none out of domain."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +106,8 @@ class WriteResult:
     """Also those that the write did not name. Empty for a new bot."""
     metadata_changed: list[str] = field(default_factory=list)
     """The intents that stay, but with other metadata."""
+    descriptions_changed: list[str] = field(default_factory=list)
+    """The intents that stay, but with another description."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +151,8 @@ class Bot(BotSummary):
     """Of a capsule bot."""
     warnings: list[BotWarning]
     """Filled only with `warnings=True`."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """By intent, for those that have one."""
 
 
 @dataclass(frozen=True)
