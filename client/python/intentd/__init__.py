@@ -24,6 +24,7 @@ from intentd._evaluation import (
     OperatingPoint,
     ScoredMessage,
 )
+from intentd._examples import EntityType, Example, Span
 from intentd._files import read_files
 from intentd._values import (
     Bot,
@@ -33,6 +34,7 @@ from intentd._values import (
     Capture,
     CapturedMessage,
     EncoderInfo,
+    Entity,
     Inbox,
     Key,
     Message,
@@ -63,7 +65,10 @@ __all__ = [
     "Confusion",
     "DeadlineExceededError",
     "EncoderInfo",
+    "Entity",
+    "EntityType",
     "Evaluation",
+    "Example",
     "Inbox",
     "IntentScore",
     "IntentdError",
@@ -82,6 +87,7 @@ __all__ = [
     "ServerError",
     "ServerInfo",
     "SettingChange",
+    "Span",
     "Suggestion",
     "Tls",
     "TrafficHour",

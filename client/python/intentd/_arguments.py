@@ -60,15 +60,7 @@ def text_list(values: Iterable[str] | None, name: str) -> pb.TextList | None:
     return None if values is None else pb.TextList(values=texts(values, name))
 
 
-def intent_list(intents: Mapping[str, Iterable[str]] | None, name: str) -> list[pb.Intent]:
-    if intents is None:
-        return []
-    if not isinstance(intents, Mapping):
-        raise InvalidArgumentError(
-            f"{name} must map each intent's name to a list of examples, not be a "
-            f"{type(intents).__name__}."
-        )
-    return [
-        pb.Intent(name=intent, examples=texts(intents[intent], f"{name}[{intent!r}]"))
-        for intent in texts(intents, f"the keys of {name}")
-    ]
+def check_mapping(value: object, name: str, what: str) -> None:
+    if not isinstance(value, Mapping):
+        raise InvalidArgumentError(f"{name} must map {what}, not be a {type(value).__name__}.")
+    texts(value, f"the keys of {name}")

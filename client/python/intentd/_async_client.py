@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable
 from contextlib import closing
+from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import grpc
@@ -72,9 +73,22 @@ class AsyncClient(BaseClient):
         explain: bool = False,
         confidence_threshold: float | None = None,
         capture: bool = True,
+        now: datetime | None = None,
+        time_zone: str | None = None,
+        expected_entities: Iterable[str] | None = None,
     ) -> AsyncGenerator[Result | IntentdError, None]:
         """Yield an answer for each message, in order; for a bad one, an `IntentdError`."""
-        exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
+        exchange = Exchange(
+            bot,
+            allowed_intents,
+            top_k,
+            explain,
+            confidence_threshold,
+            capture,
+            now,
+            time_zone,
+            expected_entities,
+        )
         unanswered = AsyncUnanswered(messages, exchange, self._revisions)
         attempts = self._stream_attempts()
         with closing(unanswered):

@@ -8,14 +8,22 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
 import grpc
 
-from intentd._arguments import build, intent_list, listed, text_list, texts
+from intentd._arguments import build, listed, text_list, texts
 from intentd._errors import IntentdError, InvalidArgumentError, TrainingError, from_status
 from intentd._evaluation import Evaluation, evaluation
+from intentd._examples import (
+    EntityType,
+    entity_type,
+    entity_types_message,
+    examples,
+    intent_messages,
+)
 from intentd._files import read_files
 from intentd._messages import Exchange, result
 from intentd._values import (
@@ -73,14 +81,17 @@ def upsert_intents(
     intents: Mapping[str, Iterable[str]] | None = None,
     *,
     descriptions: Mapping[str, str] | None = None,
+    entities: Mapping[str, EntityType] | None = None,
     out_of_domain: Iterable[str] | None = None,
     mode: Literal["replace", "append", "replace_all"] = "replace",
     language: str | None = None,
+    time_zone: str | None = None,
     encoder: str | None = None,
     method: str | None = None,
     confidence_threshold: float | Literal["auto"] | None = None,
     remove_examples: Mapping[str, Iterable[str]] | None = None,
     remove_out_of_domain: Iterable[str] = (),
+    remove_entities: Iterable[str] = (),
     rename_intents: Mapping[str, str] | None = None,
     metadata: Mapping[str, Mapping[str, str]] | None = None,
     capture: bool | None = None,
@@ -102,23 +113,28 @@ def upsert_intents(
     `capture=True` keeps the bot's traffic for review, within `retention_days` and `max_messages`.
     Card numbers in it are masked, unless `mask_cards=False`.
 
-    `descriptions` say what intents are for. An intent that has one needs no example.
+    `descriptions` say what intents are for. An intent that has one needs no example. An example
+    with entities in it is an `Example`. Each of `entities` replaces the type of its name; `append`
+    adds to its values instead, and `replace_all` also removes the other types.
     """
     automatic = confidence_threshold == "auto"
     request = build(
         pb.UpsertIntentsRequest,
         bot_id=bot,
-        intents=intent_list(intents, "intents"),
+        intents=intent_messages(intents, "intents"),
         descriptions=descriptions,
+        entities=entity_types_message(entities),
         out_of_domain=text_list(out_of_domain, "out_of_domain"),
         mode=_mode(mode),
         language=language,
+        time_zone=time_zone,
         encoder=encoder,
         method=method,
         confidence_threshold=None if automatic else confidence_threshold,
         automatic_threshold=automatic or None,
-        remove_examples=intent_list(remove_examples, "remove_examples"),
+        remove_examples=intent_messages(remove_examples, "remove_examples"),
         remove_out_of_domain=texts(remove_out_of_domain, "remove_out_of_domain"),
+        remove_entities=texts(remove_entities, "remove_entities"),
         rename_intents=rename_intents,
         metadata={n: build(pb.Metadata, entries=own) for n, own in (metadata or {}).items()},
         capture=build(
@@ -145,14 +161,31 @@ def classify(
     explain: bool = False,
     confidence_threshold: float | None = None,
     capture: bool = True,
+    now: datetime | None = None,
+    time_zone: str | None = None,
+    expected_entities: Iterable[str] | None = None,
 ) -> Call[Result]:
     """Say which intent a message has. `result.intent` is None when it is out of domain.
 
     `allowed_intents` limits the choice, `top_k` the ranking (5 by default), and `explain` adds
     the nearest examples. With `confidence_threshold`, exactly the answers below it are rejected.
     `capture=False` keeps the message out of the traffic that its bot may be capturing.
+
+    Dates and times are resolved against `now`, which needs a time zone. By default it is the
+    server's clock, in `time_zone` or else the bot's. `expected_entities` names the types or roles
+    that the bot has just asked for, which settles a bare "7".
     """
-    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
+    exchange = Exchange(
+        bot,
+        allowed_intents,
+        top_k,
+        explain,
+        confidence_threshold,
+        capture,
+        now,
+        time_zone,
+        expected_entities,
+    )
     return result((yield Rpc("Classify", exchange.request(Message(text)), bot)), bot)
 
 
@@ -165,9 +198,22 @@ def classify_batch(
     explain: bool = False,
     confidence_threshold: float | None = None,
     capture: bool = True,
+    now: datetime | None = None,
+    time_zone: str | None = None,
+    expected_entities: Iterable[str] | None = None,
 ) -> Call[list[Result | IntentdError]]:
     """Classify up to 1,000 messages, in order. A bad one has an `IntentdError` in its place."""
-    exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
+    exchange = Exchange(
+        bot,
+        allowed_intents,
+        top_k,
+        explain,
+        confidence_threshold,
+        capture,
+        now,
+        time_zone,
+        expected_entities,
+    )
     request = pb.BatchClassifyRequest(messages=map(exchange.send, listed(messages, "messages")))
     response = yield Rpc("BatchClassify", request, bot)
     return [exchange.receive(outcome) for outcome in response.outcomes]
@@ -210,12 +256,13 @@ def _bot(response: pb.GetBotResponse) -> Bot:
     own = response.training
     return Bot(
         **vars(_summary(response.summary)),
-        intents={intent.name: list(intent.examples) for intent in response.intents},
+        intents={intent.name: examples(intent) for intent in response.intents},
         out_of_domain=list(response.out_of_domain),
         metadata={name: dict(own.entries) for name, own in response.metadata.items()},
         training=Training(own.state, own.progress, own.error) if own.state else None,
         warnings=_warnings(response.warnings),
         descriptions=dict(sorted(response.descriptions.items())),
+        entities={name: entity_type(response.entities[name]) for name in sorted(response.entities)},
     )
 
 
@@ -371,6 +418,8 @@ def write_result(written: pb.WriteResult) -> WriteResult:
         ],
         metadata_changed=list(written.metadata_changed),
         descriptions_changed=list(written.descriptions_changed),
+        examples_changed=written.examples_changed,
+        entities_changed=list(written.entities_changed),
     )
 
 
@@ -386,6 +435,7 @@ def _summary(bot: pb.BotSummary) -> BotSummary:
         id=bot.bot_id,
         revision=bot.revision,
         language=bot.language or None,
+        time_zone=bot.time_zone or None,
         encoder=bot.encoder,
         encoder_named=bot.encoder_named,
         method=bot.method,

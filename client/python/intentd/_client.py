@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterable
+from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import grpc
@@ -69,12 +70,25 @@ class Client(BaseClient):
         explain: bool = False,
         confidence_threshold: float | None = None,
         capture: bool = True,
+        now: datetime | None = None,
+        time_zone: str | None = None,
+        expected_entities: Iterable[str] | None = None,
     ) -> Generator[Result | IntentdError, None, None]:
         """Yield an answer for each message, in order; for a bad one, an `IntentdError`.
 
         Another thread reads `messages`, so it may block while it waits for the next one.
         """
-        exchange = Exchange(bot, allowed_intents, top_k, explain, confidence_threshold, capture)
+        exchange = Exchange(
+            bot,
+            allowed_intents,
+            top_k,
+            explain,
+            confidence_threshold,
+            capture,
+            now,
+            time_zone,
+            expected_entities,
+        )
         unanswered = Unanswered(messages, exchange, self._revisions)
         attempts = self._stream_attempts()
         while True:

@@ -2,23 +2,19 @@
 
 from collections import deque
 from collections.abc import Iterable
-from typing import TypedDict
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
 
 import grpc
+from google.protobuf.struct_pb2 import Value
 
 from intentd._arguments import build, check_text, text_list, texts
 from intentd._errors import IntentdError, InvalidArgumentError, from_status
-from intentd._values import Candidate, Message, Neighbor, Request, Result
+from intentd._values import Candidate, Entity, Message, Neighbor, Request, Result
 from intentd.v1 import intent_service_pb2 as pb
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
-
-
-class _Options(TypedDict):
-    top_k: int | None
-    explain: bool
-    confidence_threshold: float | None
-    skip_capture: bool
 
 
 class Exchange:
@@ -35,29 +31,27 @@ class Exchange:
         explain: bool,
         confidence_threshold: float | None,
         capture: bool,
+        now: datetime | None,
+        time_zone: str | None,
+        expected_entities: Iterable[str] | None,
     ) -> None:
         self._bot = bot
-        self._allowed = (
-            None if allowed_intents is None else texts(allowed_intents, "allowed_intents")
-        )
-        self._options = _Options(
-            top_k=top_k,
-            explain=explain,
-            confidence_threshold=confidence_threshold,
-            skip_capture=not capture,
-        )
+        self._fields = {
+            "top_k": top_k,
+            "explain": explain,
+            "confidence_threshold": confidence_threshold,
+            "skip_capture": not capture,
+            **_context(allowed_intents, now, time_zone, expected_entities),
+        }
         self._waiting: deque[tuple[str, str, IntentdError | None]] = deque()
 
     def request(self, message: Message) -> pb.ClassifyRequest:
         check_text(message.text, "text")
-        allowed = self._allowed if message.allowed_intents is None else message.allowed_intents
-        return build(
-            pb.ClassifyRequest,
-            bot_id=self._bot if message.bot is None else message.bot,
-            text=message.text,
-            allowed_intents=text_list(allowed, "allowed_intents"),
-            **self._options,
+        own = _context(
+            message.allowed_intents, message.now, message.time_zone, message.expected_entities
         )
+        bot = self._bot if message.bot is None else message.bot
+        return build(pb.ClassifyRequest, bot_id=bot, text=message.text, **self._fields | own)
 
     def send(self, item: str | Message) -> pb.ClassifyRequest:
         message = item if isinstance(item, Message) else Message(item)
@@ -80,7 +74,41 @@ class Exchange:
         return error
 
 
+def _context(
+    allowed_intents: Iterable[str] | None,
+    now: datetime | None,
+    time_zone: str | None,
+    expected_entities: Iterable[str] | None,
+) -> dict[str, Any]:
+    """Those request fields that are given, of the ones that a call or its message may set."""
+    fields: dict[str, Any] = {}
+    if allowed_intents is not None:
+        fields["allowed_intents"] = text_list(allowed_intents, "allowed_intents")
+    if now is not None:
+        fields |= moment(now)
+    if time_zone is not None:
+        fields["time_zone"] = time_zone
+    if expected_entities is not None:
+        fields["expected_entities"] = texts(expected_entities, "expected_entities")
+    return fields
+
+
+def moment(now: datetime) -> dict[str, str]:
+    if not isinstance(now, datetime):
+        raise InvalidArgumentError(f"now must be a datetime, not {type(now).__name__}.")
+    if now.utcoffset() is None:
+        raise InvalidArgumentError(
+            'now has no time zone. Give it one: datetime.now(ZoneInfo("Europe/Rome")).'
+        )
+    fields = {"now": now.isoformat()}
+    # An offset alone would misplace a date on the other side of a change to summer time.
+    if isinstance(now.tzinfo, ZoneInfo) and now.tzinfo.key:
+        fields["time_zone"] = now.tzinfo.key
+    return fields
+
+
 def result(answer: pb.ClassifyResponse, bot: str, message_id: str = "") -> Result:
+    entities = [*map(entity, answer.entities)]
     return Result(
         intent=answer.intent or None,
         confidence=answer.confidence,
@@ -98,5 +126,36 @@ def result(answer: pb.ClassifyResponse, bot: str, message_id: str = "") -> Resul
         bot=bot,
         id=message_id,
         refused_intent=answer.refused_intent or None,
-        requests=[Request(r.intent, r.confidence, r.start, r.end) for r in answer.requests],
+        requests=[_request(one, entities) for one in answer.requests],
+        entities=entities,
     )
+
+
+def _request(message: pb.Request, entities: list[Entity]) -> Request:
+    start, end = message.start, message.end
+    own = [one for one in entities if start <= one.start < end]
+    return Request(message.intent, message.confidence, start, end, own)
+
+
+def entity(message: pb.Entity) -> Entity:
+    return Entity(
+        type=message.type,
+        text=message.text,
+        value=_plain(message.value),
+        start=message.start,
+        end=message.end,
+        role=message.role or None,
+        confidence=message.confidence,
+    )
+
+
+def _plain(value: Value) -> Any:
+    match value.WhichOneof("kind"):
+        case "string_value":
+            return value.string_value
+        case "number_value":  # Protobuf has only doubles here, and a party of 4.0 is no use.
+            number = value.number_value
+            return int(number) if number.is_integer() else number
+        case "struct_value":
+            return {name: _plain(one) for name, one in sorted(value.struct_value.fields.items())}
+    return None

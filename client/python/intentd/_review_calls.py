@@ -7,6 +7,7 @@ from intentd import _arguments
 from intentd._arguments import build, texts
 from intentd._calls import WRITE_SECONDS, Call, Rpc, write_result
 from intentd._errors import InvalidArgumentError
+from intentd._examples import Span, span_messages
 from intentd._values import (
     Candidate,
     CapturedMessage,
@@ -49,16 +50,24 @@ def label_messages(
     out_of_domain: Iterable[str] = (),
     dismiss: Iterable[str] = (),
     reopen: Iterable[str] = (),
+    spans: Mapping[str, Iterable[Span]] | None = None,
     expected_revision: int | None = None,
     request_id: str | None = None,
 ) -> Call[WriteResult]:
     """Decide on captured messages by id, atomically. The next call sees what was taught.
 
     `intents` maps ids to intents, which are created if needed. `reopen` undoes `dismiss`.
+    `spans` gives the entities in some of the messages in `intents`, by id.
     """
     if not isinstance(intents or {}, Mapping):
         raise InvalidArgumentError("intents must map each message's id to the name of its intent.")
-    labels = [build(pb.Label, message_id=m, intent=name) for m, name in (intents or {}).items()]
+    intents, spans = intents or {}, spans or {}
+    if stray := [m for m in spans if m not in intents]:
+        raise InvalidArgumentError(f"spans has the message {stray[0]!r}, which is not in intents.")
+    labels = [
+        build(pb.Label, message_id=m, intent=name, spans=span_messages(spans.get(m, ()), "spans"))
+        for m, name in intents.items()
+    ]
     labels += [
         pb.Label(message_id=m, out_of_domain=True) for m in texts(out_of_domain, "out_of_domain")
     ]

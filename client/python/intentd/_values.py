@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from typing import Any
+
+from intentd._examples import EntityType, Example
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,9 @@ class Message:
     """Your own label, which comes back on the result."""
     bot: str | None = None
     allowed_intents: Iterable[str] | None = None
+    now: datetime | None = None
+    time_zone: str | None = None
+    expected_entities: Iterable[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,20 @@ class Neighbor:
 
 
 @dataclass(frozen=True)
+class Entity:
+    """A value in a message. `text` is the message's `text[start:end]`."""
+
+    type: str
+    text: str
+    value: Any
+    """A list's canonical value, a built-in type's text, number or dict, or else the text."""
+    start: int
+    end: int
+    role: str | None = None
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
 class Request:
     """One thing that a message asks for: `text[start:end]`."""
 
@@ -38,6 +59,8 @@ class Request:
     confidence: float
     start: int
     end: int
+    entities: list[Entity] = field(default_factory=list)
+    """Those of the message's entities that start in this request."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +92,8 @@ class Result:
     """The intent that the message declines, as "don't cancel it" does."""
     requests: list[Request] = field(default_factory=list)
     """In the text's order: one for an ordinary message, and none out of domain."""
+    entities: list[Entity] = field(default_factory=list)
+    """In the text's order, also when out of domain."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +133,10 @@ class WriteResult:
     """The intents that stay, but with other metadata."""
     descriptions_changed: list[str] = field(default_factory=list)
     """The intents that stay, but with another description."""
+    examples_changed: int = 0
+    """Those that keep their text, with other spans."""
+    entities_changed: list[str] = field(default_factory=list)
+    """The entity types that are new, gone or different."""
 
 
 @dataclass(frozen=True)
@@ -139,11 +168,13 @@ class BotSummary:
     capture: Capture
     encoder_named: bool = field(default=False, kw_only=True)
     """If not, the encoder follows the language and the examples."""
+    time_zone: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Bot(BotSummary):
     intents: dict[str, list[str]]
+    """An example that has spans is an `Example`, which is a string too."""
     out_of_domain: list[str]
     metadata: dict[str, dict[str, str]]
     """By intent, for those that have any."""
@@ -153,6 +184,16 @@ class Bot(BotSummary):
     """Filled only with `warnings=True`."""
     descriptions: dict[str, str] = field(default_factory=dict)
     """By intent, for those that have one."""
+    entities: dict[str, EntityType] = field(default_factory=dict)
+    """The declared types. With `examples=False`, they have no values."""
+
+    @property
+    def examples(self) -> dict[str, list[Example]]:
+        """As `intents`, with every example an `Example`."""
+        return {
+            name: [one if isinstance(one, Example) else Example(one) for one in own]
+            for name, own in self.intents.items()
+        }
 
 
 @dataclass(frozen=True)
