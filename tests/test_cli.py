@@ -64,7 +64,9 @@ def test_export_then_import_makes_an_equal_bot(cli, client, shop, tmp_path):
     cli("import", f"{shop}.copy", file)
     original, copy = (vars(client.get_bot(b)) for b in (shop, f"{shop}.copy"))
     assert copy | {"id": shop, "revision": 2} == original
-    assert cli("export", f"{shop}.copy").stdout == file.read_text(encoding="utf-8")
+    piped = cli("export", f"{shop}.copy").stdout
+    assert piped == file.read_text(encoding="utf-8")
+    assert "unchanged" in cli("import", shop, "-", stdin=piped).stdout
 
 
 def test_chat_answers_line_by_line_and_escapes_control_characters(cli, client, shop):

@@ -275,7 +275,7 @@ def test_a_damaged_export_is_read_or_refused_but_never_crashes(platform):
         files[name] = json.dumps(damaged(files[name], rng))
         try:
             draft = read_bot([encoded(files)])
-            text = json.dumps([draft.upsert_arguments(None), draft.warnings()], ensure_ascii=False)
+            text = json.dumps([vars(draft.edit(None)), draft.warnings()], ensure_ascii=False)
             assert text.encode()
         except InvalidInputError:
             refused += 1

@@ -73,7 +73,7 @@ class BotCalls:
     @rpc("edit", heavy=True)
     async def ImportBot(self, request: pb.ImportBotRequest, key: Key) -> pb.ImportBotResponse:
         upload = await self._workers.quick.run(_upload, request)
-        edit, warnings = await self._sandbox.run(key.root.id, read_upload, upload)
+        edit, warnings, _ = await self._sandbox.run(key.root.id, read_upload, upload)
         left_out = tuple(BotWarning("import", text) for text in warnings)
         result = await self._writer.edit(
             convert.target(request, key), edit, dry_run=request.dry_run
@@ -138,7 +138,7 @@ def _upload(request: pb.ImportBotRequest) -> Upload:
         [dict(sorted(one.files.items())) for one in request.inputs],
         ReadOptions(out_of_domain_labels=labels, **convert.given(request, *named)),
         convert.upsert_mode(request.mode),
-        convert.given(request, "encoder", "method"),
+        **convert.given(request, "encoder", "method"),
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from intentd import Client, Evaluation, read_files
+from intentd_server.cli.files import upsert_arguments
 from intentd_server.cli.options import FILE_OR_FOLDER, json_option, option, with_client
 from intentd_server.cli.output import counted, say, say_json, say_table, warn, write_file
 from intentd_server.cli.reading import with_read_options
@@ -49,7 +50,7 @@ def evaluate(
 ) -> None:
     """Score BOT on a test file or, without one, by cross-validation of its own examples."""
     tests = _read(test, reading).rows if test else None
-    change = _read(candidate, reading).upsert_arguments("replace_all") if candidate else None
+    change = upsert_arguments(_read(candidate, reading).edit("replace_all")) if candidate else None
     result = client.evaluate(bot, tests, candidate=change, precision=precision)
     title = f"{bot} with {candidate.name}" if candidate else f"{bot}, revision {result.revision}"
     if as_json:

@@ -6,23 +6,24 @@ from typing import Any
 
 import click
 
-from intentd import Bot, Client, WriteResult, read_files
-from intentd_server.cli.options import FILE_OR_FOLDER, json_option, option, with_client
+from intentd import Client, WriteResult
+from intentd_server.cli.options import json_option, option, with_client
 from intentd_server.cli.output import counted, say, say_json, say_settings_changed, warn, write_file
-from intentd_server.cli.reading import with_read_options
+from intentd_server.cli.reading import INPUT, read_input, with_read_options
 from intentd_server.domain import limits
-from intentd_server.domain.bot import AUTO
+from intentd_server.domain.bot import AUTO, Settings
 from intentd_server.domain.content import Content, Intent, plain
-from intentd_server.formats.bot_file import dump_bot_file
-from intentd_server.formats.draft import ReadOptions
-from intentd_server.formats.platforms.rasa import dump_rasa
-from intentd_server.formats.reading import read_bot
-from intentd_server.formats.tables import dump_csv
+from intentd_server.domain.edit import Edit, Mode
+from intentd_server.formats import exporting
+from intentd_server.formats.draft import DEFAULT_SETTINGS, ReadOptions
+from intentd_server.formats.reading import Upload, read_upload
+
+_SAME_IN_SDK = ("out_of_domain", "mode", "metadata", "keep_examples", *DEFAULT_SETTINGS)
 
 
 @click.command("import")
 @click.argument("bot")
-@click.argument("paths", nargs=-1, required=True, type=FILE_OR_FOLDER)
+@click.argument("paths", nargs=-1, required=True, type=INPUT)
 @option("--encoder", help="An encoder's alias, or auto, in place of the file's.")
 @option("--method", help="A method, in place of the file's.")
 @option(
@@ -45,9 +46,10 @@ def import_bot(
     append: bool,
     dry_run: bool,
     as_json: bool,
-    **settings: str | None,
+    encoder: str | None,
+    method: str | None,
 ) -> None:
-    """Teach BOT from files, folders or zips.
+    """Teach BOT from files, folders or zips. `-` is standard input.
 
     Reads Rasa, Dialogflow ES and CX, Watson, LUIS, CLU, Lex V2, Alexa and NLP.js exports; CSV,
     TSV, xlsx and JSON Lines; and intentd's own bot files. Only the examples leave this machine.
@@ -55,26 +57,27 @@ def import_bot(
     if replace and append:
         raise click.UsageError("Give --replace or --append, not both.")
     limits.check_bot_id(bot)
-    draft = read_bot(map(read_files, paths), reading)
-    mode = "append" if append else "replace_all" if replace else None
-    arguments, warnings = draft.upsert_arguments(mode, **settings), draft.warnings()
+    mode: Mode | None = "append" if append else "replace_all" if replace else None
+    upload = Upload([read_input(path) for path in paths], reading, mode, encoder, method)
+    edit, warnings, formats = read_upload(upload)
 
-    intents, negatives = arguments["intents"], arguments["out_of_domain"]
+    intents = {name: [one.text for one in own] for name, own in edit.intents.items()}
+    negatives = edit.out_of_domain or ()
     summary = (
         f"Read {counted(len(intents), 'intent')}, "
         f"{counted(sum(map(len, intents.values())), 'example')} and {len(negatives):,} out of "
-        f"domain ({', '.join(draft.formats)})."
+        f"domain ({', '.join(formats)})."
     )
     report: dict[str, Any]
-    language, result = arguments.get("language") or None, None
+    language, result = edit.language or None, None
     if dry_run:
         report = {"intents": intents, "out_of_domain": negatives, "language": language}
     else:
-        result = client.upsert_intents(bot, **arguments)
+        result = client.upsert_intents(bot, **upsert_arguments(edit))
         warnings += map(str, result.warnings)
         summary += f" {bot} {_describe(result)}."
         chosen = result.created or any(one.name == "language" for one in result.settings_changed)
-        if chosen and not language and arguments.get("encoder", AUTO) == AUTO:
+        if chosen and not language and edit.encoder in (None, AUTO):
             warnings.append(
                 "The files name no language, so the bot has the multilingual encoder. If it is "
                 "English, import again with --language en for better answers."
@@ -91,6 +94,14 @@ def import_bot(
         say(summary)
         if result:
             say_settings_changed(result)
+
+
+def upsert_arguments(edit: Edit) -> dict[str, Any]:
+    """An import's edit as the SDK's keywords, which an evaluation's candidate takes too."""
+    return {
+        "intents": {name: [one.text for one in own] for name, own in edit.intents.items()},
+        **{name: getattr(edit, name) for name in _SAME_IN_SDK},
+    }
 
 
 def _describe(result: WriteResult) -> str:
@@ -112,7 +123,7 @@ def _describe(result: WriteResult) -> str:
 @option(
     "--format",
     "kind",
-    type=click.Choice(["yaml", "rasa", "csv"]),
+    type=click.Choice(exporting.FORMATS),
     show_default="csv for a .csv file, else yaml",
     help="Only yaml, our own bot file, keeps everything.",
 )
@@ -123,21 +134,14 @@ def export(client: Client, *, bot: str, output: str, kind: str | None) -> None:
     intents = {n: Intent(plain(own), found.metadata.get(n, {})) for n, own in found.intents.items()}
     content = Content(intents, tuple(found.out_of_domain))
     kind = kind or ("csv" if output.lower().endswith(".csv") else "yaml")
-    if kind == "yaml":
-        text = dump_bot_file(_settings(found), content)
-    else:
-        text, notes = dump_rasa(content) if kind == "rasa" else (dump_csv(content), [])
-        for note in [*notes, "Settings and metadata are not written; --format yaml keeps them."]:
-            warn(note)
+    settings = Settings(
+        found.language or "",
+        found.encoder,
+        found.method,
+        found.confidence_threshold,
+        encoder_named=found.encoder_named,
+    )
+    text, notes = exporting.export(settings, content, kind)
+    for note in notes:
+        warn(note)
     write_file(output, text)
-
-
-def _settings(bot: Bot) -> dict[str, str | float]:
-    """What is automatic says so, so that the file brings it back in any mode of import."""
-    threshold = bot.confidence_threshold
-    return {
-        **({"language": bot.language} if bot.language else {}),
-        "encoder": bot.encoder if bot.encoder_named else AUTO,
-        "method": bot.method,
-        "confidence_threshold": AUTO if threshold is None else threshold,
-    }

@@ -1,17 +1,28 @@
-"""The options that settle an ambiguous file."""
+"""The files that a command is given, and the options that settle an ambiguous one."""
 
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
+from intentd import read_files
 from intentd_server.cli.options import option
 from intentd_server.formats.draft import BLANK_INTENTS, ReadOptions
+from intentd_server.formats.source import MAX_BYTES
 
+INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
 encoding_option = option("--encoding", help="Of text files, if not UTF-8 or UTF-16.")
 text_column_option = option("--text-column", help="A table's texts: a header, or a number from 1.")
+
+
+def read_input(path: Path) -> dict[str, bytes]:
+    if path != Path("-"):
+        return read_files(path)
+    # One byte too many, which the reader then refuses.
+    return {"standard input": click.get_binary_stream("stdin").read(MAX_BYTES + 1)}
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from intentd_server.domain import limits
-from intentd_server.domain.bot import AUTO
+from intentd_server.domain.bot import AUTO, Settings
 from intentd_server.domain.content import Content
 from intentd_server.domain.errors import quoted
 from intentd_server.formats.draft import DEFAULT_SETTINGS, Draft, located
@@ -70,6 +70,17 @@ def _add_examples(draft: Draft, name: str | None, node: Node) -> None:
         if item.comment:
             draft.note(f"{item}: {quoted(item.comment)} was read as a comment.")
         draft.add(name, item.single(), item)
+
+
+def stated(settings: Settings) -> dict[str, str | float]:
+    """What is automatic says so, so that the file brings it back in any mode of import."""
+    threshold = settings.confidence_threshold
+    return {
+        **({"language": settings.language} if settings.language else {}),
+        "encoder": settings.encoder if settings.encoder_named else AUTO,
+        "method": settings.method,
+        "confidence_threshold": AUTO if threshold is None else threshold,
+    }
 
 
 def dump_bot_file(settings: Mapping[str, Any], content: Content) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from intentd_server.domain import limits
 from intentd_server.domain.bot import AUTO
 from intentd_server.domain.content import Content, Intent, plain
+from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.text.folding import canonical
 
@@ -124,8 +125,8 @@ class Draft:
         }
         return Content(intents, negatives)
 
-    def upsert_arguments(self, mode: str | None, **settings: str | None) -> dict[str, Any]:
-        """The upsert that imports it. With no mode, the bot must match without losing examples."""
+    def edit(self, mode: Mode | None) -> Edit:
+        """The edit that imports it. With no mode, the bot must match without losing examples."""
         content = self.content()
         if not content.intents and not (mode == "append" and content.out_of_domain):
             raise InvalidInputError(" ".join(["The files hold no examples.", *self.warnings()[:3]]))
@@ -133,18 +134,15 @@ class Draft:
         resets = mode == "replace_all" and self.states_all_settings
         describes_all = resets or (mode != "append" and self.metadata)
         described = content.intents if describes_all else content.metadata
-        return {
-            **(DEFAULT_SETTINGS if resets else {}),
-            **self.settings,
-            **{name: value for name, value in settings.items() if value is not None},
-            "intents": content.texts_by_intent(),
-            "out_of_domain": None
-            if mode == "replace" and not content.out_of_domain
-            else content.out_of_domain,
-            "metadata": {name: content.intents[name].metadata for name in described},
-            "mode": mode or "replace_all",
-            "keep_examples": mode is None,
-        }
+        keeps_negatives = mode == "replace" and not content.out_of_domain
+        return Edit(
+            {name: intent.examples for name, intent in content.intents.items()},
+            None if keeps_negatives else content.out_of_domain,
+            mode or "replace_all",
+            metadata={name: content.intents[name].metadata for name in described},
+            keep_examples=mode is None,
+            **(DEFAULT_SETTINGS if resets else {}) | self.settings,
+        )
 
     def warnings(self, *, repeats: bool = True) -> list[str]:
         used = {name for _, name in self.rows}.union(self.options.out_of_domain_labels)

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from intentd_server.domain.content import plain
-from intentd_server.domain.edit import Edit
+from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.formats import bot_file, grids
 from intentd_server.formats.draft import Draft, ReadOptions
@@ -48,8 +48,16 @@ Input = Mapping[str, bytes]
 class Upload(NamedTuple):
     inputs: Sequence[Input]
     options: ReadOptions
-    mode: str | None
-    settings: Mapping[str, str]
+    mode: Mode | None = None
+    encoder: str | None = None
+    method: str | None = None
+    """This and the encoder take the place of the files' own."""
+
+
+class Imported(NamedTuple):
+    edit: Edit
+    warnings: list[str]
+    formats: list[str]
 
 
 class _UnknownFileError(InvalidInputError):
@@ -80,12 +88,14 @@ def read_bot(inputs: Iterable[Input], options: ReadOptions | None = None) -> Dra
     return draft
 
 
-def read_upload(upload: Upload) -> tuple[Edit, list[str]]:
-    """Give the edit and the warnings. Both are within a bot's limits."""
+def read_upload(upload: Upload) -> Imported:
+    """What the command line and the server both make of files. It is within a bot's limits."""
     draft = read_bot(upload.inputs, upload.options)
-    arguments = draft.upsert_arguments(upload.mode, **upload.settings)
-    intents = {name: plain(texts) for name, texts in arguments.pop("intents").items()}
-    return Edit(intents, **arguments), draft.warnings()
+    edit = draft.edit(upload.mode)
+    edit = replace(
+        edit, encoder=upload.encoder or edit.encoder, method=upload.method or edit.method
+    )
+    return Imported(edit, draft.warnings(), draft.formats)
 
 
 def _read_input(sources: Sequence[Source], draft: Draft) -> None:
