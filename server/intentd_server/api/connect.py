@@ -4,7 +4,7 @@ import asyncio
 import json
 import math
 import zlib
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable
 
 import grpc
 from aiohttp import web
@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import Gateway, Method
-from intentd_server.api.metrics import Metrics
+from intentd_server.api.metrics import MethodMetrics, Metrics
 from intentd_server.api.status import retry_after, status_of, trailers
 from intentd_server.domain import limits
 from intentd_server.domain.errors import InvalidInputError, OverloadedError
@@ -52,6 +52,23 @@ def error_response(
     return web.json_response(body, status=_HTTP_STATUS[code], headers=headers)
 
 
+async def counted(counts: MethodMetrics, call: Awaitable[web.StreamResponse]) -> web.StreamResponse:
+    """Count the call, and give its caller the status of any error."""
+    began, code = counts.begin(), grpc.StatusCode.CANCELLED
+    try:
+        response = await call
+        code = grpc.StatusCode.OK
+        return response
+    except TimeoutError:
+        code = grpc.StatusCode.DEADLINE_EXCEEDED
+        return error_response(code, "Connect-Timeout-Ms ran out. A write may still be applied.")
+    except Exception as error:
+        code, text = status_of(error)
+        return error_response(code, text, error)
+    finally:
+        counts.end(began, code)
+
+
 class Connect:
     def __init__(
         self, gateway: Gateway, decoder: Decoder, metrics: Metrics, workers: Workers
@@ -61,7 +78,7 @@ class Connect:
         self._metrics = metrics
         self._workers = workers
 
-    async def handle(self, request: web.Request) -> web.Response:
+    async def handle(self, request: web.Request) -> web.StreamResponse:
         method = self._gateway.methods.get(request.match_info["method"])
         if method is None or method.streams:
             text = "There is no such unary RPC. /openapi.json lists them; streams need gRPC."
@@ -78,26 +95,17 @@ class Connect:
             response = error_response(grpc.StatusCode.UNIMPLEMENTED, text)
             response.headers["Accept-Encoding"] = known
             return response
-        counts = self._metrics.of[method.name]
-        began, code = counts.begin(), grpc.StatusCode.CANCELLED
-        try:
-            async with asyncio.timeout(_seconds(request)):
-                response = await self._call(method, request)
-            code = grpc.StatusCode.OK
-            return response
-        except TimeoutError:
-            code = grpc.StatusCode.DEADLINE_EXCEEDED
-            return error_response(code, "Connect-Timeout-Ms ran out. A write may still be applied.")
-        except Exception as error:
-            code, text = status_of(error)
-            return error_response(code, text, error)
-        finally:
-            counts.end(began, code)
+        return await counted(self._metrics.of[method.name], self._in_time(method, request))
+
+    async def _in_time(self, method: Method, request: web.Request) -> web.Response:
+        async with asyncio.timeout(_seconds(request)):
+            return await self._call(method, request)
 
     async def _call(self, method: Method, request: web.Request) -> web.Response:
         authorization = request.headers.get("Authorization", "")
         key = await self._gateway.keyring.authenticate(authorization)  # Before the body is read.
-        data = await _body(request)
+        most = _JSON_BYTES if request.content_type == _JSON else limits.REQUEST_BYTES
+        data = await read_body(request, most)
         size = len(data)
         if request.content_type == _JSON:
             asked = await self._decoder.from_json(method.request_type, data, key)
@@ -112,8 +120,7 @@ class Connect:
         return await self._workers.quick.run(_json_response, answer)
 
 
-async def _body(request: web.Request) -> bytearray:
-    most = _JSON_BYTES if request.content_type == _JSON else limits.REQUEST_BYTES
+async def read_body(request: web.Request, most: int) -> bytearray:
     too_large = OverloadedError(f"The request is over {most:,} bytes. Send less.", None)
     if (request.content_length or 0) > most:
         raise too_large

@@ -1,4 +1,4 @@
-"""The HTTP port: the Connect API, the console, metrics and a health check."""
+"""The HTTP port: the Connect API, Rasa's, the console, metrics and a health check."""
 
 import logging
 import re
@@ -17,6 +17,7 @@ from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import SERVICE, Gateway
 from intentd_server.api.listening import DEFAULT_HTTP_PORT, Listening
 from intentd_server.api.metrics import Metrics
+from intentd_server.api.rasa.routes import RasaRoutes
 from intentd_server.api.status import status_of
 from intentd_server.domain.errors import PermissionDeniedError, ServiceError, SetupError
 from intentd_server.domain.key import ALL_BOTS
@@ -50,6 +51,7 @@ async def serving_http(
     app.router.add_post(
         f"/{SERVICE.full_name}/{{method}}", Connect(gateway, decoder, metrics, workers).handle
     )
+    app.add_routes(RasaRoutes(gateway, metrics).routes())
     app.router.add_get("/metrics", partial(_metrics, gateway.keyring, metrics))
     app.router.add_get("/healthz", _health)
     app.router.add_get("/openapi.json", partial(_file, _OPENAPI))

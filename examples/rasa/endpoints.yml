@@ -1,0 +1,2 @@
+nlu:
+  url: http://127.0.0.1:8080/rasa/trains

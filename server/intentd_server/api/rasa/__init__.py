@@ -1,0 +1,1 @@
+"""Standing in for the NLU server of Rasa 3."""
