@@ -85,7 +85,7 @@ def meta_train(
 
     from intentd_server.encoders.adapter import Adapter, adapter_files
     from intentd_server.training import meta_dataset, pipeline
-    from intentd_server.training.adapting import AdaptedEncoder, Base, Teacher, tuned
+    from intentd_server.training.adapting import AdaptedEncoder, Base, Teacher, tuned, with_new_head
     from intentd_server.training.written_corpus import WrittenCorpus
 
     models = {**BUILT_IN, **added_encoders}
@@ -126,9 +126,9 @@ def meta_train(
             for alias, own in languages_taught.items()
         ]
         adapter = tuned(base, teachers, written, tune_epochs, seed)
-    adapted = AdaptedEncoder(base, adapter)
     if written and head_epochs:
-        adapted.train_head(written, head_epochs, seed)
+        adapter = with_new_head(base, adapter, written, head_epochs, seed)
+    adapted = AdaptedEncoder(base, adapter)
     learned = pipeline.meta_train(data, adapted, steps, mock_bots, seed)
     learned.write(output, adapted.adapter.tensors)
     click.echo(f"Wrote {output}. Serve with --spaces {encoder}={output}")

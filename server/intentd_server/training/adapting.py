@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intentd_server import weights_file
-from intentd_server.arrays import Floats, Halves
+from intentd_server.arrays import Floats
 from intentd_server.encoders import torch_model
 from intentd_server.encoders.adapter import Adapter, packed_delta
 from intentd_server.encoders.cache import exported
@@ -55,15 +55,14 @@ class Base:
         about = {"weights_digest": self.weights_digest, "adapter_digest": adapter.digest}
         weights_file.write(file, adapter.tensors, about)
 
-    def body(self, adapter: Adapter) -> Encoder:
-        """The encoder as it is served with that adapter, but for the head."""
+    def served(self, adapter: Adapter) -> Encoder:
         with tempfile.TemporaryDirectory() as scratch:
-            self.write(replace(adapter, head={}), file := Path(scratch) / "adapter")
+            self.write(adapter, file := Path(scratch) / "adapter")
             folder = asyncio.run(exported(self.model, self.cache, own_weights=file))
         return open_exported(folder).prompted(self.prompt)
 
     def meanings(self, texts: Iterable[str]) -> dict[str, Floats]:
-        encoder = self.body(Adapter())
+        encoder = self.served(Adapter())
         vectors = EmbeddingCache(encoder, self.cache).vectors(texts).items()
         return {text: vector[: encoder.manifest.dimension].astype("f4") for text, vector in vectors}
 
@@ -101,26 +100,23 @@ def tuned(
     return Adapter.for_model(base.weights_digest, [file])
 
 
+def with_new_head(
+    base: Base, adapter: Adapter, corpus: WrittenCorpus, epochs: int, seed: int
+) -> Adapter:
+    """The head learns apart from the layers, on their token states from the cache."""
+    embeddings = EmbeddingCache(base.served(replace(adapter, head={})), base.cache)
+    training = corpus.for_head(_HEAD_SENTENCES, seed)
+    head = train_head(training, dict(embeddings.states(one.text for one in training)), epochs, seed)
+    held_out = corpus.for_head(_HELD_OUT_SENTENCES, seed, held_out=True)
+    read = purposes(head, embeddings.states(one.text for one in held_out))
+    logger.info("On held-out bots, verbs and frames, in %%:\n%s", report(held_out, read))
+    tensors = {name: tensor.half().numpy() for name, tensor in head.state_dict().items()}
+    return replace(adapter, head=tensors)
+
+
 class AdaptedEncoder:
-    """A base model with an adapter. Its head runs apart, on token states from the cache."""
+    """A base model with an adapter, as it is served."""
 
     def __init__(self, base: Base, adapter: Adapter) -> None:
-        self.base, self.adapter, self.body = base, adapter, base.body(adapter)
-        self._embeddings = EmbeddingCache(self.body, base.cache)
-
-    def train_head(self, corpus: WrittenCorpus, epochs: int, seed: int) -> None:
-        training = corpus.for_head(_HEAD_SENTENCES, seed)
-        states = dict(self._embeddings.states(one.text for one in training))
-        head = train_head(training, states, epochs, seed)
-        tensors = {name: tensor.half().numpy() for name, tensor in head.state_dict().items()}
-        self.adapter = replace(self.adapter, head=tensors)
-        held_out = corpus.for_head(_HELD_OUT_SENTENCES, seed, held_out=True)
-        read = purposes(head, self._embeddings.states(one.text for one in held_out))
-        logger.info("On held-out bots, verbs and frames, in %%:\n%s", report(held_out, read))
-
-    def vectors(self, texts: Iterable[str]) -> dict[str, Halves]:
-        vectors = self._embeddings.vectors(texts)
-        if not (head := torch_model.head_of(self.adapter)):
-            return vectors
-        read = purposes(head, self._embeddings.states(vectors))
-        return {text: np.concatenate([vector, read[text]]) for text, vector in vectors.items()}
+        self.base, self.adapter, self.served = base, adapter, base.served(adapter)
+        self.vectors = EmbeddingCache(self.served, base.cache).vectors

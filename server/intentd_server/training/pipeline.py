@@ -54,7 +54,7 @@ def meta_train(
     written = round(bots * _WRITTEN_SHARE) if unseen else 0
     mock_bots = [sample_bot(corpus, variants, rng) for _ in range(bots - written)]
     mock_bots += [sample_written_bot(unseen, variants, rng) for _ in range(written)]
-    phrases = _random_phrases(encoder.body.common_words(), seed)
+    phrases = _random_phrases(encoder.served.common_words(), seed)
     corpora = [Corpus(part) for part in (training, *validation)]
     vectors = encoder.vectors(
         chain(
@@ -67,7 +67,7 @@ def meta_train(
     )
 
     def meanings(texts: Iterable[str]) -> Floats:
-        width = encoder.body.manifest.dimension
+        width = encoder.served.manifest.dimension
         return np.array([vectors[text][:width] for text in texts], dtype=np.float32)
 
     train, *checks = (Split(each, torch.from_numpy(meanings(each.texts))) for each in corpora)
