@@ -40,7 +40,7 @@ class Adaptive:
     ) -> None:
         self._spaces = spaces
         self._count = len(examples.names)
-        plain, named = examples.centroids()
+        plain, named = examples.centroids
         self._classifier = PrototypeIndex(spaces.classifier, named)
         self._detector = PrototypeIndex(spaces.detector, plain)
         # The space's own scale is a softmax temperature. We want distances between unit vectors.
@@ -53,7 +53,7 @@ class Adaptive:
         log_size = np.log(np.minimum(np.bincount(examples.labels), _LARGEST_INTENT))[: self._count]
         tightness, noise = np.linalg.norm(named, axis=1), plain @ spaces.noise
         self._by_intent = np.array([log_size, tightness, noise, self.solution.own_score], "f4")
-        self._profiles = examples.purpose_profiles() if spaces.has_purpose else None
+        self._profiles = examples.purpose_profiles if spaces.has_purpose else None
         self.similar_intents: Sequence[tuple[int, int]] = self.solution.confused.tolist()
         parts = self._classifier, self._detector, self._landmarks, self.solution.weights
         self.nbytes = sum(part.nbytes for part in parts)

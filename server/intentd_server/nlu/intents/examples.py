@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -71,6 +72,7 @@ class Examples:
         """Only for an encoder with a stance head."""
         return self.vectors[rows, -PURPOSE_WIDTH:].astype(np.float32)
 
+    @cached_property
     def centroids(self) -> tuple[Floats, Floats]:
         """Each intent's mean meaning, (K, D): without its name, and with it."""
         sums, sizes = self._totals(slice(self.dimension))
@@ -79,6 +81,7 @@ class Examples:
         sizes[named] += 1
         return plain, sums / sizes
 
+    @cached_property
     def purpose_profiles(self) -> Floats:
         """The mean purpose of each intent's examples, (K, PURPOSE_WIDTH)."""
         sums, sizes = self._totals(slice(-PURPOSE_WIDTH, None))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from intentd_server.arrays import Embedding, Floats, Halves, Ints, Mask
+from intentd_server.arrays import STANCES, Embedding, Floats, Halves, Ints, Mask
 from intentd_server.domain.bot import DEFAULT_METHOD, TRAINED_METHOD
 from intentd_server.domain.content import Content
 from intentd_server.nlu.intents.exact_matches import ExactMatches
@@ -29,6 +29,8 @@ class Reading(NamedTuple):
     accepted: bool
     psi: float
     refusal: Refusal | None
+    is_reply: bool = False
+    """Whether it was read as a yes or a no, and has that intent."""
 
     @property
     def confidence(self) -> float:
@@ -65,6 +67,10 @@ class IntentModel:
         self.similar_intents = [(self.names[first], self.names[second]) for first, second in pairs]
         self._method: Method | None = ClosedForm(fit, weights.gates[self.method]) if fit else None
         self._refusals = Refusals(examples, self.centre) if fit and spaces.has_purpose else None
+        self.stances = examples.purpose_profiles[:, : len(STANCES)] if self._refusals else None
+        """(K, stances): each intent's mean, if the encoder reads them."""
+        self.replies = np.zeros(len(self.names), dtype=bool)
+        """(K,): the bot's yes and no intents."""
         self.nbytes = sum(part.nbytes for part in (self.exact, fit, self._refusals) if part)
 
     def with_network(self, network: Network) -> Self:
@@ -82,7 +88,11 @@ class IntentModel:
         return mask
 
     def read(
-        self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: Sequence[float]
+        self,
+        texts: Sequence[str],
+        embeddings: Sequence[Embedding],
+        odds: Sequence[float],
+        _allowed: Sequence[Mask | None] = (),
     ) -> list[Reading]:
         """Only for a bot with intents. No digit of a reading depends on the other texts."""
         assert self._method

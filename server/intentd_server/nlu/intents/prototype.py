@@ -22,7 +22,7 @@ class Prototype:
 
     def __init__(self, examples: Examples, spaces: Spaces, _known: object = None) -> None:
         self._dimension = examples.dimension
-        centroids, _ = examples.centroids()
+        centroids, _ = examples.centroids
         self._classifier = PrototypeIndex(spaces.classifier, centroids)
         self._detector = PrototypeIndex(spaces.detector, centroids)
         # Out-of-domain examples have nothing in common, so each is a prototype of its own.

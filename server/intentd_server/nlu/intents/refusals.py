@@ -37,8 +37,8 @@ class Refusal(NamedTuple):
 class Refusals:
     def __init__(self, examples: Examples, centre: Floats) -> None:
         self._centre = centre[: examples.dimension]
-        self._topics = unit(examples.centroids()[1] - self._centre).astype(np.float16)
-        self._profiles = examples.purpose_profiles()
+        self._topics = unit(examples.centroids[1] - self._centre).astype(np.float16)
+        self._profiles = examples.purpose_profiles
         self._asking = np.minimum(self._profiles[:, REQUEST] / _ASKING_SHARE, 1)
         own = np.flatnonzero(examples.labels[: examples.taught] < len(examples.names))
         refusing = own[examples.purposes(own)[:, REFUSAL] >= DECLINED_FROM]
