@@ -1,7 +1,7 @@
 /** Checks on callers' arguments, for what protobuf would silently turn into something else. */
 
 import { InvalidArgumentError } from "./errors.js";
-import { type Intent, UpsertMode } from "./generated/intentd/v1/intent_service.js";
+import { UpsertMode } from "./generated/intentd/v1/intent_service.js";
 import type { ByName, Mode } from "./values.js";
 
 const MODES: Record<Mode, UpsertMode> = {
@@ -38,7 +38,7 @@ export function textList(values: Iterable<string> | undefined, name: string) {
   return values === undefined ? undefined : { values: texts(values, name) };
 }
 
-export function count(value: number | undefined, name: string): number | undefined {
+export function count<T extends number | undefined>(value: T, name: string): T {
   if (value !== undefined && !(Number.isInteger(value) && value >= 0 && value < 2 ** 32)) {
     throw new InvalidArgumentError(`${name} is ${value}. Give a whole number from 0.`);
   }
@@ -60,10 +60,6 @@ export function mapped<T, R>(
       convert(value, `${name}[${JSON.stringify(key)}]`),
     ]),
   );
-}
-
-export function intentList(given: ByName<Iterable<string>> | undefined, name: string): Intent[] {
-  return [...mapped(given, name, texts)].map(([name, examples]) => ({ name, examples }));
 }
 
 export function mode(given: Mode | undefined): UpsertMode | undefined {

@@ -32,7 +32,7 @@ export class Client {
   /** Creates or changes a bot, atomically. The next call sees the change. */
   async upsertIntents(
     bot: string,
-    intents?: v.ByName<Iterable<string>>,
+    intents?: v.Intents,
     options: v.UpsertOptions = {},
   ): Promise<v.WriteResult> {
     return this.#write("upsertIntents", requests.upsert(bot, intents, options), options);
@@ -220,9 +220,21 @@ export class Client {
     return (await this.#channel.call("getTraffic", { botId: bot }, options, { bot })).hours;
   }
 
-  /** Lists the bot's last 50 revisions, newest first. */
-  async listRevisions(bot: string, options: v.CallOptions = {}): Promise<v.Revision[]> {
-    return (await this.#channel.call("listRevisions", { botId: bot }, options, { bot })).revisions;
+  /** Lists the bot's revisions, newest first: 50, or `limit`, which may be `Infinity`. */
+  async listRevisions(
+    bot: string,
+    options: v.CallOptions & { limit?: number } = {},
+  ): Promise<v.Revision[]> {
+    const { limit = 50 } = options;
+    const found: v.Revision[] = [];
+    for (let pageToken = ""; found.length < limit; ) {
+      const request = { botId: bot, pageSize: Math.min(limit - found.length, 1000), pageToken };
+      const page = await this.#channel.call("listRevisions", request, options, { bot });
+      found.push(...page.revisions);
+      pageToken = page.nextPageToken;
+      if (!pageToken) break;
+    }
+    return found;
   }
 
   /** Gives the bot the examples and settings of an earlier revision, as a new one. */
@@ -261,6 +273,6 @@ export class Client {
     const bot = request.botId;
     const { result } = await this.#channel.call(name, request, options, { bot, slow: true });
     this.#channel.saw(bot, result?.revision);
-    return result as v.WriteResult;
+    return requests.written(result as pb.WriteResult);
   }
 }

@@ -14,4 +14,5 @@ export {
   TrainingError,
   UnavailableError,
 } from "./errors.js";
+export { makeResult } from "./messages.js";
 export type * from "./values.js";

@@ -2,15 +2,19 @@
 
 import { once } from "node:events";
 import { status } from "@grpc/grpc-js";
-import { count, text, textList } from "./arguments.js";
+import { count, text, textList, texts } from "./arguments.js";
 import type { Channel } from "./channel.js";
 import { fromStatus, IntentdError, InvalidArgumentError } from "./errors.js";
 import {
   ClassifyRequest,
-  type ClassifyResponse,
+  ClassifyResponse,
   type Outcome,
 } from "./generated/intentd/v1/intent_service.js";
-import type { ClassifyOptions, Message, Result } from "./values.js";
+import { toStringIndexes } from "./offsets.js";
+import type { ClassifyOptions, Context, Entity, Message, Request, Result } from "./values.js";
+
+// A stream takes no more messages while this many await their reader, which bounds its memory.
+const STREAM_WINDOW = 1_024;
 
 export type Source = Iterable<string | Message> | AsyncIterable<string | Message>;
 
@@ -32,7 +36,7 @@ export class Exchange {
     options: ClassifyOptions,
   ) {
     this.#shared = ClassifyRequest.create({
-      allowedIntents: textList(options.allowedIntents, "allowedIntents"),
+      ...context(options),
       topK: count(options.topK, "topK"),
       explain: options.explain,
       confidenceThreshold: options.confidenceThreshold,
@@ -42,12 +46,11 @@ export class Exchange {
 
   request(message: Message): ClassifyRequest {
     const botId = text(message.bot ?? this.bot ?? "", "bot");
-    const allowed = textList(message.allowedIntents, "allowedIntents");
     return {
       ...this.#shared,
       botId,
       text: text(message.text, "text"),
-      allowedIntents: allowed ?? this.#shared.allowedIntents,
+      ...context(message),
       minRevision: this.channel.revision(botId),
     };
   }
@@ -65,7 +68,12 @@ export class Exchange {
 
   result(request: ClassifyRequest, answer: ClassifyResponse, id = ""): Result {
     this.channel.answered(request, answer.revision);
-    return { ...answer, bot: request.botId, id };
+    const entities = toStringIndexes(request.text, answer.entities) as Entity[];
+    const requests = toStringIndexes(request.text, answer.requests).map((one) => ({
+      ...one,
+      entities: entities.filter(({ start }) => one.start <= start && start < one.end),
+    }));
+    return { ...answer, requests, entities, bot: request.botId, id };
   }
 
   receive(
@@ -81,6 +89,30 @@ export class Exchange {
     );
     return Object.assign(error, { bot, id });
   }
+}
+
+/** Those request fields that are given, of the ones that a call or its message may set. */
+function context({ allowedIntents, now, timeZone, expectedEntities }: Context) {
+  const fields: Partial<ClassifyRequest> = {};
+  if (allowedIntents !== undefined) {
+    fields.allowedIntents = textList(allowedIntents, "allowedIntents");
+  }
+  // An invalid Date gives null.
+  if (now !== undefined) fields.now = text(now instanceof Date ? now.toJSON() : now, "now");
+  if (timeZone !== undefined) fields.timeZone = text(timeZone, "timeZone");
+  if (expectedEntities !== undefined) {
+    fields.expectedEntities = texts(expectedEntities, "expectedEntities");
+  }
+  return fields;
+}
+
+/** A result for your own tests, as a sure bot would give it. No intent means out of domain. */
+export function makeResult(intent: string | undefined, fields: Partial<Result> = {}): Result {
+  const { confidence = intent === undefined ? 0 : 1, entities = [] } = fields;
+  const ranking = intent === undefined ? [] : [{ intent, confidence }];
+  const requests: Request[] = ranking.map((one) => ({ ...one, start: 0, end: 0, entities }));
+  const answer = ClassifyResponse.create({ intent, confidence, outOfDomain: intent === undefined });
+  return { ...answer, ranking, requests, entities, bot: "", id: "", ...fields };
 }
 
 /** Keeps messages until they are answered, so that a new connection can go on. */
@@ -105,8 +137,10 @@ export async function* stream(
   let end: { failure?: unknown } | undefined;
   // A connection that is lost may still be waiting for the next message, so they share the wait.
   let taking: Promise<void> | undefined;
+  let onRoom: (() => void) | undefined;
 
   async function take(): Promise<void> {
+    if (unanswered.size >= STREAM_WINDOW) await new Promise<void>((wake) => (onRoom = wake));
     try {
       const next = await source.next();
       if (next.done) end = {};
@@ -145,6 +179,7 @@ export async function* stream(
         for await (const { outcome } of call) {
           const sent = unanswered.get(answered) as Sent;
           unanswered.delete(answered++);
+          onRoom?.();
           attempts.succeeded();
           yield exchange.receive(sent, outcome);
         }

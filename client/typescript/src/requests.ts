@@ -3,17 +3,27 @@
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { intentList, mapped, mode, text, textList, texts } from "./arguments.js";
+import { mapped, mode, text, textList, texts } from "./arguments.js";
 import { InvalidArgumentError } from "./errors.js";
+import {
+  diff,
+  entityType,
+  entityTypeMessage,
+  exampleMessage,
+  examples,
+  intentMessages,
+} from "./examples.js";
 import * as pb from "./generated/intentd/v1/intent_service.js";
 import type {
   Bot,
   BotSummary,
   ByName,
   ImportOptions,
+  Intents,
   LabelOptions,
   UpsertOptions,
   WriteOptions,
+  WriteResult,
 } from "./values.js";
 
 export type Input = string | ByName<Uint8Array>;
@@ -25,19 +35,23 @@ export function target(bot: string, { expectedRevision, requestId }: WriteOption
 
 export function upsert(
   bot: string,
-  intents: ByName<Iterable<string>> | undefined,
+  intents: Intents | undefined,
   options: UpsertOptions,
 ): pb.UpsertIntentsRequest {
   const { confidenceThreshold: threshold, capture: enabled, retentionDays, maxMessages } = options;
+  const { entities } = options;
   return pb.UpsertIntentsRequest.create({
     ...options,
     ...target(bot, options),
-    intents: intentList(intents, "intents"),
+    intents: intentMessages(intents, "intents"),
+    descriptions: mapped(options.descriptions, "descriptions", text),
+    entities: entities && { types: mapped(entities, "entities", entityTypeMessage) },
+    removeEntities: texts(options.removeEntities ?? [], "removeEntities"),
     outOfDomain: textList(options.outOfDomain, "outOfDomain"),
     mode: mode(options.mode),
     confidenceThreshold: threshold === "auto" ? undefined : threshold,
     automaticThreshold: threshold === "auto" || undefined,
-    removeExamples: intentList(options.removeExamples, "removeExamples"),
+    removeExamples: intentMessages(options.removeExamples, "removeExamples"),
     removeOutOfDomain: texts(options.removeOutOfDomain ?? [], "removeOutOfDomain"),
     renameIntents: mapped(options.renameIntents, "renameIntents", text),
     metadata: mapped(options.metadata, "metadata", (own, where) => ({
@@ -72,26 +86,51 @@ async function files(input: Input): Promise<pb.ImportInput> {
 
 export function labels(intents: ByName<string> | undefined, options: LabelOptions): pb.Label[] {
   const all = (name: "outOfDomain" | "dismiss" | "reopen", decision: Partial<pb.Label>) =>
-    texts(options[name] ?? [], name).map((messageId) => ({ messageId, ...decision }));
+    texts(options[name] ?? [], name).map((messageId) =>
+      pb.Label.create({ messageId, ...decision }),
+    );
+  const taught = mapped(intents, "intents", text);
+  const annotated = mapped(options.examples, "examples", exampleMessage);
+  for (const id of annotated.keys()) {
+    if (!taught.has(id)) {
+      throw new InvalidArgumentError(`examples has the message "${id}", which is not in intents.`);
+    }
+  }
   return [
-    ...[...mapped(intents, "intents", text)].map(([messageId, intent]) => ({ messageId, intent })),
+    ...[...taught].map(([messageId, intent]) => ({
+      messageId,
+      intent,
+      spans: annotated.get(messageId)?.spans ?? [],
+    })),
     ...all("outOfDomain", { outOfDomain: true }),
     ...all("dismiss", { dismissed: true }),
     ...all("reopen", { dismissed: false }),
   ];
 }
 
-export function summary({ botId, language, capture, ...rest }: pb.BotSummary): BotSummary {
-  const always = capture as Required<pb.Capture>;
-  return { id: botId, language: language || undefined, capture: always, ...rest };
+export function written(result: pb.WriteResult): WriteResult {
+  return { ...result, diff: result.diff && diff(result.diff) };
+}
+
+export function summary({ botId, ...rest }: pb.BotSummary): BotSummary {
+  return {
+    id: botId,
+    ...rest,
+    language: rest.language || undefined,
+    timeZone: rest.timeZone || undefined,
+    capture: rest.capture as Required<pb.Capture>,
+  };
 }
 
 export function bot(response: pb.GetBotResponse): Bot {
-  const { summary: head, intents, metadata, ...rest } = response;
+  const { summary: head, intents, metadata, descriptions, entities, ...rest } = response;
   return {
     ...summary(head as pb.BotSummary),
     ...rest,
     intents: Object.fromEntries(intents.map(({ name, examples }) => [name, examples])),
+    examples: Object.fromEntries(intents.map((one) => [one.name, examples(one)])),
+    descriptions: Object.fromEntries(descriptions),
+    entities: Object.fromEntries([...entities].map(([name, one]) => [name, entityType(one)])),
     metadata: Object.fromEntries(
       [...metadata].map(([n, own]) => [n, Object.fromEntries(own.entries)]),
     ),

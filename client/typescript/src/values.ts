@@ -16,11 +16,48 @@ export type {
   Suggestion,
   TrafficHour,
   Training,
-  WriteResult,
 } from "./generated/intentd/v1/intent_service.js";
 
 export type ByName<T> = Readonly<Record<string, T>> | Map<string, T>;
 export type Mode = "replace" | "append" | "replace_all";
+
+/** An entity in an example: `text.slice(start, end)`. */
+export interface Span {
+  start: number;
+  end: number;
+  /** One that the bot does not declare is learned from the examples alone. */
+  type: string;
+  role?: string | undefined;
+  /** What the text stands for, if that is not the text itself. */
+  value?: string | undefined;
+}
+
+export interface ExampleInput {
+  text: string;
+  spans?: Iterable<Span>;
+}
+
+export interface Example {
+  text: string;
+  spans: Span[];
+}
+
+export type Intents = ByName<Iterable<string | ExampleInput>>;
+
+/** A list, a pattern or a built-in type. With none of them, it is learned from spans alone. */
+export interface EntityTypeInput {
+  /** Each canonical value with its synonyms, or just the values. */
+  values?: ByName<Iterable<string>> | Iterable<string>;
+  pattern?: string | undefined;
+  builtin?: string | undefined;
+  /** Accept only `values`, whatever the examples' context suggests. */
+  closed?: boolean;
+}
+
+export interface EntityType extends EntityTypeInput {
+  values: Record<string, string[]>;
+  closed: boolean;
+}
 
 /** PEM files' contents. With none, the usual public authorities are trusted. */
 export interface Tls {
@@ -57,14 +94,23 @@ interface Settings {
   /** An alias, which then stays, or "auto" to follow the language and the examples. */
   encoder?: string;
   method?: string;
+  /** Kept with the revision that this makes, such as a commit id. */
+  note?: string;
   dryRun?: boolean;
 }
 
 /** A setting that is left out stays as it is. */
 export interface UpsertOptions extends WriteOptions, Settings {
+  /** What intents are for. One that has a description needs no example. */
+  descriptions?: ByName<string>;
+  /** Each replaces the type of its name; the mode "append" adds to its values instead. */
+  entities?: ByName<EntityTypeInput>;
+  removeEntities?: Iterable<string>;
+  /** An IANA name such as "Europe/Rome", in which dates and times are resolved. */
+  timeZone?: string;
   outOfDomain?: Iterable<string>;
   confidenceThreshold?: number | "auto";
-  removeExamples?: ByName<Iterable<string>>;
+  removeExamples?: Intents;
   removeOutOfDomain?: Iterable<string>;
   renameIntents?: ByName<string>;
   metadata?: ByName<ByName<string>>;
@@ -87,7 +133,7 @@ export interface ImportOptions extends WriteOptions, Settings {
 
 export interface EvaluateOptions extends CallOptions {
   /** Score the bot as this upsert would leave it. */
-  candidate?: UpsertOptions & { intents?: ByName<Iterable<string>> };
+  candidate?: UpsertOptions & { intents?: Intents };
   precision?: number;
   /** Intents in the tests that mean out of domain. Any other that the bot lacks is a failure. */
   outOfDomainLabels?: Iterable<string>;
@@ -110,6 +156,8 @@ export interface LabelOptions extends WriteOptions {
   outOfDomain?: Iterable<string>;
   dismiss?: Iterable<string>;
   reopen?: Iterable<string>;
+  /** By id, the entities in some of the messages that are taught, each with the message's text. */
+  examples?: ByName<ExampleInput>;
 }
 
 export interface KeyOptions extends CallOptions {
@@ -120,8 +168,18 @@ export interface KeyOptions extends CallOptions {
   maxBots?: number;
 }
 
-export interface ClassifyOptions extends CallOptions {
+/** What a dialogue knows about a message. */
+export interface Context {
   allowedIntents?: Iterable<string>;
+  /** When it was written: a `Date`, or ISO 8601 with an offset. Default: the server's clock. */
+  now?: Date | string;
+  /** The writer's IANA zone. Default: the bot's. */
+  timeZone?: string;
+  /** The types or roles that the bot has just asked for. They settle a bare "7". */
+  expectedEntities?: Iterable<string>;
+}
+
+export interface ClassifyOptions extends CallOptions, Context {
   topK?: number;
   explain?: boolean;
   confidenceThreshold?: number;
@@ -130,27 +188,86 @@ export interface ClassifyOptions extends CallOptions {
 }
 
 /** A message of a batch or stream. What it leaves out comes from the call. */
-export interface Message {
+export interface Message extends Context {
   text: string;
   /** Your own label, which comes back on the result. */
   id?: string;
   bot?: string;
-  allowedIntents?: Iterable<string>;
+}
+
+/** A value in a message. `text` is the message's `slice(start, end)`. */
+export interface Entity {
+  type: string;
+  text: string;
+  /** A list's canonical value, a built-in type's text, number or object, or else the text. */
+  value: string | number | Record<string, string | number | null>;
+  start: number;
+  end: number;
+  role?: string | undefined;
+  confidence: number;
+}
+
+/** One thing that a message asks for: its `slice(start, end)`. */
+export interface Request {
+  intent: string;
+  confidence: number;
+  start: number;
+  end: number;
+  /** Those of the message's entities that start in this request. */
+  entities: Entity[];
 }
 
 export interface Result extends pb.ClassifyResponse {
+  requests: Request[];
+  entities: Entity[];
   bot: string;
   id: string;
 }
 
-export interface BotSummary extends Omit<pb.BotSummary, "botId" | "language" | "capture"> {
+/** How one intent differs. Its `metadata` and `description` are the new ones, if they differ. */
+export interface IntentDiff {
+  /** Undefined for the out-of-domain examples. */
+  name: string | undefined;
+  added: Example[];
+  removed: Example[];
+  /** Those that keep their text, with other spans. */
+  changed: { before: Example; after: Example }[];
+  metadata: Record<string, string> | undefined;
+  description: string | undefined;
+}
+
+/** Of a list's values, only those that differ are here. */
+export interface EntityTypeChange {
+  name: string;
+  before: EntityType | undefined;
+  after: EntityType | undefined;
+}
+
+export interface Diff extends Omit<pb.Diff, "intentsRenamed" | "intents" | "entities"> {
+  /** Old name to new name. */
+  intentsRenamed: Record<string, string>;
+  intents: IntentDiff[];
+  entities: EntityTypeChange[];
+}
+
+export interface WriteResult extends Omit<pb.WriteResult, "diff"> {
+  /** Only in a dry run. */
+  diff: Diff | undefined;
+}
+
+export interface BotSummary extends Omit<pb.BotSummary, "botId" | "language" | "timeZone"> {
   id: string;
+  timeZone: string | undefined;
   language: string | undefined;
   capture: Required<pb.Capture>;
 }
 
 export interface Bot extends BotSummary {
   intents: Record<string, string[]>;
+  /** As `intents`, with the spans. Teach from these, or the spans are lost. */
+  examples: Record<string, Example[]>;
+  descriptions: Record<string, string>;
+  entities: Record<string, EntityType>;
   outOfDomain: string[];
   metadata: Record<string, Record<string, string>>;
   training: pb.Training | undefined;
