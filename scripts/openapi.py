@@ -49,7 +49,8 @@ schemas = {
         "type": "object",
         "description": "A gRPC status in lower case, such as not_found, with its cause and remedy.",
         "properties": {"code": {"type": "string"}, "message": {"type": "string"}},
-    }
+    },
+    "Value": {"description": "Any JSON value."},
 }
 for index, enum in enumerate(file.enum_type):
     values = [

@@ -8,7 +8,7 @@ from google.protobuf.message import Message as ProtoMessage
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert_entities as entities
-from intentd_server.api.status import reason, retry_after, status_of
+from intentd_server.api.status import fields, reason, retry_after, status_of
 from intentd_server.authoring.lookup import Description
 from intentd_server.authoring.writer import Target
 from intentd_server.domain.bot import Summary, WriteResult
@@ -61,6 +61,7 @@ def edit(request: pb.UpsertIntentsRequest) -> Edit:
             for n, own in _by_name(request.remove_examples, "remove_examples")
         },
         remove_out_of_domain=tuple(request.remove_out_of_domain),
+        delete_intents=tuple(request.delete_intents),
         confidence_threshold=threshold,
         capture=given(request.capture, "enabled", "retention_days", "max_messages", "mask_cards"),
         **given(request, "language", "time_zone", "encoder", "method"),
@@ -135,7 +136,11 @@ def outcome(result: Reply | Exception) -> pb.Outcome:
         return pb.Outcome(answer=response(result))
     code, text = status_of(result)
     error = pb.Error(
-        code=code.value[0], message=text, retry_after=retry_after(result), reason=reason(result)
+        code=code.value[0],
+        message=text,
+        retry_after=retry_after(result),
+        reason=reason(result),
+        fields=fields(result),
     )
     return pb.Outcome(error=error)
 

@@ -1,7 +1,7 @@
 """Examples, entity types and entities to protobuf messages, and back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 
 from google.protobuf.json_format import ParseDict
 
@@ -9,6 +9,9 @@ from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.domain.content import EntityType, Example, Span, Texts
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.nlu.answer import Entity
+
+# An instant that says nothing of its writer's zone, as in RFC 9557.
+_NO_OFFSET = timezone(timedelta(0), "Z")
 
 
 def spans(given: Iterable[pb.Span]) -> tuple[Span, ...]:
@@ -43,7 +46,7 @@ def _entity_type(given: pb.EntityType) -> EntityType:
 def moment(now: str) -> datetime:
     try:
         if (parsed := datetime.fromisoformat(now)).tzinfo and 1900 <= parsed.year <= 9000:
-            return parsed
+            return parsed.replace(tzinfo=_NO_OFFSET) if now.endswith("Z") else parsed
     except ValueError:
         pass
     raise InvalidInputError(

@@ -14,6 +14,7 @@ from intentd_server.api.bot_calls import BotCalls
 from intentd_server.api.inbox_calls import InboxCalls
 from intentd_server.api.key_calls import KeyCalls
 from intentd_server.api.message_calls import MessageCalls
+from intentd_server.api.release_calls import ReleaseCalls
 from intentd_server.api.rules import Rule, require_bot, require_role
 from intentd_server.domain.key import Key
 from intentd_server.service import Service
@@ -49,6 +50,7 @@ class Gateway:
         parts = (
             MessageCalls(service.classifier, self._rates),
             BotCalls(service),
+            ReleaseCalls(service),
             InboxCalls(service.inbox, service.eraser),
             KeyCalls(keyring, self._rates),
         )

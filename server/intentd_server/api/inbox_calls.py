@@ -2,6 +2,7 @@
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert
+from intentd_server.api.convert_entities import spans
 from intentd_server.api.rules import rpc
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
@@ -83,7 +84,7 @@ def _captured(message: Captured) -> pb.CapturedMessage:
 
 def _label(label: pb.Label) -> Label:
     if label.HasField("intent"):
-        return Label(label.message_id, label.intent)
+        return Label(label.message_id, label.intent, spans=spans(label.spans))
     if label.HasField("dismissed"):
         return Label(label.message_id, dismissed=label.dismissed)
     if not label.out_of_domain:

@@ -28,7 +28,9 @@ def rpc(role: str, *, heavy: bool = False) -> Callable[[F], F]:
 def require_role(key: Key, role: str, what: str) -> None:
     if not key.may(role):
         raise PermissionDeniedError(
-            f"{what} needs a key with the role {role}; yours has {key.role}."
+            f"{what} needs a key with the role {role}; yours has {key.role}.",
+            "needs_role",
+            role=role,
         )
 
 
@@ -36,4 +38,5 @@ def require_bot(key: Key, bot_id: str) -> None:
     """Decided from the id alone, so the answer cannot show whether the bot exists."""
     if not key.covers(bot_id):
         own = quoted(" ".join(key.bots), 200)
-        raise PermissionDeniedError(f"bot_id: your key is for {own}, not for {quoted(bot_id)}.")
+        message = f"bot_id: your key is for {own}, not for {quoted(bot_id)}."
+        raise PermissionDeniedError(message, "not_your_bot", bot=bot_id)

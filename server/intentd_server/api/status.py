@@ -1,5 +1,6 @@
 """The one table from errors to status codes."""
 
+import json
 import logging
 import math
 
@@ -23,6 +24,8 @@ _CODES: dict[type[Exception], grpc.StatusCode] = {
 # Details travel percent-encoded in a header, and past 8 KiB the caller may get
 # RESOURCE_EXHAUSTED instead. A byte can grow to three.
 _MAX_DETAIL_BYTES = 2_000
+# In JSON a character can grow to twelve, and an error quotes one text at most.
+_MAX_FIELD_CHARACTERS = 100
 
 
 def status_of(error: Exception) -> tuple[grpc.StatusCode, str]:
@@ -39,7 +42,12 @@ def retry_after(error: Exception) -> float | None:
 
 def reason(error: Exception) -> str:
     """For programs, where a code has several causes. Proxies and gRPC send UNAVAILABLE too."""
-    return "store_failed" if isinstance(error, errors.StoreError) else ""
+    return error.kind if isinstance(error, errors.ServiceError) else ""
+
+
+def fields(error: Exception) -> dict[str, str]:
+    given = error.fields if isinstance(error, errors.ServiceError) else {}
+    return {name: value[:_MAX_FIELD_CHARACTERS] for name, value in given.items()}
 
 
 def trailers(error: Exception) -> dict[str, str]:
@@ -49,4 +57,6 @@ def trailers(error: Exception) -> dict[str, str]:
         found["grpc-retry-pushback-ms"] = str(math.ceil(1000 * seconds))
     if why := reason(error):
         found["intentd-reason"] = why
+    if facts := fields(error):
+        found["intentd-fields"] = json.dumps(facts)
     return found

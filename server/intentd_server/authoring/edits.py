@@ -90,7 +90,9 @@ def teaching(content: Content, lessons: Sequence[tuple[Example, str | None]]) ->
         if strays.get(name) == intent.texts and name not in groups and not intent.description:
             raise InvalidInputError(
                 f"labels would take the last example from {quoted(name)}. Give that intent "
-                "another, or delete it."
+                "another, or delete it.",
+                "empty_intent",
+                intent=name,
             )
     return Edit(
         {name: tuple(own) for name, own in groups.items() if name},
@@ -123,11 +125,15 @@ def _refuse_empty_intents(edit: Edit, content: Content) -> None:
         if name in edit.remove_examples and name not in edit.intents:
             raise InvalidInputError(
                 f"remove_examples[{quoted(name)}] would leave the intent with no examples. Use "
-                "DeleteIntents to remove it."
+                "DeleteIntents to remove it.",
+                "empty_intent",
+                intent=name,
             )
         raise InvalidInputError(
             f"intents[{quoted(name)}] has no examples. Give it at least one or a description, or "
-            "remove the intent with DeleteIntents."
+            "remove the intent with DeleteIntents.",
+            "empty_intent",
+            intent=name,
         )
 
 
@@ -143,7 +149,10 @@ def _refuse_losses(diff: Diff) -> None:
             raise WouldDeleteError(
                 f"The bot has {len(lost):,} {noun}{'s' * (len(lost) > 1)} that this would delete, "
                 f"such as {quoted(min(lost))}, so nothing was changed. To delete them pass "
-                '--replace (mode="replace_all"), or to keep them --append (mode="append").'
+                '--replace (mode="replace_all"), or to keep them --append (mode="append").',
+                count=len(lost),
+                noun=noun,
+                example=min(lost),
             )
 
 

@@ -32,6 +32,7 @@ def find_warnings(bot: Bot, loaded: LoadedBot | None) -> tuple[BotWarning, ...]:
 
 def _unsuited_encoder(bot: Bot, loaded: LoadedBot | None) -> Iterator[BotWarning]:
     language, encoder = bot.settings.language, bot.settings.encoder
+    facts = {"encoder": encoder, "language": language}
     rows = in_other_scripts(bot.content)
     if not (encoder in ENGLISH_ONLY or (rows and loaded and reads_only_latin(loaded.encoder))):
         if rows and is_english(language) and not bot.settings.encoder_named:
@@ -39,6 +40,7 @@ def _unsuited_encoder(bot: Bot, loaded: LoadedBot | None) -> Iterator[BotWarning
                 "language_mismatch",
                 f"The language is {language!r}, but the bot has the encoder {encoder!r} for its "
                 f"examples in another script, such as {quoted(rows[0][0])}. Correct the language.",
+                fields={**facts, "text": rows[0][0]},
             )
     elif rows:
         names = dict.fromkeys(name for _, name in rows if name)
@@ -48,12 +50,14 @@ def _unsuited_encoder(bot: Bot, loaded: LoadedBot | None) -> Iterator[BotWarning
             f"{len(rows):,} example{'s' * (len(rows) > 1)} in another script, such as "
             f"{quoted(rows[0][0])}. Set the encoder to 'multilingual'.",
             tuple(names)[:MAX_INTENTS_NAMED],
+            {"encoder": encoder, "count": str(len(rows)), "text": rows[0][0]},
         )
     elif language and not is_english(language):
         yield BotWarning(
             "language_mismatch",
             f"The encoder {encoder!r} reads only English, but the language is {language!r}. Set "
             "the encoder to 'auto', or correct the language.",
+            fields=facts,
         )
 
 
@@ -70,6 +74,7 @@ def _shared_texts(content: Content) -> Iterator[BotWarning]:
                 f"{quoted(spellings[names[0]])} is taught under {places}. Keep it in one place, "
                 "or pass allowed_intents to choose between them.",
                 tuple(name for name in names if name is not None),
+                {"text": spellings[names[0]], "out_of_domain": str(None in spellings).lower()},
             )
 
 
@@ -81,6 +86,7 @@ def _few_examples(content: Content) -> Iterator[BotWarning]:
                 f"{quoted(name)} has only {len(texts)} example{'s' * (len(texts) > 1)}. Give it "
                 f"at least {ENOUGH_EXAMPLES}, in different words.",
                 (name,),
+                {"count": str(len(texts)), "enough": str(ENOUGH_EXAMPLES)},
             )
 
 
@@ -100,4 +106,5 @@ def _untrained_encoder(bot: Bot, model: Model) -> Iterator[BotWarning]:
             "untrained_encoder",
             f"The encoder {bot.settings.encoder!r} has no trained spaces, so its confidences and "
             "rejections are unreliable. The operator can run `intentd meta-train` for it.",
+            fields={"encoder": bot.settings.encoder},
         )

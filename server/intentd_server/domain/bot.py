@@ -1,7 +1,7 @@
 """A bot as a value: what the store keeps, files hold and models learn from."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from intentd_server.domain.content import Content, Texts
@@ -91,6 +91,7 @@ class BotWarning:
     kind: str
     message: str
     intents: Texts = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class WriteResult:
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """Undo `dataclasses.asdict` after a trip through JSON. An older store lacks some fields."""
         warnings = tuple(
-            BotWarning(w["kind"], w["message"], tuple(w["intents"])) for w in fields["warnings"]
+            BotWarning(**one | {"intents": tuple(one["intents"])}) for one in fields["warnings"]
         )
         settings = tuple(SettingChange(**one) for one in fields.get("settings_changed", ()))
         lists: Texts = (

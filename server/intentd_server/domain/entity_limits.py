@@ -82,5 +82,6 @@ def time_zone(name: str) -> ZoneInfo:
         return ZoneInfo(name or "UTC")
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InvalidInputError(
-            f"time_zone {quoted(name)} is unknown. Use an IANA name such as 'Europe/Rome'."
+            f"time_zone {quoted(name)} is unknown. Use an IANA name such as 'Europe/Rome'.",
+            "bad_time_zone",
         ) from None

@@ -2,7 +2,17 @@
 
 
 class ServiceError(Exception):
-    """Base of the errors whose text is safe to show to a caller."""
+    """Base of the errors whose text is safe to show to a caller.
+
+    `kind` and `fields` say the same for a program, or for an interface that words it itself.
+    """
+
+    kind = ""
+
+    def __init__(self, message: str = "", kind: str = "", **fields: object) -> None:
+        super().__init__(message)
+        self.kind = kind or self.kind
+        self.fields = {name: str(value) for name, value in fields.items()}
 
 
 class InvalidInputError(ServiceError):
@@ -16,9 +26,13 @@ class NotFoundError(ServiceError):
 class RevisionConflictError(ServiceError):
     """The bot is not at the revision that the caller expected."""
 
+    kind = "revision_conflict"
+
 
 class WouldDeleteError(ServiceError):
     """The write would delete examples, and the caller has not asked for that."""
+
+    kind = "would_delete"
 
 
 class UnauthenticatedError(ServiceError):
@@ -32,10 +46,10 @@ class PermissionDeniedError(ServiceError):
 class OverloadedError(ServiceError):
     """A limit on queues, calls, bots or a key's rate is reached."""
 
-    def __init__(self, cause: str, retry_after: float | None) -> None:
+    def __init__(self, cause: str, retry_after: float | None, kind: str = "") -> None:
         """`retry_after` is in seconds, and None if waiting will not help."""
         when = "" if retry_after is None else f" Retry in {retry_after:.2f} s."
-        super().__init__(cause + when)
+        super().__init__(cause + when, kind)
         self.retry_after = retry_after
 
 
@@ -45,6 +59,8 @@ class SetupError(ServiceError):
 
 class StoreError(ServiceError):
     """The database failed. A write was applied whole or not at all."""
+
+    kind = "store_failed"
 
 
 class SupersededError(Exception):

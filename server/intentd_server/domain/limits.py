@@ -38,14 +38,16 @@ def check_bot_id(bot_id: str) -> None:
     if not BOT_ID.fullmatch(bot_id):
         raise InvalidInputError(
             f"bot_id {quoted(bot_id)} is not valid. Use 1 to 128 ASCII letters, digits, '.', '_' "
-            "and '-', starting with a letter or digit."
+            "and '-', starting with a letter or digit.",
+            "bad_bot_id",
         )
 
 
 def check_language(language: str) -> None:
     if not _LANGUAGE.fullmatch(language):
         raise InvalidInputError(
-            f"language {quoted(language)} is not a language tag. Use one such as 'en' or 'pt-BR'."
+            f"language {quoted(language)} is not a language tag. Use one such as 'en' or 'pt-BR'.",
+            "bad_language",
         )
 
 
@@ -56,7 +58,8 @@ def check_threshold(threshold: float | None) -> None:
 
 def check_range(value: int | None, most: int, field: str) -> None:
     if value is not None and not 1 <= value <= most:
-        raise InvalidInputError(f"{field} is {value:,}. Give a value from 1 to {most:,}.")
+        message = f"{field} is {value:,}. Give a value from 1 to {most:,}."
+        raise InvalidInputError(message, "out_of_range", value=value, most=most)
 
 
 def check_no_nul(text: str, field: str) -> None:
@@ -66,7 +69,8 @@ def check_no_nul(text: str, field: str) -> None:
 
 def check_count(count: int, limit: int, field: str, unit: str, remedy: str) -> None:
     if count > limit:
-        raise InvalidInputError(f"{field} has {count:,} {unit}; the limit is {limit:,}. {remedy}")
+        message = f"{field} has {count:,} {unit}; the limit is {limit:,}. {remedy}"
+        raise InvalidInputError(message, "over_limit", count=count, limit=limit, unit=unit)
 
 
 def check_text(text: str, limit: int, field: str) -> None:

@@ -12,7 +12,8 @@ from intentd_server.authoring.scrubbing import Scrubber
 from intentd_server.authoring.writer import Plan, Target, Writer
 from intentd_server.domain import limits
 from intentd_server.domain.bot import Bot, Summary, WriteResult
-from intentd_server.domain.content import Example
+from intentd_server.domain.content import Example, Span
+from intentd_server.domain.entity_limits import check_spans
 from intentd_server.domain.errors import (
     InvalidInputError,
     NotFoundError,
@@ -46,6 +47,7 @@ class Label(NamedTuple):
     """None is out of domain."""
     dismissed: bool | None = None
     """If it is set, nothing is taught."""
+    spans: tuple[Span, ...] = ()
 
 
 class Suggestion(NamedTuple):
@@ -185,25 +187,32 @@ def _check(labels: Sequence[Label]) -> None:
 
 
 def _plan(bot: Bot, labels: Sequence[Label], found: Sequence[Captured]) -> Plan:
-    messages, taught = {one.id: one for one in found}, set(bot.content.rows())
+    messages = {one.id: one for one in found}
+    # A message whose example has been removed since can be decided anew.
+    once = {one.text for one in found if one.handled > 0}
+    taught = {row for row in bot.content.rows() if row[0] in once} if once else set()
+    still = {text for text, _ in taught}
     for label in labels:
         if not (message := messages.get(label.message_id)):
             raise NotFoundError(
                 f"labels: there is no message {quoted(label.message_id)}. It may have expired; "
-                "list the messages again."
+                "list the messages again.",
+                "no_such_message",
             )
         same = label.dismissed is None and (message.text, label.intent) in taught
-        if message.handled > 0 and not same:
+        if message.text in still and not same:
             raise RevisionConflictError(
                 f"labels: {quoted(message.text)} was taught in revision {message.handled}. "
-                "Change it among the bot's examples."
+                "Change it among the bot's examples.",
+                "already_taught",
+                text=message.text,
             )
     lessons = [label for label in labels if label.dismissed is None]
+    examples = [Example(messages[one.message_id].text, one.spans) for one in lessons]
+    check_spans(examples, "labels")
     return Plan(
-        teaching(
-            bot.content, [(Example(messages[one.message_id].text), one.intent) for one in lessons]
-        ),
-        tuple(label.message_id for label in lessons if messages[label.message_id].handled <= 0),
+        teaching(bot.content, list(zip(examples, (one.intent for one in lessons), strict=True))),
+        tuple(one.message_id for one in lessons if messages[one.message_id].text not in still),
         {label.message_id: label.dismissed for label in labels if label.dismissed is not None},
     )
 

@@ -19,7 +19,9 @@ _LOADS_AT_ONCE = 16
 def no_such_bot(bot_id: str) -> NotFoundError:
     return NotFoundError(
         f"bot_id: there is no bot {bot_id!r}. Create it with UpsertIntents or `intentd import`; "
-        "ListBots shows the existing ones."
+        "ListBots shows the existing ones.",
+        "no_such_bot",
+        bot=bot_id,
     )
 
 

@@ -218,12 +218,16 @@ def _within(key: Key) -> sa.ColumnElement[bool]:
 def _check_room(db: sa.Connection, count: int, most: int | None, key: Key) -> None:
     remedy = "Delete one, or ask the operator to raise the limit."
     if most is not None and count > most:
-        raise OverloadedError(f"The server holds as many bots as it may. {remedy}", None)
+        raise OverloadedError(
+            f"The server holds as many bots as it may. {remedy}", None, "bot_quota"
+        )
     for one in (key, *key.makers):
         own = sa.select(sa.func.count()).select_from(bots).where(_within(one), ~bots.c.deleted)
         if one.max_bots is not None and db.execute(own).scalar_one() > one.max_bots:
             who = "This key" if one is key else "This key's tenant"
-            raise OverloadedError(f"{who} may have {one.max_bots:,} bots. {remedy}", None)
+            raise OverloadedError(
+                f"{who} may have {one.max_bots:,} bots. {remedy}", None, "bot_quota"
+            )
 
 
 def _erase(db: sa.Connection, bot: Bot, erasure: Erasure) -> None:

@@ -90,7 +90,7 @@ class TextList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class UpsertIntentsRequest(_message.Message):
-    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture", "note", "descriptions", "entities", "remove_entities", "time_zone")
+    __slots__ = ("bot_id", "intents", "out_of_domain", "mode", "language", "encoder", "method", "confidence_threshold", "automatic_threshold", "expected_revision", "dry_run", "request_id", "remove_examples", "remove_out_of_domain", "rename_intents", "metadata", "keep_examples", "capture", "note", "descriptions", "entities", "remove_entities", "time_zone", "delete_intents")
     class RenameIntentsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -135,6 +135,7 @@ class UpsertIntentsRequest(_message.Message):
     ENTITIES_FIELD_NUMBER: _ClassVar[int]
     REMOVE_ENTITIES_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
+    DELETE_INTENTS_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     intents: _containers.RepeatedCompositeFieldContainer[Intent]
     out_of_domain: TextList
@@ -158,7 +159,8 @@ class UpsertIntentsRequest(_message.Message):
     entities: EntityTypes
     remove_entities: _containers.RepeatedScalarFieldContainer[str]
     time_zone: str
-    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., note: _Optional[str] = ..., descriptions: _Optional[_Mapping[str, str]] = ..., entities: _Optional[_Union[EntityTypes, _Mapping]] = ..., remove_entities: _Optional[_Iterable[str]] = ..., time_zone: _Optional[str] = ...) -> None: ...
+    delete_intents: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, bot_id: _Optional[str] = ..., intents: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., out_of_domain: _Optional[_Union[TextList, _Mapping]] = ..., mode: _Optional[_Union[UpsertMode, str]] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., method: _Optional[str] = ..., confidence_threshold: _Optional[float] = ..., automatic_threshold: bool = ..., expected_revision: _Optional[int] = ..., dry_run: bool = ..., request_id: _Optional[str] = ..., remove_examples: _Optional[_Iterable[_Union[Intent, _Mapping]]] = ..., remove_out_of_domain: _Optional[_Iterable[str]] = ..., rename_intents: _Optional[_Mapping[str, str]] = ..., metadata: _Optional[_Mapping[str, Metadata]] = ..., keep_examples: bool = ..., capture: _Optional[_Union[Capture, _Mapping]] = ..., note: _Optional[str] = ..., descriptions: _Optional[_Mapping[str, str]] = ..., entities: _Optional[_Union[EntityTypes, _Mapping]] = ..., remove_entities: _Optional[_Iterable[str]] = ..., time_zone: _Optional[str] = ..., delete_intents: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Capture(_message.Message):
     __slots__ = ("enabled", "retention_days", "max_messages", "mask_cards")
@@ -293,14 +295,23 @@ class SettingChange(_message.Message):
     def __init__(self, name: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
 
 class BotWarning(_message.Message):
-    __slots__ = ("kind", "message", "intents")
+    __slots__ = ("kind", "message", "intents", "fields")
+    class FieldsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     KIND_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     INTENTS_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
     kind: str
     message: str
     intents: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, kind: _Optional[str] = ..., message: _Optional[str] = ..., intents: _Optional[_Iterable[str]] = ...) -> None: ...
+    fields: _containers.ScalarMap[str, str]
+    def __init__(self, kind: _Optional[str] = ..., message: _Optional[str] = ..., intents: _Optional[_Iterable[str]] = ..., fields: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class UpsertIntentsResponse(_message.Message):
     __slots__ = ("result",)
@@ -415,16 +426,25 @@ class Neighbor(_message.Message):
     def __init__(self, text: _Optional[str] = ..., intent: _Optional[str] = ..., similarity: _Optional[float] = ...) -> None: ...
 
 class Error(_message.Message):
-    __slots__ = ("code", "message", "retry_after", "reason")
+    __slots__ = ("code", "message", "retry_after", "reason", "fields")
+    class FieldsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     CODE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     RETRY_AFTER_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
     code: int
     message: str
     retry_after: float
     reason: str
-    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., retry_after: _Optional[float] = ..., reason: _Optional[str] = ...) -> None: ...
+    fields: _containers.ScalarMap[str, str]
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., retry_after: _Optional[float] = ..., reason: _Optional[str] = ..., fields: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("answer", "error")
@@ -657,29 +677,53 @@ class ImportBotResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[WriteResult, _Mapping]] = ...) -> None: ...
 
 class LabeledText(_message.Message):
-    __slots__ = ("text", "intent")
+    __slots__ = ("text", "intent", "spans", "allowed_intents", "expected_entities")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     INTENT_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    ALLOWED_INTENTS_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_ENTITIES_FIELD_NUMBER: _ClassVar[int]
     text: str
     intent: str
-    def __init__(self, text: _Optional[str] = ..., intent: _Optional[str] = ...) -> None: ...
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    allowed_intents: TextList
+    expected_entities: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, text: _Optional[str] = ..., intent: _Optional[str] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., allowed_intents: _Optional[_Union[TextList, _Mapping]] = ..., expected_entities: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestFiles(_message.Message):
+    __slots__ = ("inputs", "language", "encoding", "text_column", "intent_column", "blank_intent")
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    TEXT_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    INTENT_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    BLANK_INTENT_FIELD_NUMBER: _ClassVar[int]
+    inputs: _containers.RepeatedCompositeFieldContainer[ImportInput]
+    language: str
+    encoding: str
+    text_column: str
+    intent_column: str
+    blank_intent: str
+    def __init__(self, inputs: _Optional[_Iterable[_Union[ImportInput, _Mapping]]] = ..., language: _Optional[str] = ..., encoding: _Optional[str] = ..., text_column: _Optional[str] = ..., intent_column: _Optional[str] = ..., blank_intent: _Optional[str] = ...) -> None: ...
 
 class EvaluateBotRequest(_message.Message):
-    __slots__ = ("bot_id", "tests", "candidate", "precision", "out_of_domain_labels")
+    __slots__ = ("bot_id", "tests", "candidate", "precision", "out_of_domain_labels", "test_files")
     BOT_ID_FIELD_NUMBER: _ClassVar[int]
     TESTS_FIELD_NUMBER: _ClassVar[int]
     CANDIDATE_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_DOMAIN_LABELS_FIELD_NUMBER: _ClassVar[int]
+    TEST_FILES_FIELD_NUMBER: _ClassVar[int]
     bot_id: str
     tests: _containers.RepeatedCompositeFieldContainer[LabeledText]
     candidate: UpsertIntentsRequest
     precision: float
     out_of_domain_labels: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, bot_id: _Optional[str] = ..., tests: _Optional[_Iterable[_Union[LabeledText, _Mapping]]] = ..., candidate: _Optional[_Union[UpsertIntentsRequest, _Mapping]] = ..., precision: _Optional[float] = ..., out_of_domain_labels: _Optional[_Iterable[str]] = ...) -> None: ...
+    test_files: TestFiles
+    def __init__(self, bot_id: _Optional[str] = ..., tests: _Optional[_Iterable[_Union[LabeledText, _Mapping]]] = ..., candidate: _Optional[_Union[UpsertIntentsRequest, _Mapping]] = ..., precision: _Optional[float] = ..., out_of_domain_labels: _Optional[_Iterable[str]] = ..., test_files: _Optional[_Union[TestFiles, _Mapping]] = ...) -> None: ...
 
 class EvaluateBotResponse(_message.Message):
-    __slots__ = ("revision", "cross_validated", "accuracy", "in_scope_accuracy", "out_of_domain_recall", "macro_f1", "calibration_error", "intents", "confusions", "messages", "curve", "recommended", "changes", "notes")
+    __slots__ = ("revision", "cross_validated", "accuracy", "in_scope_accuracy", "out_of_domain_recall", "macro_f1", "calibration_error", "intents", "confusions", "messages", "curve", "recommended", "changes", "notes", "entities", "entity_f1")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CROSS_VALIDATED_FIELD_NUMBER: _ClassVar[int]
     ACCURACY_FIELD_NUMBER: _ClassVar[int]
@@ -694,6 +738,8 @@ class EvaluateBotResponse(_message.Message):
     RECOMMENDED_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    ENTITIES_FIELD_NUMBER: _ClassVar[int]
+    ENTITY_F1_FIELD_NUMBER: _ClassVar[int]
     revision: int
     cross_validated: bool
     accuracy: float
@@ -708,7 +754,23 @@ class EvaluateBotResponse(_message.Message):
     recommended: OperatingPoint
     changes: _containers.RepeatedCompositeFieldContainer[ChangedAnswer]
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, revision: _Optional[int] = ..., cross_validated: bool = ..., accuracy: _Optional[float] = ..., in_scope_accuracy: _Optional[float] = ..., out_of_domain_recall: _Optional[float] = ..., macro_f1: _Optional[float] = ..., calibration_error: _Optional[float] = ..., intents: _Optional[_Iterable[_Union[IntentScore, _Mapping]]] = ..., confusions: _Optional[_Iterable[_Union[Confusion, _Mapping]]] = ..., messages: _Optional[_Iterable[_Union[ScoredMessage, _Mapping]]] = ..., curve: _Optional[_Iterable[_Union[OperatingPoint, _Mapping]]] = ..., recommended: _Optional[_Union[OperatingPoint, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[ChangedAnswer, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    entities: _containers.RepeatedCompositeFieldContainer[EntityScore]
+    entity_f1: float
+    def __init__(self, revision: _Optional[int] = ..., cross_validated: bool = ..., accuracy: _Optional[float] = ..., in_scope_accuracy: _Optional[float] = ..., out_of_domain_recall: _Optional[float] = ..., macro_f1: _Optional[float] = ..., calibration_error: _Optional[float] = ..., intents: _Optional[_Iterable[_Union[IntentScore, _Mapping]]] = ..., confusions: _Optional[_Iterable[_Union[Confusion, _Mapping]]] = ..., messages: _Optional[_Iterable[_Union[ScoredMessage, _Mapping]]] = ..., curve: _Optional[_Iterable[_Union[OperatingPoint, _Mapping]]] = ..., recommended: _Optional[_Union[OperatingPoint, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[ChangedAnswer, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., entities: _Optional[_Iterable[_Union[EntityScore, _Mapping]]] = ..., entity_f1: _Optional[float] = ...) -> None: ...
+
+class EntityScore(_message.Message):
+    __slots__ = ("type", "precision", "recall", "f1", "support")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    RECALL_FIELD_NUMBER: _ClassVar[int]
+    F1_FIELD_NUMBER: _ClassVar[int]
+    SUPPORT_FIELD_NUMBER: _ClassVar[int]
+    type: str
+    precision: float
+    recall: float
+    f1: float
+    support: int
+    def __init__(self, type: _Optional[str] = ..., precision: _Optional[float] = ..., recall: _Optional[float] = ..., f1: _Optional[float] = ..., support: _Optional[int] = ...) -> None: ...
 
 class IntentScore(_message.Message):
     __slots__ = ("intent", "precision", "recall", "f1", "support")
@@ -735,20 +797,24 @@ class Confusion(_message.Message):
     def __init__(self, expected: _Optional[str] = ..., answered: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
 
 class ScoredMessage(_message.Message):
-    __slots__ = ("text", "expected", "answered", "best", "confidence", "suspect")
+    __slots__ = ("text", "expected", "answered", "best", "confidence", "suspect", "missed_entities", "extra_entities")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_FIELD_NUMBER: _ClassVar[int]
     ANSWERED_FIELD_NUMBER: _ClassVar[int]
     BEST_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     SUSPECT_FIELD_NUMBER: _ClassVar[int]
+    MISSED_ENTITIES_FIELD_NUMBER: _ClassVar[int]
+    EXTRA_ENTITIES_FIELD_NUMBER: _ClassVar[int]
     text: str
     expected: str
     answered: str
     best: str
     confidence: float
     suspect: bool
-    def __init__(self, text: _Optional[str] = ..., expected: _Optional[str] = ..., answered: _Optional[str] = ..., best: _Optional[str] = ..., confidence: _Optional[float] = ..., suspect: bool = ...) -> None: ...
+    missed_entities: _containers.RepeatedCompositeFieldContainer[Span]
+    extra_entities: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, text: _Optional[str] = ..., expected: _Optional[str] = ..., answered: _Optional[str] = ..., best: _Optional[str] = ..., confidence: _Optional[float] = ..., suspect: bool = ..., missed_entities: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., extra_entities: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
 
 class OperatingPoint(_message.Message):
     __slots__ = ("threshold", "precision", "coverage")

@@ -10,7 +10,9 @@ class IntentServiceStub(object):
 
     When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
     A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
-    An UNAVAILABLE from a server whose store has failed has the trailer `intentd-reason: store_failed`.
+    An error may name its kind, such as `store_failed`, in the trailer `intentd-reason`, and its facts
+    as a JSON object of strings in `intentd-fields`.
+    Where a bot is read, classified, evaluated or exported, `bot_id` may end in `@LABEL` or `@REVISION`.
     A request may be up to 80 MiB; raise your client's 4 MiB limit to read back a large bot.
     """
 
@@ -85,6 +87,26 @@ class IntentServiceStub(object):
                 request_serializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionRequest.SerializeToString,
                 response_deserializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionResponse.FromString,
                 )
+        self.SetLabel = channel.unary_unary(
+                '/intentd.v1.IntentService/SetLabel',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.SetLabelRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.SetLabelResponse.FromString,
+                )
+        self.DeleteLabel = channel.unary_unary(
+                '/intentd.v1.IntentService/DeleteLabel',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.DeleteLabelRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.DeleteLabelResponse.FromString,
+                )
+        self.DiffBot = channel.unary_unary(
+                '/intentd.v1.IntentService/DiffBot',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.DiffBotRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.DiffBotResponse.FromString,
+                )
+        self.ExportBot = channel.unary_unary(
+                '/intentd.v1.IntentService/ExportBot',
+                request_serializer=intentd_dot_v1_dot_intent__service__pb2.ExportBotRequest.SerializeToString,
+                response_deserializer=intentd_dot_v1_dot_intent__service__pb2.ExportBotResponse.FromString,
+                )
         self.ListMessages = channel.unary_unary(
                 '/intentd.v1.IntentService/ListMessages',
                 request_serializer=intentd_dot_v1_dot_intent__service__pb2.ListMessagesRequest.SerializeToString,
@@ -137,7 +159,9 @@ class IntentServiceServicer(object):
 
     When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
     A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
-    An UNAVAILABLE from a server whose store has failed has the trailer `intentd-reason: store_failed`.
+    An error may name its kind, such as `store_failed`, in the trailer `intentd-reason`, and its facts
+    as a JSON object of strings in `intentd-fields`.
+    Where a bot is read, classified, evaluated or exported, `bot_id` may end in `@LABEL` or `@REVISION`.
     A request may be up to 80 MiB; raise your client's 4 MiB limit to read back a large bot.
     """
 
@@ -219,7 +243,7 @@ class IntentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListRevisions(self, request, context):
-        """Lists a bot's last 50 revisions.
+        """Lists a bot's revisions and labels.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -227,6 +251,34 @@ class IntentServiceServicer(object):
 
     def RestoreRevision(self, request, context):
         """Gives a bot the examples and settings of an earlier revision, as a new revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetLabel(self, request, context):
+        """Points a label at a revision, once that revision's model is ready. Atomic.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteLabel(self, request, context):
+        """Removes a label.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DiffBot(self, request, context):
+        """Compares two revisions of a bot.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportBot(self, request, context):
+        """Writes a bot as a file.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -363,6 +415,26 @@ def add_IntentServiceServicer_to_server(servicer, server):
                     request_deserializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionRequest.FromString,
                     response_serializer=intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionResponse.SerializeToString,
             ),
+            'SetLabel': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetLabel,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.SetLabelRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.SetLabelResponse.SerializeToString,
+            ),
+            'DeleteLabel': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteLabel,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.DeleteLabelRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.DeleteLabelResponse.SerializeToString,
+            ),
+            'DiffBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.DiffBot,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.DiffBotRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.DiffBotResponse.SerializeToString,
+            ),
+            'ExportBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportBot,
+                    request_deserializer=intentd_dot_v1_dot_intent__service__pb2.ExportBotRequest.FromString,
+                    response_serializer=intentd_dot_v1_dot_intent__service__pb2.ExportBotResponse.SerializeToString,
+            ),
             'ListMessages': grpc.unary_unary_rpc_method_handler(
                     servicer.ListMessages,
                     request_deserializer=intentd_dot_v1_dot_intent__service__pb2.ListMessagesRequest.FromString,
@@ -420,7 +492,9 @@ class IntentService(object):
 
     When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
     A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
-    An UNAVAILABLE from a server whose store has failed has the trailer `intentd-reason: store_failed`.
+    An error may name its kind, such as `store_failed`, in the trailer `intentd-reason`, and its facts
+    as a JSON object of strings in `intentd-fields`.
+    Where a bot is read, classified, evaluated or exported, `bot_id` may end in `@LABEL` or `@REVISION`.
     A request may be up to 80 MiB; raise your client's 4 MiB limit to read back a large bot.
     """
 
@@ -642,6 +716,74 @@ class IntentService(object):
         return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/RestoreRevision',
             intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionRequest.SerializeToString,
             intentd_dot_v1_dot_intent__service__pb2.RestoreRevisionResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def SetLabel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/SetLabel',
+            intentd_dot_v1_dot_intent__service__pb2.SetLabelRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.SetLabelResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def DeleteLabel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/DeleteLabel',
+            intentd_dot_v1_dot_intent__service__pb2.DeleteLabelRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.DeleteLabelResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def DiffBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/DiffBot',
+            intentd_dot_v1_dot_intent__service__pb2.DiffBotRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.DiffBotResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ExportBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/intentd.v1.IntentService/ExportBot',
+            intentd_dot_v1_dot_intent__service__pb2.ExportBotRequest.SerializeToString,
+            intentd_dot_v1_dot_intent__service__pb2.ExportBotResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

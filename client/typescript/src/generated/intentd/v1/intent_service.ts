@@ -198,7 +198,11 @@ export interface UpsertIntentsRequest {
   /** Entity types to undeclare. Each must exist. Spans of such a type stay, and are learned. */
   removeEntities: string[];
   /** An IANA name such as "Europe/Rome", for messages that bring no `now`. Empty means UTC. */
-  timeZone?: string | undefined;
+  timeZone?:
+    | string
+    | undefined;
+  /** Intents to remove with their examples, after the renames. Each must exist. */
+  deleteIntents: string[];
 }
 
 export interface UpsertIntentsRequest_RenameIntentsEntry {
@@ -374,6 +378,13 @@ export interface BotWarning {
   message: string;
   /** The intents concerned; at most 10. */
   intents: string[];
+  /** The facts in `message`, by name, for an interface that words it itself. */
+  fields: Map<string, string>;
+}
+
+export interface BotWarning_FieldsEntry {
+  key: string;
+  value: string;
 }
 
 /** The outcome of an upsert. */
@@ -405,12 +416,15 @@ export interface ClassifyRequest {
     | undefined;
   /**
    * The highest revision of the bot that the caller has seen. A replica that is behind catches up
-   * before it answers. The SDKs fill it in.
+   * before it answers. The SDKs fill it in. Beside a label, it is SetLabel's `min_revision`.
    */
   minRevision: number;
   /** Keep this message out of the bot's captured traffic. */
   skipCapture: boolean;
-  /** When the message was written: ISO 8601 with an offset. Default: the server's clock. */
+  /**
+   * When the message was written: ISO 8601 with an offset. Default: the server's clock.
+   * With "Z" in place of an offset, the bot's zone holds.
+   */
   now: string;
   /**
    * The writer's IANA zone, which gives other days their offsets. Default: the bot's, unless `now`
@@ -524,8 +538,15 @@ export interface Error {
   retryAfter?:
     | number
     | undefined;
-  /** For programs, where the code has several causes: "store_failed", or else empty. */
+  /** The kind of error, for programs, such as "no_such_bot" or "store_failed". It may be empty. */
   reason: string;
+  /** The facts in `message`, by name, for an interface that words it itself. */
+  fields: Map<string, string>;
+}
+
+export interface Error_FieldsEntry {
+  key: string;
+  value: string;
 }
 
 /** The answer to one message of several, or its error. */
@@ -795,7 +816,41 @@ export interface LabeledText {
   /** The message. */
   text: string;
   /** Absent for out of domain. With an intent that the bot lacks, every answer is wrong. */
-  intent?: string | undefined;
+  intent?:
+    | string
+    | undefined;
+  /** The message's entities. Up to 100, which do not overlap. */
+  spans: Span[];
+  /** As in ClassifyRequest. */
+  allowedIntents:
+    | TextList
+    | undefined;
+  /** As in ClassifyRequest. */
+  expectedEntities: string[];
+}
+
+/** Labelled messages as files. */
+export interface TestFiles {
+  /** At least one. */
+  inputs: ImportInput[];
+  /** Of an export with several languages, the one to read. */
+  language?:
+    | string
+    | undefined;
+  /** As in ImportBotRequest. */
+  encoding?:
+    | string
+    | undefined;
+  /** As in ImportBotRequest. */
+  textColumn?:
+    | string
+    | undefined;
+  /** As in ImportBotRequest. */
+  intentColumn?:
+    | string
+    | undefined;
+  /** As in ImportBotRequest. */
+  blankIntent?: string | undefined;
 }
 
 /** Asks how good a bot is. */
@@ -814,6 +869,8 @@ export interface EvaluateBotRequest {
     | undefined;
   /** Intents in `tests` that mean out of domain. Up to 2,000 names. */
   outOfDomainLabels: string[];
+  /** In place of `tests`: files for the server to read, in any format that an import reads. */
+  testFiles: TestFiles | undefined;
 }
 
 /** How good a bot is. Shares run from 0 to 1, and are absent when no message defines them. */
@@ -861,6 +918,27 @@ export interface EvaluateBotResponse {
   changes: ChangedAnswer[];
   /** What limits these figures. */
   notes: string[];
+  /** Every entity type that the messages have a span of, lowest F1 first. */
+  entities: EntityScore[];
+  /** The F1 over all entities of those types. */
+  entityF1?: number | undefined;
+}
+
+/**
+ * How well one entity type is found. An entity is right if its start, end and type are a span's,
+ * and its role too if the span has one.
+ */
+export interface EntityScore {
+  /** Its name. */
+  type: string;
+  /** The share of those found that were right; 0 if none was found. */
+  precision: number;
+  /** The share of its spans that were found. */
+  recall: number;
+  /** Their harmonic mean. */
+  f1: number;
+  /** Count of its spans. */
+  support: number;
 }
 
 /** How well one intent is answered. A rejection counts against recall. */
@@ -911,6 +989,10 @@ export interface ScoredMessage {
   confidence: number;
   /** The bot is so sure of another intent that the label may be the mistake. */
   suspect: boolean;
+  /** Its spans that were not found. */
+  missedEntities: Span[];
+  /** What was found and is not among its spans. */
+  extraEntities: Span[];
 }
 
 /** The effect of one confidence threshold. */
@@ -1207,8 +1289,8 @@ export interface LabelMessagesRequest {
   /** The bot. */
   botId: string;
   /**
-   * From 1 to 1,000, each message at most once. One that is taught already fails the call with
-   * ABORTED, unless its label is the same.
+   * From 1 to 1,000, each message at most once. One that was taught and is still an example fails
+   * the call with ABORTED, unless its label is the same.
    */
   labels: Label[];
   /** Fail with ABORTED unless the bot is at this revision. */
@@ -2005,6 +2087,7 @@ function createBaseUpsertIntentsRequest(): UpsertIntentsRequest {
     entities: undefined,
     removeEntities: [],
     timeZone: undefined,
+    deleteIntents: [],
   };
 }
 
@@ -2078,6 +2161,9 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
     }
     if (message.timeZone !== undefined) {
       writer.uint32(186).string(message.timeZone);
+    }
+    for (const v of message.deleteIntents) {
+      writer.uint32(194).string(v!);
     }
     return writer;
   },
@@ -2288,6 +2374,14 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
             message.timeZone = reader.string();
             continue;
           }
+          case 24: {
+            if (tag !== 194) {
+              break;
+            }
+
+            message.deleteIntents.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2358,6 +2452,7 @@ export const UpsertIntentsRequest: MessageFns<UpsertIntentsRequest> = {
       : undefined;
     message.removeEntities = object.removeEntities?.map((e) => e) || [];
     message.timeZone = object.timeZone ?? undefined;
+    message.deleteIntents = object.deleteIntents?.map((e) => e) || [];
     return message;
   },
 };
@@ -3626,7 +3721,7 @@ export const SettingChange: MessageFns<SettingChange> = {
 };
 
 function createBaseBotWarning(): BotWarning {
-  return { kind: "", message: "", intents: [] };
+  return { kind: "", message: "", intents: [], fields: new Map() };
 }
 
 export const BotWarning: MessageFns<BotWarning> = {
@@ -3640,6 +3735,9 @@ export const BotWarning: MessageFns<BotWarning> = {
     for (const v of message.intents) {
       writer.uint32(26).string(v!);
     }
+    message.fields.forEach((value, key) => {
+      BotWarning_FieldsEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
     return writer;
   },
 
@@ -3680,6 +3778,17 @@ export const BotWarning: MessageFns<BotWarning> = {
             message.intents.push(reader.string());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = BotWarning_FieldsEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.fields.set(entry4.key, entry4.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3700,6 +3809,82 @@ export const BotWarning: MessageFns<BotWarning> = {
     message.kind = object.kind ?? "";
     message.message = object.message ?? "";
     message.intents = object.intents?.map((e) => e) || [];
+    message.fields = (() => {
+      const m = new Map();
+      (object.fields as Map<string, string> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.String(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseBotWarning_FieldsEntry(): BotWarning_FieldsEntry {
+  return { key: "", value: "" };
+}
+
+export const BotWarning_FieldsEntry: MessageFns<BotWarning_FieldsEntry> = {
+  encode(message: BotWarning_FieldsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BotWarning_FieldsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBotWarning_FieldsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BotWarning_FieldsEntry>): BotWarning_FieldsEntry {
+    return BotWarning_FieldsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BotWarning_FieldsEntry>): BotWarning_FieldsEntry {
+    const message = createBaseBotWarning_FieldsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
@@ -4541,7 +4726,7 @@ export const Neighbor: MessageFns<Neighbor> = {
 };
 
 function createBaseError(): Error {
-  return { code: 0, message: "", retryAfter: undefined, reason: "" };
+  return { code: 0, message: "", retryAfter: undefined, reason: "", fields: new Map() };
 }
 
 export const Error: MessageFns<Error> = {
@@ -4558,6 +4743,9 @@ export const Error: MessageFns<Error> = {
     if (message.reason !== "") {
       writer.uint32(34).string(message.reason);
     }
+    message.fields.forEach((value, key) => {
+      Error_FieldsEntry.encode({ key: key as any, value }, writer.uint32(42).fork()).join();
+    });
     return writer;
   },
 
@@ -4606,6 +4794,17 @@ export const Error: MessageFns<Error> = {
             message.reason = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            const entry5 = Error_FieldsEntry.decode(reader, reader.uint32());
+            if (entry5.value !== undefined) {
+              message.fields.set(entry5.key, entry5.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4627,6 +4826,82 @@ export const Error: MessageFns<Error> = {
     message.message = object.message ?? "";
     message.retryAfter = object.retryAfter ?? undefined;
     message.reason = object.reason ?? "";
+    message.fields = (() => {
+      const m = new Map();
+      (object.fields as Map<string, string> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.String(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseError_FieldsEntry(): Error_FieldsEntry {
+  return { key: "", value: "" };
+}
+
+export const Error_FieldsEntry: MessageFns<Error_FieldsEntry> = {
+  encode(message: Error_FieldsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Error_FieldsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseError_FieldsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Error_FieldsEntry>): Error_FieldsEntry {
+    return Error_FieldsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Error_FieldsEntry>): Error_FieldsEntry {
+    const message = createBaseError_FieldsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
@@ -6555,7 +6830,7 @@ export const ImportBotResponse: MessageFns<ImportBotResponse> = {
 };
 
 function createBaseLabeledText(): LabeledText {
-  return { text: "", intent: undefined };
+  return { text: "", intent: undefined, spans: [], allowedIntents: undefined, expectedEntities: [] };
 }
 
 export const LabeledText: MessageFns<LabeledText> = {
@@ -6565,6 +6840,15 @@ export const LabeledText: MessageFns<LabeledText> = {
     }
     if (message.intent !== undefined) {
       writer.uint32(18).string(message.intent);
+    }
+    for (const v of message.spans) {
+      Span.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.allowedIntents !== undefined) {
+      TextList.encode(message.allowedIntents, writer.uint32(34).fork()).join();
+    }
+    for (const v of message.expectedEntities) {
+      writer.uint32(42).string(v!);
     }
     return writer;
   },
@@ -6598,6 +6882,30 @@ export const LabeledText: MessageFns<LabeledText> = {
             message.intent = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.spans.push(Span.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.allowedIntents = TextList.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.expectedEntities.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -6617,12 +6925,146 @@ export const LabeledText: MessageFns<LabeledText> = {
     const message = createBaseLabeledText();
     message.text = object.text ?? "";
     message.intent = object.intent ?? undefined;
+    message.spans = object.spans?.map((e) => Span.fromPartial(e)) || [];
+    message.allowedIntents = (object.allowedIntents !== undefined && object.allowedIntents !== null)
+      ? TextList.fromPartial(object.allowedIntents)
+      : undefined;
+    message.expectedEntities = object.expectedEntities?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseTestFiles(): TestFiles {
+  return {
+    inputs: [],
+    language: undefined,
+    encoding: undefined,
+    textColumn: undefined,
+    intentColumn: undefined,
+    blankIntent: undefined,
+  };
+}
+
+export const TestFiles: MessageFns<TestFiles> = {
+  encode(message: TestFiles, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.inputs) {
+      ImportInput.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.language !== undefined) {
+      writer.uint32(18).string(message.language);
+    }
+    if (message.encoding !== undefined) {
+      writer.uint32(26).string(message.encoding);
+    }
+    if (message.textColumn !== undefined) {
+      writer.uint32(34).string(message.textColumn);
+    }
+    if (message.intentColumn !== undefined) {
+      writer.uint32(42).string(message.intentColumn);
+    }
+    if (message.blankIntent !== undefined) {
+      writer.uint32(50).string(message.blankIntent);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TestFiles {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTestFiles();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.inputs.push(ImportInput.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.language = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.encoding = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.textColumn = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.intentColumn = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.blankIntent = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TestFiles>): TestFiles {
+    return TestFiles.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TestFiles>): TestFiles {
+    const message = createBaseTestFiles();
+    message.inputs = object.inputs?.map((e) => ImportInput.fromPartial(e)) || [];
+    message.language = object.language ?? undefined;
+    message.encoding = object.encoding ?? undefined;
+    message.textColumn = object.textColumn ?? undefined;
+    message.intentColumn = object.intentColumn ?? undefined;
+    message.blankIntent = object.blankIntent ?? undefined;
     return message;
   },
 };
 
 function createBaseEvaluateBotRequest(): EvaluateBotRequest {
-  return { botId: "", tests: [], candidate: undefined, precision: undefined, outOfDomainLabels: [] };
+  return {
+    botId: "",
+    tests: [],
+    candidate: undefined,
+    precision: undefined,
+    outOfDomainLabels: [],
+    testFiles: undefined,
+  };
 }
 
 export const EvaluateBotRequest: MessageFns<EvaluateBotRequest> = {
@@ -6641,6 +7083,9 @@ export const EvaluateBotRequest: MessageFns<EvaluateBotRequest> = {
     }
     for (const v of message.outOfDomainLabels) {
       writer.uint32(42).string(v!);
+    }
+    if (message.testFiles !== undefined) {
+      TestFiles.encode(message.testFiles, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -6698,6 +7143,14 @@ export const EvaluateBotRequest: MessageFns<EvaluateBotRequest> = {
             message.outOfDomainLabels.push(reader.string());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.testFiles = TestFiles.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -6722,6 +7175,9 @@ export const EvaluateBotRequest: MessageFns<EvaluateBotRequest> = {
       : undefined;
     message.precision = object.precision ?? undefined;
     message.outOfDomainLabels = object.outOfDomainLabels?.map((e) => e) || [];
+    message.testFiles = (object.testFiles !== undefined && object.testFiles !== null)
+      ? TestFiles.fromPartial(object.testFiles)
+      : undefined;
     return message;
   },
 };
@@ -6742,6 +7198,8 @@ function createBaseEvaluateBotResponse(): EvaluateBotResponse {
     recommended: undefined,
     changes: [],
     notes: [],
+    entities: [],
+    entityF1: undefined,
   };
 }
 
@@ -6788,6 +7246,12 @@ export const EvaluateBotResponse: MessageFns<EvaluateBotResponse> = {
     }
     for (const v of message.notes) {
       writer.uint32(114).string(v!);
+    }
+    for (const v of message.entities) {
+      EntityScore.encode(v!, writer.uint32(122).fork()).join();
+    }
+    if (message.entityF1 !== undefined) {
+      writer.uint32(129).double(message.entityF1);
     }
     return writer;
   },
@@ -6917,6 +7381,22 @@ export const EvaluateBotResponse: MessageFns<EvaluateBotResponse> = {
             message.notes.push(reader.string());
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.entities.push(EntityScore.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 16: {
+            if (tag !== 129) {
+              break;
+            }
+
+            message.entityF1 = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -6950,6 +7430,111 @@ export const EvaluateBotResponse: MessageFns<EvaluateBotResponse> = {
       : undefined;
     message.changes = object.changes?.map((e) => ChangedAnswer.fromPartial(e)) || [];
     message.notes = object.notes?.map((e) => e) || [];
+    message.entities = object.entities?.map((e) => EntityScore.fromPartial(e)) || [];
+    message.entityF1 = object.entityF1 ?? undefined;
+    return message;
+  },
+};
+
+function createBaseEntityScore(): EntityScore {
+  return { type: "", precision: 0, recall: 0, f1: 0, support: 0 };
+}
+
+export const EntityScore: MessageFns<EntityScore> = {
+  encode(message: EntityScore, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.type !== "") {
+      writer.uint32(10).string(message.type);
+    }
+    if (message.precision !== 0) {
+      writer.uint32(17).double(message.precision);
+    }
+    if (message.recall !== 0) {
+      writer.uint32(25).double(message.recall);
+    }
+    if (message.f1 !== 0) {
+      writer.uint32(33).double(message.f1);
+    }
+    if (message.support !== 0) {
+      writer.uint32(40).uint32(message.support);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EntityScore {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEntityScore();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.type = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.precision = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.recall = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.f1 = reader.double();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.support = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EntityScore>): EntityScore {
+    return EntityScore.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EntityScore>): EntityScore {
+    const message = createBaseEntityScore();
+    message.type = object.type ?? "";
+    message.precision = object.precision ?? 0;
+    message.recall = object.recall ?? 0;
+    message.f1 = object.f1 ?? 0;
+    message.support = object.support ?? 0;
     return message;
   },
 };
@@ -7137,7 +7722,16 @@ export const Confusion: MessageFns<Confusion> = {
 };
 
 function createBaseScoredMessage(): ScoredMessage {
-  return { text: "", expected: undefined, answered: undefined, best: undefined, confidence: 0, suspect: false };
+  return {
+    text: "",
+    expected: undefined,
+    answered: undefined,
+    best: undefined,
+    confidence: 0,
+    suspect: false,
+    missedEntities: [],
+    extraEntities: [],
+  };
 }
 
 export const ScoredMessage: MessageFns<ScoredMessage> = {
@@ -7159,6 +7753,12 @@ export const ScoredMessage: MessageFns<ScoredMessage> = {
     }
     if (message.suspect !== false) {
       writer.uint32(48).bool(message.suspect);
+    }
+    for (const v of message.missedEntities) {
+      Span.encode(v!, writer.uint32(58).fork()).join();
+    }
+    for (const v of message.extraEntities) {
+      Span.encode(v!, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -7224,6 +7824,22 @@ export const ScoredMessage: MessageFns<ScoredMessage> = {
             message.suspect = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.missedEntities.push(Span.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.extraEntities.push(Span.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -7247,6 +7863,8 @@ export const ScoredMessage: MessageFns<ScoredMessage> = {
     message.best = object.best ?? undefined;
     message.confidence = object.confidence ?? 0;
     message.suspect = object.suspect ?? false;
+    message.missedEntities = object.missedEntities?.map((e) => Span.fromPartial(e)) || [];
+    message.extraEntities = object.extraEntities?.map((e) => Span.fromPartial(e)) || [];
     return message;
   },
 };
@@ -10675,7 +11293,9 @@ export const RevokeKeyResponse: MessageFns<RevokeKeyResponse> = {
  *
  * When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
  * A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
- * An UNAVAILABLE from a server whose store has failed has the trailer `intentd-reason: store_failed`.
+ * An error may name its kind, such as `store_failed`, in the trailer `intentd-reason`, and its facts
+ * as a JSON object of strings in `intentd-fields`.
+ * Where a bot is read, classified, evaluated or exported, `bot_id` may end in `@LABEL` or `@REVISION`.
  * A request may be up to 80 MiB; raise your client's 4 MiB limit to read back a large bot.
  */
 export type IntentServiceService = typeof IntentServiceService;
@@ -10796,7 +11416,7 @@ export const IntentServiceService = {
       Buffer.from(GetServerInfoResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): GetServerInfoResponse => GetServerInfoResponse.decode(value),
   },
-  /** Lists a bot's last 50 revisions. */
+  /** Lists a bot's revisions and labels. */
   listRevisions: {
     path: "/intentd.v1.IntentService/ListRevisions" as const,
     requestStream: false as const,
@@ -10818,6 +11438,46 @@ export const IntentServiceService = {
     responseSerialize: (value: RestoreRevisionResponse): Buffer =>
       Buffer.from(RestoreRevisionResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): RestoreRevisionResponse => RestoreRevisionResponse.decode(value),
+  },
+  /** Points a label at a revision, once that revision's model is ready. Atomic. */
+  setLabel: {
+    path: "/intentd.v1.IntentService/SetLabel" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: SetLabelRequest): Buffer => Buffer.from(SetLabelRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): SetLabelRequest => SetLabelRequest.decode(value),
+    responseSerialize: (value: SetLabelResponse): Buffer => Buffer.from(SetLabelResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): SetLabelResponse => SetLabelResponse.decode(value),
+  },
+  /** Removes a label. */
+  deleteLabel: {
+    path: "/intentd.v1.IntentService/DeleteLabel" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: DeleteLabelRequest): Buffer => Buffer.from(DeleteLabelRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): DeleteLabelRequest => DeleteLabelRequest.decode(value),
+    responseSerialize: (value: DeleteLabelResponse): Buffer => Buffer.from(DeleteLabelResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): DeleteLabelResponse => DeleteLabelResponse.decode(value),
+  },
+  /** Compares two revisions of a bot. */
+  diffBot: {
+    path: "/intentd.v1.IntentService/DiffBot" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: DiffBotRequest): Buffer => Buffer.from(DiffBotRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): DiffBotRequest => DiffBotRequest.decode(value),
+    responseSerialize: (value: DiffBotResponse): Buffer => Buffer.from(DiffBotResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): DiffBotResponse => DiffBotResponse.decode(value),
+  },
+  /** Writes a bot as a file. */
+  exportBot: {
+    path: "/intentd.v1.IntentService/ExportBot" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ExportBotRequest): Buffer => Buffer.from(ExportBotRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ExportBotRequest => ExportBotRequest.decode(value),
+    responseSerialize: (value: ExportBotResponse): Buffer => Buffer.from(ExportBotResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ExportBotResponse => ExportBotResponse.decode(value),
   },
   /** Lists captured messages that await review, the most useful first, or searches all of them. */
   listMessages: {
@@ -10939,10 +11599,18 @@ export interface IntentServiceServer extends UntypedServiceImplementation {
   evaluateBot: handleUnaryCall<EvaluateBotRequest, EvaluateBotResponse>;
   /** States the server's version, encoders, methods and limits. */
   getServerInfo: handleUnaryCall<GetServerInfoRequest, GetServerInfoResponse>;
-  /** Lists a bot's last 50 revisions. */
+  /** Lists a bot's revisions and labels. */
   listRevisions: handleUnaryCall<ListRevisionsRequest, ListRevisionsResponse>;
   /** Gives a bot the examples and settings of an earlier revision, as a new revision. */
   restoreRevision: handleUnaryCall<RestoreRevisionRequest, RestoreRevisionResponse>;
+  /** Points a label at a revision, once that revision's model is ready. Atomic. */
+  setLabel: handleUnaryCall<SetLabelRequest, SetLabelResponse>;
+  /** Removes a label. */
+  deleteLabel: handleUnaryCall<DeleteLabelRequest, DeleteLabelResponse>;
+  /** Compares two revisions of a bot. */
+  diffBot: handleUnaryCall<DiffBotRequest, DiffBotResponse>;
+  /** Writes a bot as a file. */
+  exportBot: handleUnaryCall<ExportBotRequest, ExportBotResponse>;
   /** Lists captured messages that await review, the most useful first, or searches all of them. */
   listMessages: handleUnaryCall<ListMessagesRequest, ListMessagesResponse>;
   /** Teaches captured messages to their bot, or dismisses them: all of those named, or none. */
@@ -11131,7 +11799,7 @@ export interface IntentServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: GetServerInfoResponse) => void,
   ): ClientUnaryCall;
-  /** Lists a bot's last 50 revisions. */
+  /** Lists a bot's revisions and labels. */
   listRevisions(
     request: ListRevisionsRequest,
     callback: (error: ServiceError | null, response: ListRevisionsResponse) => void,
@@ -11162,6 +11830,70 @@ export interface IntentServiceClient extends Client {
     metadata: Metadata1,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: RestoreRevisionResponse) => void,
+  ): ClientUnaryCall;
+  /** Points a label at a revision, once that revision's model is ready. Atomic. */
+  setLabel(
+    request: SetLabelRequest,
+    callback: (error: ServiceError | null, response: SetLabelResponse) => void,
+  ): ClientUnaryCall;
+  setLabel(
+    request: SetLabelRequest,
+    metadata: Metadata1,
+    callback: (error: ServiceError | null, response: SetLabelResponse) => void,
+  ): ClientUnaryCall;
+  setLabel(
+    request: SetLabelRequest,
+    metadata: Metadata1,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: SetLabelResponse) => void,
+  ): ClientUnaryCall;
+  /** Removes a label. */
+  deleteLabel(
+    request: DeleteLabelRequest,
+    callback: (error: ServiceError | null, response: DeleteLabelResponse) => void,
+  ): ClientUnaryCall;
+  deleteLabel(
+    request: DeleteLabelRequest,
+    metadata: Metadata1,
+    callback: (error: ServiceError | null, response: DeleteLabelResponse) => void,
+  ): ClientUnaryCall;
+  deleteLabel(
+    request: DeleteLabelRequest,
+    metadata: Metadata1,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: DeleteLabelResponse) => void,
+  ): ClientUnaryCall;
+  /** Compares two revisions of a bot. */
+  diffBot(
+    request: DiffBotRequest,
+    callback: (error: ServiceError | null, response: DiffBotResponse) => void,
+  ): ClientUnaryCall;
+  diffBot(
+    request: DiffBotRequest,
+    metadata: Metadata1,
+    callback: (error: ServiceError | null, response: DiffBotResponse) => void,
+  ): ClientUnaryCall;
+  diffBot(
+    request: DiffBotRequest,
+    metadata: Metadata1,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: DiffBotResponse) => void,
+  ): ClientUnaryCall;
+  /** Writes a bot as a file. */
+  exportBot(
+    request: ExportBotRequest,
+    callback: (error: ServiceError | null, response: ExportBotResponse) => void,
+  ): ClientUnaryCall;
+  exportBot(
+    request: ExportBotRequest,
+    metadata: Metadata1,
+    callback: (error: ServiceError | null, response: ExportBotResponse) => void,
+  ): ClientUnaryCall;
+  exportBot(
+    request: ExportBotRequest,
+    metadata: Metadata1,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ExportBotResponse) => void,
   ): ClientUnaryCall;
   /** Lists captured messages that await review, the most useful first, or searches all of them. */
   listMessages(
