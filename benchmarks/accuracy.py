@@ -18,7 +18,6 @@ from tqdm import tqdm
 
 from benchmarks import conversation, report
 from benchmarks.datasets import Task, all_tasks, home_tasks
-from benchmarks.local_server import LocalServer
 from benchmarks.refit import OVERLAPPING, refit
 from benchmarks.running import ask, judged, teach
 from intentd import Result
@@ -28,6 +27,7 @@ from intentd_server.evaluation.metrics import Judged, score
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.methods import CLOSED_FORMS
 from intentd_server.weights_file import SHIPPED
+from tests.harness.server import LocalServer
 
 WORK = Path(__file__).with_name(".work")
 

@@ -14,11 +14,11 @@ from statistics import median
 import psutil
 
 from benchmarks.datasets import few_shot, full
-from benchmarks.local_server import LocalServer
 from benchmarks.running import table
 from benchmarks.timing import open_loop, p99, seconds
 from intentd import AsyncClient
 from intentd_server.store.schema import metadata
+from tests.harness.server import LocalServer
 
 TAUGHT, LOADED, STORED = 200, 1_000, 10_000
 RATE, UPLOAD = 50, 10_000

@@ -15,7 +15,6 @@ import torch
 from platformdirs import user_cache_path
 
 from benchmarks.datasets import Task, corpus, few_shot, full
-from benchmarks.local_server import LocalServer
 from benchmarks.running import judge, percent, table, teach
 from benchmarks.timing import p99, seconds
 from intentd import Client
@@ -27,6 +26,7 @@ from intentd_server.encoders.opening import open_encoder
 from intentd_server.encoders.word_vectors import Glove, word_vectors
 from intentd_server.evaluation.metrics import score
 from intentd_server.training.capsule_training import lessons, predict, train
+from tests.harness.server import LocalServer
 
 SEEDS = range(5)
 CACHE = user_cache_path("intentd")

@@ -8,11 +8,11 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import few_shot
-from benchmarks.local_server import COMMAND, LocalServer, environment
 from benchmarks.running import table
 from benchmarks.scaling import synthetic
 from benchmarks.timing import seconds
 from intentd_server.formats.tables import csv_lines
+from tests.harness.server import COMMAND, LocalServer, environment
 
 RUNS = 3
 

@@ -14,13 +14,13 @@ from statistics import mean, median, stdev
 import click
 
 from benchmarks.datasets import Row, Split, Task, few_shot, full, grouped
-from benchmarks.local_server import LocalServer
 from benchmarks.running import judge, percent, table, teach
 from benchmarks.timing import seconds
 from intentd import Client
 from intentd_server.domain.limits import CAPTURED_MESSAGES, MESSAGES_PER_BATCH
 from intentd_server.evaluation.metrics import score
 from intentd_server.review.recorder import message_id
+from tests.harness.server import LocalServer
 
 SEEDS = range(5)
 TRAFFIC, LABELS, PAGE = 3_000, 300, 50

@@ -14,13 +14,13 @@ from statistics import median
 import grpc
 
 from benchmarks.datasets import full
-from benchmarks.local_server import LocalServer
 from benchmarks.running import table
 from benchmarks.timing import seconds
 from intentd import AsyncClient, Client
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
 from intentd_server.formats.tables import csv_lines
+from tests.harness.server import LocalServer
 
 TURNS, TEXT = 1_000, "how much do i have left in checking"
 NODE_SCRIPT = Path(__file__).parents[1] / "client/typescript/dist/test/overhead.js"

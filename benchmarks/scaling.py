@@ -11,7 +11,6 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from benchmarks.datasets import full
-from benchmarks.local_server import LocalServer
 from benchmarks.running import percent, table
 from benchmarks.timing import seconds
 from intentd_server.domain.content import Content
@@ -24,6 +23,7 @@ from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.regression import MAX_LANDMARKS
 from intentd_server.training.embedding_cache import embed_all
 from intentd_server.weights_file import SHIPPED
+from tests.harness.server import LocalServer
 
 SIZES = ((100, 10), (2_000, 5), (2_000, 50))
 HEADER = (

@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.datasets import few_shot
-from benchmarks.local_server import LocalServer
+from tests.harness.server import LocalServer
 
 # Chromium would otherwise look for updates and the like.
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

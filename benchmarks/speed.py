@@ -17,11 +17,11 @@ import click
 from matplotlib import pyplot
 
 from benchmarks.datasets import HINT3_BOTS, few_shot, full, hint3
-from benchmarks.local_server import LocalServer
 from benchmarks.running import judge, percent, table, teach
 from benchmarks.timing import seconds
 from intentd import AsyncClient, Client
 from intentd_server.evaluation.metrics import score
+from tests.harness.server import LocalServer
 
 ROUNDS, CALLERS = 5, 32
 SINGLES, LOAD, BATCH = 200, 640, 1_000

@@ -15,11 +15,12 @@ import pytest
 from hypothesis import settings
 from platformdirs import user_cache_path
 
-from benchmarks.local_postgres import LocalPostgres, postgres_programs
-from benchmarks.local_server import COMMAND, LocalServer, environment
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.onnx_runner import open_exported
+from tests.harness.forked import run_forked
+from tests.harness.postgres import LocalPostgres, postgres_programs
+from tests.harness.server import COMMAND, LocalServer, environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -125,7 +126,10 @@ def tiny_options(tiny_model, tmp_path_factory):
     return "--add-encoder", f"tiny={tiny_model}", "--cache-dir", str(cache)
 
 
-def run_cli(*arguments, env=None, stdin=""):
+def run_cli(*arguments, env=None, stdin="", fresh=False):
+    """`fresh` starts a new interpreter, with its own imports, hash seed and exit."""
+    if not fresh:
+        return run_forked(arguments, environment(env), stdin)
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(
         command, input=stdin, capture_output=True, text=True, env=environment(env), timeout=600

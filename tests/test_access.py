@@ -12,7 +12,6 @@ import trustme
 from google.protobuf import json_format
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from benchmarks.local_server import LocalServer
 from intentd import (
     AuthenticationError,
     Message,
@@ -28,6 +27,7 @@ from intentd_server.domain.key import Key
 from intentd_server.store import key_store
 from intentd_server.store.opening import open_database
 from tests.conftest import SHOP, http, run_cli
+from tests.harness.server import QuickServer
 
 SERVICE = pb.DESCRIPTOR.services_by_name["IntentService"]
 UNAUTHENTICATED, DENIED = grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED
@@ -40,7 +40,9 @@ WITHOUT_A_BOT = {"ListBots", "GetServerInfo", "CreateKey", "ListKeys", "RevokeKe
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guarded")
-    with LocalServer(folder, "--api-key", "sesame", "--log-format", "json") as server:
+    with QuickServer(
+        folder, "--api-key", "sesame", "--log-format", "json", real_encoders=True
+    ) as server:
         with server.client(api_key="sesame") as root:
             for bot in ("acme.shop", "acmecorp.shop", "rival.shop"):
                 root.upsert_intents(bot, SHOP, language="en")
@@ -201,7 +203,7 @@ def test_a_tenants_keys_end_with_their_maker_but_the_operators_do_not(guarded):
 
 
 def test_a_tenant_gains_no_rate_by_making_keys(tmp_path):
-    with LocalServer(tmp_path, "--api-key", "sesame", "--rate-limit", "10") as server:
+    with QuickServer(tmp_path, "--api-key", "sesame", "--rate-limit", "10") as server:
         root = server.client(api_key="sesame")
         (_, admin), (_, rival) = (made_by(server, root, [own]) for own in ("acme.", "rival."))
         shown, fast = made_by(server, admin, ["acme."], rate_limit=1e6)
@@ -215,7 +217,7 @@ def test_a_tenant_gains_no_rate_by_making_keys(tmp_path):
 
 
 def test_all_keys_of_a_tenant_have_half_of_the_streams_between_them(tmp_path):
-    with LocalServer(tmp_path, "--api-key", "sesame", "--max-streams", "4") as server:
+    with QuickServer(tmp_path, "--api-key", "sesame", "--max-streams", "4") as server:
         root = server.client(api_key="sesame")
         admin, website, rival = (
             made_by(server, root, [own])[1] for own in ("acme.", "acme.shop", "rival.")
@@ -286,7 +288,7 @@ def test_logs_metrics_and_the_store_hold_no_text_and_no_key(guarded):
 
 
 def test_once_a_key_has_existed_loopback_needs_one_too(tmp_path):
-    with LocalServer(tmp_path) as server:
+    with QuickServer(tmp_path) as server:
         env = {"INTENTD_ADDRESS": server.address}
         made = json.loads(
             run_cli("keys", "create", "me", "--role", "admin", "--json", env=env).stdout
@@ -295,7 +297,7 @@ def test_once_a_key_has_existed_loopback_needs_one_too(tmp_path):
         env["INTENTD_API_KEY"] = made["secret"]
         assert made["id"] in run_cli("keys", "list", env=env).stdout
         assert run_cli("keys", "revoke", made["id"], env=env).returncode == 0
-    with LocalServer(tmp_path) as server, grpc.insecure_channel(server.address) as channel:
+    with QuickServer(tmp_path) as server, grpc.insecure_channel(server.address) as channel:
         for key in (None, made["secret"]):
             with server.client(api_key=key) as client, pytest.raises(AuthenticationError):
                 client.list_bots()
@@ -315,7 +317,7 @@ def test_tls(tmp_path, mutual):
     options = ["--tls-key", key, "--tls-cert", cert, *["--tls-client-ca", root] * mutual]
     pems = {"root_certificates": root.read_bytes()}
     context = ssl.create_default_context(cafile=root)
-    with LocalServer(tmp_path, *map(str, options)) as server:
+    with QuickServer(tmp_path, *map(str, options)) as server:
         too_little = Tls(**pems) if mutual else False
         with server.client(retries=0, tls=too_little) as weak, pytest.raises(UnavailableError):
             weak.list_bots()

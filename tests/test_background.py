@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from benchmarks.local_server import LocalServer
 from intentd import ServerError, TrainingError
 from tests.conftest import ROOT, SHOP, eventually
+from tests.harness.server import LocalServer, QuickServer
 
 
 def faulty_server(folder, **options):
@@ -17,7 +17,7 @@ def faulty_server(folder, **options):
 def test_a_replica_that_cannot_reload_a_bot_says_so_and_serves_no_stale_one(postgres, tmp_path):
     with (
         faulty_server(tmp_path, store=postgres.new_database()) as replica,
-        LocalServer(tmp_path, store=replica.store) as other,
+        QuickServer(tmp_path, store=replica.store, real_encoders=True) as other,
         replica.client() as reader,
         other.client() as writer,
     ):

@@ -8,7 +8,6 @@ import psutil
 import pytest
 import torch
 
-from benchmarks.local_server import LocalServer
 from intentd import DeadlineExceededError, TrainingError
 from intentd_server.domain.errors import SetupError
 from intentd_server.encoders.onnx_runner import session
@@ -16,6 +15,7 @@ from intentd_server.encoders.word_vectors import Glove
 from intentd_server.training.capsule_network import TransformerCapsule, route, squash
 from intentd_server.training.capsule_training import padded, write_onnx
 from tests.conftest import SHOP, eventually, run_cli
+from tests.harness.server import QuickServer
 
 
 def test_squash():
@@ -78,7 +78,7 @@ def gone(job):
 
 def test_the_life_of_a_job(tmp_path):
     text, joke = "could you send the money back", {"joke": ["say something funny", "any jokes"]}
-    with LocalServer(tmp_path) as server, server.client() as client:
+    with QuickServer(tmp_path, real_encoders=True) as server, server.client() as client:
         client.upsert_intents("shop", SHOP, language="en", method="capsule")
         assert client.classify("shop", text).method == "adaptive"
         with pytest.raises(DeadlineExceededError, match="still"):
@@ -100,7 +100,7 @@ def test_the_life_of_a_job(tmp_path):
         server.kill()
         eventually(lambda: gone(interrupted))
 
-    with LocalServer(tmp_path) as server, server.client() as client:
+    with QuickServer(tmp_path, real_encoders=True) as server, server.client() as client:
         ran = run_cli("wait", "shop", "--address", server.address)
         assert ran.stdout == "shop answers with capsule at revision 2.\n"
         trained = client.classify("shop", text, explain=True)
@@ -115,7 +115,10 @@ def test_the_life_of_a_job(tmp_path):
             client.evaluate("shop", [(text, "refund")]).messages[0].confidence == trained.confidence
         )
 
-    with LocalServer(tmp_path, "--training-jobs", "0") as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, "--training-jobs", "0", real_encoders=True) as server,
+        server.client() as client,
+    ):
         assert client.classify("shop", text, explain=True) == trained
         client.upsert_intents("shop", confidence_threshold=0.1)  # The same examples.
         assert client.classify("shop", text).method == "capsule"
@@ -133,7 +136,10 @@ def glove_text(words, width=10):
 def test_a_bot_trains_and_serves_on_a_glove_file(tmp_path):
     words = sorted({word for texts in SHOP.values() for text in texts for word in text.split()})
     (path := tmp_path / "glove.txt").write_text(glove_text([*words[:-3], ". . .", "at name@x.org"]))
-    with LocalServer(tmp_path, "--glove", str(path)) as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, "--glove", str(path), real_encoders=True) as server,
+        server.client() as client,
+    ):
         client.upsert_intents("shop", SHOP, language="en", method="capsule")
         assert client.wait_until_trained("shop", timeout=300).training.progress == 1
         answer = client.classify("shop", "can I get my money back")

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -8,9 +9,9 @@ from pathlib import Path
 import click
 import pytest
 
-from benchmarks.local_server import environment
 from intentd_server.cli.main import main
 from tests.conftest import SHOP, run_cli
+from tests.harness.server import environment
 
 ROOT = Path(__file__).parents[1]
 CAFE = ROOT / "examples/cafe.yaml"
@@ -21,9 +22,10 @@ def cli(server):
     return partial(run_cli, env={"INTENTD_ADDRESS": server.address})
 
 
-def test_import_classify_list_and_delete(cli, bot):
+def test_import_classify_list_and_delete(cli, bot, tmp_path):
     assert "now at revision 1" in cli("import", bot, CAFE).stdout
-    assert "unchanged" in cli("import", bot, CAFE.parent).stdout
+    shutil.copy(CAFE, tmp_path)
+    assert "unchanged" in cli("import", bot, tmp_path).stdout
     first, second = cli(
         "classify", bot, "are you open late", "what is a quasar"
     ).stdout.splitlines()
@@ -71,7 +73,7 @@ def test_export_then_import_makes_an_equal_bot(cli, client, shop, tmp_path):
 
 def test_chat_answers_line_by_line_and_escapes_control_characters(cli, client, shop):
     client.upsert_intents(shop, {"\x1b[2Jwipe": ["clear the screen"]})
-    ran = cli("chat", shop, stdin="can I get a refund\nbad\0\nclear the screen\n")
+    ran = cli("chat", shop, stdin="can I get a refund\nbad\0\nclear the screen\n", fresh=True)
     assert ran.stdout.splitlines() == ["refund (100%)", "\\x1b[2Jwipe (100%)"]
     assert (ran.returncode, "NUL" in ran.stderr) == (0, True)
 

@@ -17,8 +17,6 @@ import grpc
 import pytest
 from google.protobuf import json_format
 
-from benchmarks.local_postgres import free_port
-from benchmarks.local_server import LocalServer
 from intentd import AsyncClient, Client, IntentdError, Message
 from intentd._errors import from_status
 from intentd.v1 import intent_service_pb2 as pb
@@ -29,6 +27,8 @@ from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.opening import open_database
 from intentd_server.store.receipts import Receipt
 from tests.conftest import TYPESCRIPT, http, need_node
+from tests.harness.postgres import free_port
+from tests.harness.server import QuickServer
 
 SCENARIOS = json.loads(Path(__file__).with_name("conformance.json").read_bytes())
 # Mostly spaces, which cost the encoder nothing.
@@ -141,7 +141,7 @@ def run(tmp_path_factory):
         orphan = Bot("orphan", 1, Settings("", "gone", "adaptive"), Content.of({"a": ("b",)}))
         BotStore(database).save(Write(None, orphan, Receipt("", "", WriteResult(1))))
     with (
-        LocalServer(folder, "--api-key", "root") as server,
+        QuickServer(folder, "--api-key", "root", real_encoders=True) as server,
         server.client(api_key="root") as root,
         socket.create_server(("127.0.0.1", 0)) as silent,
     ):

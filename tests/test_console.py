@@ -6,9 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.local_server import LocalServer
 from benchmarks.screenshots import PAGES, chromium
 from tests.conftest import SHOP, need
+from tests.harness.server import LocalServer
 from tests.test_inbox import PASSWORD
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"

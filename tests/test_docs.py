@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.local_server import LocalServer, environment
 from intentd_server.cli.main import main
 from tests.conftest import ROOT, SHOP, TYPESCRIPT, need, need_node
+from tests.harness.server import QuickServer, environment
 
 BLOCKS = {}
 for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
@@ -67,7 +67,7 @@ def commands_for(kind, code, folder):
 
 @pytest.mark.parametrize(("page", "kind"), RUNNABLE)
 def test_the_samples_run(page, kind, tmp_path):
-    with LocalServer(tmp_path, store=str(tmp_path / "intentd.db")) as server:
+    with QuickServer(tmp_path, store=str(tmp_path / "intentd.db"), real_encoders=True) as server:
         furnish(tmp_path, server)
         code = "\n".join(BLOCKS[page, kind]).replace("localhost:50051", server.address)
         code = code.replace("localhost:8080/", server.url)

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models
 
-from benchmarks.local_server import LocalServer
 from intentd_server.arrays import PURPOSE_WIDTH
 from intentd_server.domain.errors import SetupError
 from intentd_server.encoders import export, torch_model
@@ -23,6 +22,7 @@ from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.text.folding import encoder_input, fold, says_nothing
 from intentd_server.weights_file import SHIPPED
 from tests.conftest import CACHE
+from tests.harness.server import LocalServer
 
 
 @given(st.text("aAßẞıİiIéÉñøŁσςΣёЁйｆ①'’´ 好がㄱ한कि\u0301👍🏿?"))

@@ -6,12 +6,12 @@ import zlib
 import pytest
 import sqlalchemy as sa
 
-from benchmarks.local_server import LocalServer
 from intentd import ConflictError, InvalidArgumentError, NotFoundError
 from intentd_server.review.cards import mask_cards
 from intentd_server.store.opening import open_database
 from intentd_server.store.schema import metadata
 from tests.conftest import SHOP, run_cli
+from tests.harness.server import QuickServer
 from tests.test_store_files import in_files
 
 PRIVATE = "I am Ada Quill of Elm Street"
@@ -21,7 +21,7 @@ PRIVATE = "I am Ada Quill of Elm Street"
 def server(request, tmp_path_factory):
     shared = request.param == "postgresql"
     store = request.getfixturevalue("postgres").new_database() if shared else None
-    with LocalServer(tmp_path_factory.mktemp("erasing"), store=store) as running:
+    with QuickServer(tmp_path_factory.mktemp("erasing"), store=store) as running:
         yield running
 
 

@@ -6,11 +6,11 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from benchmarks.local_server import LocalServer
 from intentd import ConflictError, InvalidArgumentError, NotFoundError
 from intentd_server.arrays import unit
 from intentd_server.review import grouping
 from tests.conftest import SHOP, eventually
+from tests.harness.server import QuickServer
 
 PASSWORD = [
     "I forgot my password",
@@ -25,7 +25,7 @@ PASSWORD = [
 def client(request, tmp_path_factory):
     shared = request.param == "postgresql"
     store = request.getfixturevalue("postgres").new_database() if shared else None
-    with LocalServer(tmp_path_factory.mktemp("inbox"), store=store) as server:
+    with QuickServer(tmp_path_factory.mktemp("inbox"), store=store, real_encoders=True) as server:
         yield server.client()
 
 
@@ -188,12 +188,12 @@ def test_messages_survive_a_stop_and_expire_without_further_traffic(tmp_path):
         with closing(sqlite3.connect(server.store)) as db:
             return [text for (text,) in db.execute("SELECT text FROM messages")]
 
-    with LocalServer(tmp_path) as server, server.client() as client:
+    with QuickServer(tmp_path, real_encoders=True) as server, server.client() as client:
         client.upsert_intents("shop", SHOP, language="en", capture=True, retention_days=1)
         client.classify_batch("shop", ["old", "new"])
     with closing(sqlite3.connect(server.store)) as db, db:
         db.execute("UPDATE messages SET last_seen = last_seen - 86401 WHERE text = 'old'")
-    with LocalServer(tmp_path) as server:
+    with QuickServer(tmp_path, real_encoders=True) as server:
         eventually(lambda: stored() == ["new"])
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from benchmarks.local_server import LocalServer
 from benchmarks.refit import CORPUS
 from intentd_server.domain.content import Content
 from intentd_server.encoders.adapter import Adapter
@@ -18,6 +17,7 @@ from intentd_server.formats.bot_file import dump_bot_file
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.training.adapting import AdaptedEncoder, Base
 from tests.conftest import SHOP, run_cli
+from tests.harness.server import QuickServer
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,9 @@ def test_training_is_seeded_shows_progress_and_can_be_served(corpus, tiny_option
     files = [tmp_path / f"{n}.safetensors" for n in range(2)]
     for file in files:
         sizes = "--steps", 30, "--mock-bots", 20
-        ran = run_cli("meta-train", corpus, "--encoder", "tiny", "-o", file, *sizes, *tiny_options)
+        ran = run_cli(
+            "meta-train", corpus, "--encoder", "tiny", "-o", file, *sizes, *tiny_options, fresh=True
+        )
         assert ran.returncode == 0, ran.stderr
     assert "Training the detector" in ran.stderr
     first, second = map(MetaWeights.read, files)
@@ -54,14 +56,19 @@ def test_training_is_seeded_shows_progress_and_can_be_served(corpus, tiny_option
     assert np.array_equal(first.gates["adaptive"].weight, second.gates["adaptive"].weight)
 
     spaces = "--spaces", f"tiny={files[0]}"
-    with LocalServer(tmp_path, *tiny_options, *spaces) as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, *tiny_options, *spaces, real_encoders=True) as server,
+        server.client() as client,
+    ):
         warnings = client.upsert_intents("shop", SHOP, encoder="tiny").warnings
         assert "untrained_encoder" not in [warning.kind for warning in warnings]
         assert client.classify("shop", "can I get a refund now").ranking[0].intent == "refund"
     with pytest.raises(RuntimeError, match="trained for another model"):
-        LocalServer(tmp_path, "--spaces", f"english={files[0]}")
+        QuickServer(tmp_path, "--spaces", f"english={files[0]}", real_encoders=True)
     with pytest.raises(RuntimeError, match="the same --encoder-prompt"):
-        LocalServer(tmp_path, *tiny_options, *spaces, "--encoder-prompt", "tiny=query:")
+        QuickServer(
+            tmp_path, *tiny_options, *spaces, "--encoder-prompt", "tiny=query:", real_encoders=True
+        )
 
 
 def test_an_adapter_is_trained_from_a_seed_and_served_as_it_was_trained(
@@ -77,7 +84,7 @@ def test_an_adapter_is_trained_from_a_seed_and_served_as_it_was_trained(
         shutil.rmtree(cache / "tuned", ignore_errors=True)
         sizes = "--steps", 5, "--mock-bots", 10
         command = "meta-train", corpus, "--encoder", "tiny", "-o", file
-        ran = run_cli(*command, *options, *sizes, *tiny_options)
+        ran = run_cli(*command, *options, *sizes, *tiny_options, fresh=True)
         assert ran.returncode == 0, ran.stderr
     first, second = map(MetaWeights.read, files)
     assert first.adapter_digest == second.adapter_digest != ""
@@ -102,7 +109,7 @@ def test_weights_of_format_1_still_serve_their_plain_model(tiny_options, tiny_mo
     about = {"weights_digest": plain.manifest.weights_digest, "methods": "adaptive prototype"}
     save_file(tensors, file := tmp_path / "old.safetensors", {"format": "1", **about})
     options = *tiny_options, "--spaces", f"tiny={file}"
-    with LocalServer(tmp_path, *options) as server, server.client() as client:
+    with QuickServer(tmp_path, *options, real_encoders=True) as server, server.client() as client:
         warnings = client.upsert_intents("shop", SHOP, encoder="tiny").warnings
         assert "untrained_encoder" not in [warning.kind for warning in warnings]
         assert client.classify("shop", "can I get a refund now").ranking[0].intent == "refund"

@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from benchmarks.local_server import LocalServer
 from tests.conftest import SHOP
+from tests.harness.server import LocalServer
 
 
 @pytest.fixture

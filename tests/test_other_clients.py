@@ -10,8 +10,8 @@ from pathlib import Path
 import aiohttp
 import trustme
 
-from benchmarks.local_server import LocalServer, environment
 from tests.conftest import ROOT, TYPESCRIPT, need, need_node
+from tests.harness.server import QuickServer, environment
 
 DEBIAN_GO_LIBRARIES = Path("/usr/share/gocode")
 
@@ -50,7 +50,7 @@ def test_the_typescript_sdk_over_mutual_tls(tmp_path):
         console.log((await client.waitUntilTrained("cafe")).intentCount);
         client.close();
     """
-    with LocalServer(tmp_path, *map(str, options)) as server:
+    with QuickServer(tmp_path, *map(str, options)) as server:
         address = server.address.replace("127.0.0.1", "localhost")
         assert (
             output("node", "--input-type=module", "-e", script, address, root, own, cwd=TYPESCRIPT)
@@ -96,6 +96,7 @@ def test_a_generated_go_client(server, tmp_path):
     shutil.copytree(ROOT / "proto", tmp_path / "proto")
     output(buf(), "generate", cwd=example)
     go = {"GO111MODULE": "off", "GOPATH": f"{tmp_path}:{DEBIAN_GO_LIBRARIES}", "CGO_ENABLED": "0"}
+    go["GOFLAGS"] = "-gcflags=all=-l"  # Without inlining, gRPC compiles sooner.
     env = environment(go | {"INTENTD_ADDRESS": server.address})
     printed = output("go", "run", ".", "refund please", "who wrote Hamlet", cwd=example, env=env)
     assert printed == "refund please -> refund\nwho wrote Hamlet -> out of domain\n"

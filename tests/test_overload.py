@@ -10,13 +10,13 @@ import grpc
 import pytest
 
 from benchmarks.drills import overload
-from benchmarks.local_server import LocalServer
 from intentd import ResourceExhaustedError
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
 from intentd_server.domain.errors import OverloadedError
 from intentd_server.serving.message_queue import MessageQueue
 from tests.conftest import SHOP, eventually, http
+from tests.harness.server import LocalServer, QuickServer
 
 
 def with_held_queue(scenario, max_wait=60):
@@ -106,7 +106,7 @@ def test_under_overload_a_second_key_and_health_checks_are_served(tmp_path):
 
 def test_streams_and_bots_are_bounded(tmp_path):
     options = "--max-streams", "1", "--max-bots", "1"
-    with LocalServer(tmp_path, *options) as server, server.client(retries=0) as client:
+    with QuickServer(tmp_path, *options) as server, server.client(retries=0) as client:
         client.upsert_intents("one", SHOP, language="en")
         with pytest.raises(ResourceExhaustedError, match="as many bots"):
             client.upsert_intents("two", SHOP, language="en")

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.local_server import LocalServer
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api.rasa.payloads import read_payload
 from intentd_server.api.rasa.replies import from_answer
 from tests.conftest import ROOT, SHOP, http
+from tests.harness.server import LocalServer
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks.drills import replicas
 from benchmarks.drills.fleet import fleet, haproxy
-from benchmarks.local_server import LocalServer
 from intentd import AuthenticationError, Client, NotFoundError, UnavailableError
 from tests.conftest import SHOP, eventually, http, need
+from tests.harness.server import QuickServer
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,10 @@ def pair(postgres, tmp_path_factory):
     """They start together, so they also migrate together."""
     folder, store = tmp_path_factory.mktemp("pair"), postgres.new_database()
     with ThreadPoolExecutor(2) as pool:
-        one, other = pool.map(lambda _: LocalServer(folder, "--api-key", "root", store=store), "ab")
+        one, other = pool.map(
+            lambda _: QuickServer(folder, "--api-key", "root", store=store, real_encoders=True),
+            "ab",
+        )
     with one, other:
         yield one, other
 

@@ -8,10 +8,10 @@ import grpc
 import pytest
 from google.protobuf.descriptor import FieldDescriptor
 
-from benchmarks.local_server import LocalServer
 from intentd import IntentdError
 from intentd.v1 import intent_service_pb2 as pb
 from tests.conftest import SHOP, http
+from tests.harness.server import QuickServer
 
 NAMES, TEXTS = ["a", "B", "c d", "é"], ["one", "two", "three", "four", "five", "six"]
 
@@ -69,7 +69,7 @@ def step(rng, client, bot, plain):
 def test_random_operations_agree_with_a_plain_model(tmp_path, location):
     rng, bots = random.Random(0), {"one": Plain(), "two": Plain()}
     # With no memory for bots, each answer comes from what was stored.
-    with LocalServer(tmp_path, "--bot-memory", "0", store=location) as server:
+    with QuickServer(tmp_path, "--bot-memory", "0", store=location) as server:
         client = server.client()
         for _ in range(200):
             call, effect = step(rng, client, *rng.choice(list(bots.items())))
@@ -143,7 +143,7 @@ def test_ten_thousand_bad_requests_get_no_internal_status(tmp_path, location):
     service, rng = pb.DESCRIPTOR.services_by_name["IntentService"], random.Random("://" in location)
     headers, seen, damaged = {"authorization": "Bearer root"}, set(), True
     with (
-        LocalServer(tmp_path, "--api-key", "root", store=location) as server,
+        QuickServer(tmp_path, "--api-key", "root", store=location) as server,
         grpc.insecure_channel(server.address) as channel,
     ):
         client = server.client(api_key="root")

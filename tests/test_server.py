@@ -24,7 +24,6 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from benchmarks.drills import crashes, overload
-from benchmarks.local_server import LocalServer
 from intentd import ServerError
 from intentd._errors import from_rpc
 from intentd.v1 import intent_service_pb2 as pb
@@ -34,6 +33,7 @@ from intentd_server.cli import serve
 from intentd_server.cli.logs import start_logging
 from scripts import check_platform
 from tests.conftest import SHOP, run_cli
+from tests.harness.server import LocalServer, QuickServer
 
 SERVICE = pb.DESCRIPTOR.services_by_name["IntentService"]
 MESSAGES = ["my package has not arrived", "refund please", "what is a quasar"]
@@ -70,7 +70,7 @@ def test_kill_9_loses_no_acknowledged_write_and_leaves_no_partial_one(tmp_path, 
 
 
 def test_a_restart_changes_no_answer_and_needs_no_hub(tmp_path):
-    with LocalServer(tmp_path) as first, first.client() as client:
+    with QuickServer(tmp_path, real_encoders=True) as first, first.client() as client:
         for method in ("adaptive", "prototype"):
             client.upsert_intents(method, SHOP, language="en", method=method)
         before = {bot: client.classify_batch(bot, MESSAGES) for bot in ("adaptive", "prototype")}
@@ -152,7 +152,10 @@ def test_make_knows_where_the_install_would_fail(found, expected):
 
 
 def test_bots_beyond_the_memory_budget_come_back_with_the_same_answers(tmp_path):
-    with LocalServer(tmp_path, "--bot-memory", "0") as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, "--bot-memory", "0", real_encoders=True) as server,
+        server.client() as client,
+    ):
         client.upsert_intents("one", SHOP, language="en")
         before = client.classify_batch("one", MESSAGES)
         client.upsert_intents("two", {"a": ["b"]}, language="en")
@@ -191,7 +194,10 @@ def test_an_unreachable_hub_is_explained_and_leaves_no_half_export(tmp_path):
 
 
 def test_an_operators_model_serves_with_a_warning_and_its_bots_outlive_it(tmp_path, tiny_options):
-    with LocalServer(tmp_path, *tiny_options) as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, *tiny_options, real_encoders=True) as server,
+        server.client() as client,
+    ):
         result = client.upsert_intents("shop", SHOP, encoder="tiny")
         assert "untrained_encoder" in [warning.kind for warning in result.warnings]
         before = client.classify("shop", "can I get a refund now")
@@ -200,10 +206,13 @@ def test_an_operators_model_serves_with_a_warning_and_its_bots_outlive_it(tmp_pa
     # As after an upgrade that changes the encoder's fingerprint: no stored vector is of use.
     with closing(sqlite3.connect(server.store)) as db, db:
         db.execute("UPDATE embeddings SET fingerprint = 'old', vector = zeroblob(2)")
-    with LocalServer(tmp_path, *tiny_options) as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, *tiny_options, real_encoders=True) as server,
+        server.client() as client,
+    ):
         assert client.classify("shop", "can I get a refund now") == before
 
-    with LocalServer(tmp_path) as server, server.client() as client:
+    with QuickServer(tmp_path, real_encoders=True) as server, server.client() as client:
         assert client.get_bot("shop").intents == SHOP
         with pytest.raises(ServerError, match="--add-encoder tiny=MODEL"):
             client.classify("shop", "hello")

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 
-from benchmarks.local_server import LocalServer
 from intentd_server.authoring.encoder_choice import automatic_encoder
 from intentd_server.domain.content import Content
 from tests.conftest import SHOP, run_cli
+from tests.harness.server import QuickServer
 
 HEBREW = {
     "track_order": ["איפה ההזמנה שלי", "מתי החבילה תגיע", "מעקב אחרי המשלוח"],
@@ -170,6 +170,9 @@ def test_the_commands_score_and_restore_last_weeks_file(cli, client, tuned, tmp_
 
 
 def test_an_added_encoder_is_judged_by_its_vocabulary(tiny_options, tmp_path):
-    with LocalServer(tmp_path, *tiny_options) as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, *tiny_options, real_encoders=True) as server,
+        server.client() as client,
+    ):
         result = client.upsert_intents("shop", HEBREW, encoder="tiny")
         assert encoder_warnings(result) == [("unreadable_examples", list(HEBREW))]

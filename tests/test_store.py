@@ -17,8 +17,6 @@ from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from benchmarks.local_postgres import free_port
-from benchmarks.local_server import LocalServer
 from intentd_server.authoring.edits import apply
 from intentd_server.authoring.writer import Target
 from intentd_server.domain.content import plain
@@ -39,6 +37,8 @@ from intentd_server.store.opening import described, open_database
 from intentd_server.store.schema import metadata
 from intentd_server.store.store import Store
 from tests.conftest import CACHE, SHOP, eventually, run_cli
+from tests.harness.postgres import free_port
+from tests.harness.server import QuickServer
 
 STORES = Path(__file__).with_name("stores")
 FORMATS = [path.stem[-1] for path in sorted(STORES.glob("format-*.db"))]
@@ -174,7 +174,10 @@ def test_a_store_of_each_format_opens_whole(version, tmp_path, location):
         )
     else:
         shutil.copy(fixture, location)
-    with LocalServer(tmp_path, store=location) as server, server.client() as client:
+    with (
+        QuickServer(tmp_path, store=location, real_encoders=True) as server,
+        server.client() as client,
+    ):
         assert [bot.id for bot in client.list_bots()] == sorted(expected)
         for bot_id, fields in expected.items():
             stored = asdict(client.get_bot(bot_id))
@@ -262,7 +265,7 @@ def test_a_backup_of_a_running_server_restores_whole(location, tmp_path):
         inbox = client.list_messages("shop")
         return client.get_bot("shop"), client.list_revisions("shop"), client.list_keys(), inbox
 
-    with LocalServer(tmp_path, "--api-key", "root", store=location) as server:
+    with QuickServer(tmp_path, "--api-key", "root", store=location) as server:
         client = server.client(api_key="root")
         client.upsert_intents("shop", SHOP, language="en", capture=True)
         client.classify("shop", "what is a quasar")
@@ -272,7 +275,7 @@ def test_a_backup_of_a_running_server_restores_whole(location, tmp_path):
     assert "exists" in run_cli("backup", backup, "--store", location).stderr
     assert "not empty" in run_cli("restore", backup, "--store", location).stderr
     assert run_cli("restore", backup, "--store", restored).stdout.startswith("Restored 1 bot ")
-    with LocalServer(tmp_path, store=str(restored)) as server:
+    with QuickServer(tmp_path, store=str(restored)) as server:
         assert everything(server.client(api_key=secret)) == before
 
 

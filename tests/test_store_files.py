@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.local_server import COMMAND, LocalServer, environment
 from intentd import UnavailableError
 from intentd_server.domain.bot import Bot, Settings, WriteResult
 from intentd_server.domain.content import Content
@@ -24,6 +23,7 @@ from intentd_server.store.opening import open_database
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.traffic_store import Assessment, Captured, TrafficStore
 from tests.conftest import SHOP, eventually, run_cli
+from tests.harness.server import COMMAND, LocalServer, QuickServer, environment
 
 STORES = Path(__file__).with_name("stores")
 NO_RECEIPT = Receipt("", "", WriteResult(1))
@@ -49,7 +49,7 @@ def store(tmp_path):
 
 
 def test_purged_and_deleted_text_has_left_the_files_when_the_call_returns(tmp_path):
-    with LocalServer(tmp_path) as server, server.client() as client:
+    with QuickServer(tmp_path) as server, server.client() as client:
         client.upsert_intents("shop", SHOP, language="en", capture=True)
         client.classify("shop", "a private remark")
         assert client.list_messages("shop").total == 1
@@ -62,12 +62,12 @@ def test_purged_and_deleted_text_has_left_the_files_when_the_call_returns(tmp_pa
 
 
 def test_expired_text_leaves_the_files(tmp_path):
-    with LocalServer(tmp_path) as server, server.client() as client:
+    with QuickServer(tmp_path) as server, server.client() as client:
         client.upsert_intents("shop", SHOP, language="en", capture=True, retention_days=1)
         client.classify("shop", "a private remark")
     with closing(sqlite3.connect(server.store)) as db, db:
         assert db.execute("UPDATE messages SET last_seen = last_seen - 86401").rowcount == 1
-    with LocalServer(tmp_path):
+    with QuickServer(tmp_path):
         eventually(lambda: not in_files(server.store, "private remark"))
 
 
@@ -102,7 +102,7 @@ def test_no_copy_stays_where_sqlite_has_moved_a_row_from(tmp_path, restart):
 
 
 def test_a_deletion_outwaits_a_backup_while_other_writes_go_on(tmp_path):
-    with LocalServer(tmp_path) as server, server.client() as client, ThreadPoolExecutor() as pool:
+    with QuickServer(tmp_path) as server, server.client() as client, ThreadPoolExecutor() as pool:
         client.upsert_intents("shop", SHOP, language="en")
         with closing(sqlite3.connect(server.store)) as backup:
             backup.executescript("BEGIN; SELECT * FROM bots")

@@ -11,10 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.local_postgres import LocalPostgres
-from benchmarks.local_server import LocalServer
 from benchmarks.running import table
 from intentd import Client, UnavailableError
+from tests.harness.postgres import LocalPostgres
+from tests.harness.server import LocalServer
 
 WRITERS, BOTS = 4, 2
 

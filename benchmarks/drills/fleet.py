@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from benchmarks.local_postgres import free_port
-from benchmarks.local_server import LocalServer
+from tests.harness.postgres import free_port
+from tests.harness.server import LocalServer
 
 ROUTING = Path(__file__).parents[2] / "deploy/routing.cfg"
 

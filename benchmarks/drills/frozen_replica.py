@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psycopg
 
-from benchmarks.local_postgres import LocalPostgres
-from benchmarks.local_server import LocalServer
 from intentd import DeadlineExceededError
+from tests.harness.postgres import LocalPostgres
+from tests.harness.server import LocalServer
 
 _PATIENCE_SECONDS = 60
 _WAITING = "SELECT count(*) FROM pg_locks WHERE NOT granted"

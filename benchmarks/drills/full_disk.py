@@ -10,9 +10,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.local_postgres import LocalPostgres
-from benchmarks.local_server import LocalServer
 from intentd import UnavailableError
+from tests.harness.postgres import LocalPostgres
+from tests.harness.server import LocalServer
 
 _LARGEST_DISK = 2**30
 

@@ -23,11 +23,11 @@ import grpc
 import psutil
 
 from benchmarks.drills.replicas import INTENTS
-from benchmarks.local_server import LocalServer
 from benchmarks.running import table
 from benchmarks.timing import open_loop, p99
 from intentd import AsyncClient
 from intentd.v1 import intent_service_pb2 as pb
+from tests.harness.server import LocalServer
 
 MIB = 2**20
 BOT = "loud"

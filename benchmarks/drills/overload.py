@@ -12,10 +12,10 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.drills.replicas import INTENTS
-from benchmarks.local_server import LocalServer
 from benchmarks.running import table
 from benchmarks.timing import open_loop, p99
 from intentd import AsyncClient, ResourceExhaustedError
+from tests.harness.server import LocalServer
 
 COMMAND = sys.executable, "-m", "benchmarks.drills.slow_server"
 FLOOD, TRICKLE = 500, 5

@@ -13,9 +13,9 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from benchmarks.drills.fleet import Fleet, fleet
-from benchmarks.local_postgres import LocalPostgres
 from benchmarks.running import table
 from intentd import AsyncClient, Client, IntentdError, Message, Result, UnavailableError
+from tests.harness.postgres import LocalPostgres
 
 BOTS = [f"bot{number}" for number in range(12)]
 INTENTS = {"track": ["where is my order", "track my parcel"], "refund": ["I want my money back"]}

@@ -8,9 +8,9 @@ from collections import Counter
 from contextlib import aclosing
 from pathlib import Path
 
-from benchmarks.local_server import LocalServer
 from benchmarks.timing import open_loop
 from intentd import AsyncClient, IntentdError
+from tests.harness.server import LocalServer
 
 RATE, BOTS = 30, 40
 WORDS = ["where", "is", "my", "order", "card", "refund", "cancel", "price", "open", "late", "bill"]

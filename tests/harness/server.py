@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from intentd import Client
+from tests.harness.forked import Forked
 
 COMMAND = (sys.executable, "-m", "intentd_server")
 
@@ -19,6 +20,8 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
 
 
 class LocalServer:
+    """Started as an operator starts one."""
+
     def __init__(
         self,
         folder: Path,
@@ -27,17 +30,23 @@ class LocalServer:
         store: str | None = None,
         command: Sequence[str] = COMMAND,
     ) -> None:
-        self.store, self.log = store or folder / "bots.db", folder / "server.log"
-        fixed = ["serve", "--port", "0", "--http-port", "0", "--preload", "none"]
+        arguments = self._arguments(folder, store, options)
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*command, *fixed, "--store", str(self.store), *options],
+                [*command, *arguments],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
                 env=environment(env),
             )
-        assert self.process.stdout
+        self._wait_until_serving()
+
+    def _arguments(self, folder: Path, store: str | None, options: Sequence[str]) -> list[str]:
+        self.store, self.log = store or folder / "bots.db", folder / "server.log"
+        fixed = ["serve", "--port", "0", "--http-port", "0", "--preload", "none"]
+        return [*fixed, "--store", str(self.store), *options]
+
+    def _wait_until_serving(self) -> None:
         with self.process.stdout as output:
             lines = output.readline(), output.readline()
         if not all(lines):
@@ -69,3 +78,14 @@ class LocalServer:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+
+class QuickServer(LocalServer):
+    """Forked, and by default with the fake encoder under every alias. It is for plumbing."""
+
+    def __init__(
+        self, folder: Path, *options: str, store: str | None = None, real_encoders: bool = False
+    ) -> None:
+        arguments = self._arguments(folder, store, options)
+        self.process = Forked(arguments, environment(), self.log, fake_encoders=not real_encoders)
+        self._wait_until_serving()

@@ -1,0 +1,1 @@
+"""Servers and commands for tests and benchmarks to run against."""
