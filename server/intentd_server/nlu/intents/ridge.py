@@ -36,7 +36,7 @@ class RidgeFit(NamedTuple):
 
 def fit_exact(rows: Rows, classes: int) -> RidgeFit:
     """What `fit_ridge` gives with no other rows, in a quarter of the time: W = (K + ridge)^-1 Y."""
-    whiten = _inverse_root(_plus_diagonal(rows.kernel, rows.ridge + NUGGET))
+    whiten = inverse_root(_plus_diagonal(rows.kernel, rows.ridge + NUGGET))
     targets = np.eye(classes, dtype=np.float32)[rows.labels]
     weights = whiten.T @ (whiten @ targets)
     return RidgeFit(weights, targets - weights / np.einsum("ij,ij->j", whiten, whiten)[:, None])
@@ -45,19 +45,19 @@ def fit_exact(rows: Rows, classes: int) -> RidgeFit:
 def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit:
     """Minimise sum_i |f_i W - y_i|^2 / ridge_i + |W|^2 over the landmarks and all other rows."""
     own = _plus_diagonal(landmarks.kernel, NUGGET)
-    whiten = _inverse_root(own)
-    own = _times_transposed(own, whiten)
+    whiten = inverse_root(own)
+    own = times_transposed(own, whiten)
 
     gram, moments = _sums(own, landmarks, classes)
     for rows in others:
-        more_gram, more_moments = _sums(_times_transposed(rows.kernel, whiten), rows, classes)
+        more_gram, more_moments = _sums(times_transposed(rows.kernel, whiten), rows, classes)
         gram += more_gram
         moments += more_moments
-    factor = _inverse_root(_plus_diagonal(gram, 1.0))
+    factor = inverse_root(_plus_diagonal(gram, 1.0))
     solution = factor.T @ (factor @ moments)
 
     # Leaving row i out moves its scores to (y_hat - h y) / (1 - h), where h is its leverage.
-    leverage = np.square(_times_transposed(own, factor)).sum(axis=1) / landmarks.ridge
+    leverage = np.square(times_transposed(own, factor)).sum(axis=1) / landmarks.ridge
     left_out = own @ solution
     left_out[np.arange(len(own)), landmarks.labels] -= leverage
     return RidgeFit(whiten.T @ solution, left_out / (1 - leverage)[:, None])
@@ -78,7 +78,7 @@ def _plus_diagonal(matrix: Floats, values: Floats | float) -> Floats:
     return total
 
 
-def _inverse_root(matrix: Floats) -> Floats:
+def inverse_root(matrix: Floats) -> Floats:
     """L^-1, where L L^T is the matrix, by halves.
 
     scipy's LAPACK calls keep the interpreter's lock, and a large one would stall every answer for
@@ -88,14 +88,14 @@ def _inverse_root(matrix: Floats) -> Floats:
         lower = linalg.cholesky(matrix, lower=True, check_finite=False)
         return np.asarray(linalg.lapack.strtri(lower, lower=True)[0])
     half, inverse = len(matrix) // 2, np.zeros_like(matrix)
-    first = inverse[:half, :half] = _inverse_root(matrix[:half, :half])
-    corner = _times_transposed(matrix[half:, :half], first)
-    second = inverse[half:, half:] = _inverse_root(matrix[half:, half:] - corner @ corner.T)
+    first = inverse[:half, :half] = inverse_root(matrix[:half, :half])
+    corner = times_transposed(matrix[half:, :half], first)
+    second = inverse[half:, half:] = inverse_root(matrix[half:, half:] - corner @ corner.T)
     inverse[half:, :half] = -(second @ (corner @ first))
     return inverse
 
 
-def _times_transposed(rows: Floats, lower: Floats) -> Floats:
+def times_transposed(rows: Floats, lower: Floats) -> Floats:
     """rows @ lower.T, skipping most of the zeros."""
     blocks = chunks(len(lower), _LAPACK_ROWS)
     return np.hstack([rows[:, : block.stop] @ lower[block, : block.stop].T for block in blocks])
