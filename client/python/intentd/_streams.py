@@ -14,6 +14,9 @@ from intentd.v1 import intent_service_pb2 as pb
 
 Item = str | Message
 
+# No more are taken while this many await their reader. gRPC alone would buffer without bound.
+WINDOW = 1_024
+
 
 class _Unanswered:
     def __init__(self, source: object, exchange: Exchange, revisions: Revisions) -> None:
@@ -56,6 +59,9 @@ class _Unanswered:
     def _needs_more(self, position: int) -> bool:
         return position == self._taken and not self._ended
 
+    def _may_go_on(self) -> bool:
+        return len(self._requests) < WINDOW or self._ended
+
 
 class Unanswered(_Unanswered):
     def __init__(self, source: Iterable[Item], exchange: Exchange, revisions: Revisions) -> None:
@@ -63,6 +69,17 @@ class Unanswered(_Unanswered):
         self._source = iter(source)
         # The thread of a connection that is lost may still be waiting for the next message.
         self._taking = threading.Lock()
+        self._room = threading.Condition()
+
+    def receive(self, response: pb.StreamClassifyResponse) -> Result | IntentdError:
+        with self._room:
+            self._room.notify()
+            return super().receive(response)
+
+    def close(self) -> None:
+        with self._room:
+            self._ended = True
+            self._room.notify()
 
     def requests(self) -> Iterator[pb.StreamClassifyRequest]:
         """For one connection: what is unanswered, then what comes."""
@@ -70,6 +87,8 @@ class Unanswered(_Unanswered):
         while True:
             if self._needs_more(position):
                 with self._taking:
+                    with self._room:
+                        self._room.wait_for(self._may_go_on)
                     try:
                         if self._needs_more(position):
                             self._add(next(self._source))
@@ -88,6 +107,11 @@ class AsyncUnanswered(_Unanswered):
         super().__init__(source, exchange, revisions)
         self._source = aiter(source) if isinstance(source, AsyncIterable) else iter(source)
         self._taking: asyncio.Task[None] | None = None
+        self._room = asyncio.Event()
+
+    def receive(self, response: pb.StreamClassifyResponse) -> Result | IntentdError:
+        self._room.set()
+        return super().receive(response)
 
     async def requests(self) -> AsyncIterator[pb.StreamClassifyRequest]:
         """For one connection: what is unanswered, then what comes."""
@@ -109,6 +133,9 @@ class AsyncUnanswered(_Unanswered):
 
     async def _take(self) -> None:
         source = self._source
+        if not self._may_go_on():
+            self._room.clear()
+            await self._room.wait()
         try:
             self._add(await anext(source) if isinstance(source, AsyncIterator) else next(source))
         except Exception as error:
