@@ -1,14 +1,19 @@
 """Collecting the files of an export from disk."""
 
 import os
+import re
 from pathlib import Path
 
 from intentd._errors import InvalidArgumentError
 
-_SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".zip"}
+_MARKDOWN = {".md", ".markdown"}
+_TABLES = {".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson"}
+_SUFFIXES = {".json", ".yaml", ".yml", ".lu", ".zip", *_TABLES, *_MARKDOWN}
+# Rasa's Markdown. Any other is a project's own prose, which stays on this machine.
+_RASA_SECTION = re.compile(rb"##\s*(intent|synonym|regex|lookup)\s*:")
 _SKIPPED_FOLDERS = {"node_modules", "venv", "site-packages", "__MACOSX"}
 # Rasa keeps passwords and tokens in these, and no examples.
-_SECRETS = {"credentials.yml", "endpoints.yml"}
+_SECRETS = {"credentials.yml", "credentials.yaml", "endpoints.yml", "endpoints.yaml"}
 _MAX_BYTES = 256 * 2**20
 
 
@@ -39,4 +44,12 @@ def _data_files(root: Path) -> list[Path]:
         folders[:] = [n for n in folders if n not in _SKIPPED_FOLDERS and not n.startswith(".")]
         wanted = (n for n in names if n not in _SECRETS and not n.startswith((".", "~$")))
         files += [Path(folder, n) for n in wanted if Path(n).suffix.lower() in _SUFFIXES]
-    return sorted(files)
+    return sorted(file for file in files if not _is_prose(file))
+
+
+def _is_prose(file: Path) -> bool:
+    if file.suffix.lower() not in _MARKDOWN:
+        return False
+    with file.open("rb") as opened:
+        # Without its NULs, UTF-16 reads as ASCII here.
+        return not _RASA_SECTION.search(opened.read(_MAX_BYTES).replace(b"\0", b""))
