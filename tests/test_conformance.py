@@ -7,7 +7,8 @@ import math
 import re
 import socket
 import subprocess
-from dataclasses import asdict, is_dataclass
+from dataclasses import is_dataclass
+from datetime import datetime
 from inspect import isgenerator
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,7 +18,17 @@ import grpc
 import pytest
 from google.protobuf import json_format
 
-from intentd import AsyncClient, Client, IntentdError, Message
+from intentd import (
+    AsyncClient,
+    Client,
+    EntityType,
+    Example,
+    IntentdError,
+    LabeledText,
+    Message,
+    Span,
+)
+from intentd import Bot as BotResult
 from intentd._errors import from_status
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.domain.bot import Bot, Settings, WriteResult
@@ -35,7 +46,7 @@ SCENARIOS = json.loads(Path(__file__).with_name("conformance.json").read_bytes()
 LONG_TEXTS = [f"text {number % 10}{' ' * (3_900 + number // 10)}end" for number in range(1_100)]
 TIMES = {"last_seen", "written_at"}
 # Their keys are the user's own, in any language's style.
-BY_NAME = {"metadata", "limits", "intents"}
+BY_NAME = {"metadata", "limits", "intents", "examples", "descriptions", "entities", "values"}
 
 
 class HttpClient(Client):
@@ -60,11 +71,34 @@ class HttpClient(Client):
         return json_format.ParseDict(body, getattr(pb, f"{rpc.method}Response")())
 
 
+def example(given):
+    if not isinstance(given, dict):
+        return given
+    return Example(given["text"], [Span(**span) for span in given.get("spans", ())])
+
+
 def invoke(client, step):
-    arguments = list(step["args"])
+    """Plain JSON becomes the SDK's own values."""
+    arguments, options = list(step["args"]), dict(step["options"])
+    if step["call"] == "upsert_intents":
+        arguments[1] = {
+            name: [*map(example, own)] if isinstance(own, list) else own
+            for name, own in arguments[1].items()
+        }
+    if step["call"] == "evaluate" and len(arguments) > 1:
+        arguments[1] = [
+            LabeledText(example(row), row["intent"], allowed_intents=row.get("allowed_intents"))
+            if isinstance(row, dict)
+            else row
+            for row in arguments[1]
+        ]
+    if "entities" in options:
+        options["entities"] = {n: EntityType(**one) for n, one in options["entities"].items()}
+    if "now" in options:
+        options["now"] = datetime.fromisoformat(options["now"])
     if step["call"] in ("classify_batch", "stream_classify"):
         arguments[1] = [Message(**m) if isinstance(m, dict) else m for m in arguments[1]]
-    return getattr(client, step["call"])(*arguments, **step["options"])
+    return getattr(client, step["call"])(*arguments, **options)
 
 
 def blocking(kind, step):
@@ -102,14 +136,21 @@ RUNNERS = {
 def plain(value, bot):
     if isinstance(value, IntentdError):
         value = {"error": type(value).__name__, "id": value.id, "bot": value.bot}
+    if isinstance(value, BotResult):
+        texts = {name: [*map(str, own)] for name, own in value.intents.items()}
+        value = vars(value) | {"intents": texts, "examples": value.examples}
     if is_dataclass(value):
-        value = asdict(value)
+        value = vars(value)
+    if isinstance(value, Example):
+        value = {"text": value.text, "spans": value.spans}
     if isinstance(value, dict):
         snake = {
             re.sub("[A-Z]", lambda m: f"_{m[0].lower()}", name): own for name, own in value.items()
         }
         return {
-            name: own if name in BY_NAME and isinstance(own, dict) else plain(own, bot)
+            name: by_name(own, bot)
+            if name in BY_NAME and isinstance(own, dict)
+            else plain(own, bot)
             for name, own in snake.items()
             if name not in TIMES and not (name == "next_page_token" and own)  # It holds a time.
         }
@@ -122,6 +163,10 @@ def plain(value, bot):
         if value == math.inf
         else value
     )
+
+
+def by_name(values, bot):
+    return {name: plain(own, bot) for name, own in values.items()}
 
 
 def part(value, shape):

@@ -5,18 +5,22 @@ import queue
 import socket
 import subprocess
 import sys
+import threading
+import time
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
+from itertools import count, islice
 
 import grpc
 import pytest
 
 import intentd
 from intentd import AsyncClient, Client, DeadlineExceededError, NotFoundError, UnavailableError
+from intentd._streams import WINDOW
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1 import intent_service_pb2_grpc as pb_grpc
-from tests.conftest import SHOP, TYPESCRIPT, need_node
+from tests.conftest import ROOT, SHOP, TYPESCRIPT, eventually, need_node
 
 
 def test_importing_the_sdk_loads_only_grpc_and_protobuf():
@@ -39,6 +43,20 @@ def test_every_exported_error_derives_from_the_base():
     errors = [getattr(intentd, name) for name in intentd.__all__ if name.endswith("Error")]
     assert len(errors) > 5
     assert all(issubclass(error, intentd.IntentdError) for error in errors)
+
+
+def test_the_packages_have_one_version():
+    server = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert intentd.__version__ == server
+    assert f'"version": "{server}"' in (TYPESCRIPT / "package.json").read_text()
+
+
+def test_a_result_is_built_from_an_intent_alone():
+    sure, rejected = intentd.Result("refund"), intentd.Result(intent=None)
+    assert (sure.out_of_domain, sure.ranking) == (False, [intentd.Candidate("refund", 1)])
+    assert [request.intent for request in sure.requests] == ["refund"]
+    assert (rejected.out_of_domain, rejected.confidence, rejected.requests) == (True, 0, [])
+    assert intentd.Result("refund", 0.4).ranking[0].confidence == 0.4
 
 
 def test_an_update_shows_on_an_open_stream(client, shop):
@@ -193,6 +211,73 @@ def test_a_client_stops_asking_for_a_revision_that_a_restore_undid():
         client.upsert_intents("bot", SHOP)
         streamed = [list(client.stream_classify("bot", ["hi"])) for _ in range(2)]
         assert [answer.psi for (answer,) in streamed] == [5, 2]
+
+
+class Echo(Restored):
+    def __init__(self):
+        self.headers = []
+
+    def Classify(self, request, context):
+        self.headers.append(dict(context.invocation_metadata()))
+        return super().Classify(request, context)
+
+    def SetLabel(self, request, context):
+        return pb.SetLabelResponse(revision=2, min_revision=7)
+
+
+def test_a_label_is_asked_for_its_last_move_and_routed_with_its_bot():
+    with serving(echo := Echo()) as address, Client(address) as client:
+        client.upsert_intents("bot", SHOP)
+        assert [client.classify("bot@live", "hi").psi for _ in range(2)] == [0, 0]
+        client.set_label("bot", "live", 2)
+        assert [client.classify("bot@live", "hi").psi for _ in range(2)] == [7, 7]
+        assert [client.classify(name, "hi").psi for name in ("bot@2", "bot")] == [0, 5]
+    assert {headers["intentd-bot"] for headers in echo.headers} == {"bot"}
+
+
+def test_extra_headers_go_with_calls_and_streams():
+    numbers = map(str, count())
+    with serving(echo := Echo()) as address:
+        for headers in ({"X-Team": "a b"}, lambda: {"x-team": next(numbers)}):
+            with Client(address, headers=headers) as client:
+                client.classify("bot", "hi")
+                list(client.stream_classify("bot", ["hi"]))
+    assert [headers["x-team"] for headers in echo.headers] == ["a b", "a b", "0", "1"]
+    for bad in ({"a b": "c"}, {"grpc-timeout": "1S"}, {"a": "b\nc"}, {"a": "é"}, {"a": 1}, ["a"]):
+        with pytest.raises(intentd.InvalidArgumentError, match="headers"):
+            Client(headers=bad)
+
+
+def test_a_stream_stays_a_window_ahead_of_its_reader_and_leaves_no_thread():
+    taken = []
+
+    def endless():
+        for number in count():
+            taken.append(threading.current_thread())
+            yield str(number)
+
+    async def awaited(address):
+        async with AsyncClient(address) as client:
+            answers = client.stream_classify("bot", endless())
+            for read in (1, 2):
+                await anext(answers)
+                await asyncio.to_thread(stops_at, WINDOW + read)
+            await answers.aclose()
+
+    def stops_at(expected):
+        eventually(lambda: len(taken) >= expected)
+        time.sleep(0.05)
+        assert len(taken) == expected
+
+    with serving(Restored()) as address, Client(address) as client:
+        answers = client.stream_classify("bot", endless())
+        for read in (1, 2):
+            next(answers)
+            stops_at(WINDOW + read)
+        answers.close()
+        eventually(lambda: not taken[0].is_alive())
+        taken.clear()
+        asyncio.run(awaited(address))
 
 
 CALLS = {

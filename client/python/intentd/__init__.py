@@ -3,6 +3,14 @@
 from intentd._async_client import AsyncClient
 from intentd._channel import Tls
 from intentd._client import Client
+from intentd._diffs import (
+    Diff,
+    EntityTypeChange,
+    ExampleChange,
+    IntentDiff,
+    RevisionDiff,
+    SettingChange,
+)
 from intentd._errors import (
     AuthenticationError,
     ConflictError,
@@ -19,8 +27,10 @@ from intentd._errors import (
 from intentd._evaluation import (
     ChangedAnswer,
     Confusion,
+    EntityScore,
     Evaluation,
     IntentScore,
+    LabeledText,
     OperatingPoint,
     ScoredMessage,
 )
@@ -35,20 +45,23 @@ from intentd._values import (
     CapturedMessage,
     EncoderInfo,
     Entity,
+    Export,
     Inbox,
     Key,
+    LabelMove,
     Message,
     Neighbor,
     Request,
     Result,
     Revision,
     ServerInfo,
-    SettingChange,
     Suggestion,
     TrafficHour,
     Training,
     WriteResult,
 )
+
+__version__ = "0.1.0"
 
 __all__ = [
     "AsyncClient",
@@ -64,16 +77,24 @@ __all__ = [
     "ConflictError",
     "Confusion",
     "DeadlineExceededError",
+    "Diff",
     "EncoderInfo",
     "Entity",
+    "EntityScore",
     "EntityType",
+    "EntityTypeChange",
     "Evaluation",
     "Example",
+    "ExampleChange",
+    "Export",
     "Inbox",
+    "IntentDiff",
     "IntentScore",
     "IntentdError",
     "InvalidArgumentError",
     "Key",
+    "LabelMove",
+    "LabeledText",
     "Message",
     "Neighbor",
     "NotFoundError",
@@ -83,6 +104,7 @@ __all__ = [
     "ResourceExhaustedError",
     "Result",
     "Revision",
+    "RevisionDiff",
     "ScoredMessage",
     "ServerError",
     "ServerInfo",

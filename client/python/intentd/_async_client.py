@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import grpc
 
-from intentd import _calls, _key_calls, _review_calls
+from intentd import _calls, _evaluation_calls, _key_calls, _release_calls, _review_calls
 from intentd._channel import BaseClient, documented_as
 from intentd._errors import IntentdError
 from intentd._messages import Exchange
@@ -48,7 +48,7 @@ class AsyncClient(BaseClient):
     delete_intents = _awaitable(_calls.delete_intents)
     delete_bot = _awaitable(_calls.delete_bot)
     import_bot = _awaitable(_calls.import_bot)
-    evaluate = _awaitable(_calls.evaluate)
+    evaluate = _awaitable(_evaluation_calls.evaluate)
     get_server_info = _awaitable(_calls.get_server_info)
     wait_until_trained = _awaitable(_calls.wait_until_trained)
     list_messages = _awaitable(_review_calls.list_messages)
@@ -57,8 +57,14 @@ class AsyncClient(BaseClient):
     erase_texts = _awaitable(_review_calls.erase_texts)
     suggest_intents = _awaitable(_review_calls.suggest_intents)
     get_traffic = _awaitable(_review_calls.get_traffic)
-    list_revisions = _awaitable(_review_calls.list_revisions)
-    restore_revision = _awaitable(_review_calls.restore_revision)
+    list_revisions = _awaitable(_release_calls.list_revisions)
+    restore_revision = _awaitable(_release_calls.restore_revision)
+    diff_bot = _awaitable(_release_calls.diff_bot)
+    export_bot = _awaitable(_release_calls.export_bot)
+    list_labels = _awaitable(_release_calls.list_labels)
+    set_label = _awaitable(_release_calls.set_label)
+    rollback_label = _awaitable(_release_calls.rollback_label)
+    delete_label = _awaitable(_release_calls.delete_label)
     create_key = _awaitable(_key_calls.create_key)
     list_keys = _awaitable(_key_calls.list_keys)
     revoke_key = _awaitable(_key_calls.revoke_key)

@@ -7,16 +7,15 @@ import math
 import os
 import time
 from collections.abc import Callable, Generator, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 from uuid import uuid4
 
 import grpc
 
 from intentd._arguments import build, listed, text_list, texts
+from intentd._diffs import diff, setting_change
 from intentd._errors import IntentdError, InvalidArgumentError, TrainingError, from_status
-from intentd._evaluation import Evaluation, evaluation
 from intentd._examples import (
     EntityType,
     entity_type,
@@ -25,7 +24,7 @@ from intentd._examples import (
     intent_messages,
 )
 from intentd._files import read_files
-from intentd._messages import Exchange, result
+from intentd._messages import Exchange, classify_request, context, options, result
 from intentd._values import (
     Bot,
     BotSummary,
@@ -35,7 +34,6 @@ from intentd._values import (
     Message,
     Result,
     ServerInfo,
-    SettingChange,
     Training,
     WriteResult,
 )
@@ -57,8 +55,7 @@ _MODES = {
 }
 
 
-@dataclass(frozen=True)
-class Rpc:
+class Rpc(NamedTuple):
     method: str
     request: Any
     bot: str | None = None
@@ -74,6 +71,7 @@ class Rpc:
 
 
 Call = Generator[Rpc, Any, T]
+Input = str | os.PathLike[str] | Mapping[str, bytes]
 
 
 def upsert_intents(
@@ -92,6 +90,7 @@ def upsert_intents(
     remove_examples: Mapping[str, Iterable[str]] | None = None,
     remove_out_of_domain: Iterable[str] = (),
     remove_entities: Iterable[str] = (),
+    delete_intents: Iterable[str] = (),
     rename_intents: Mapping[str, str] | None = None,
     metadata: Mapping[str, Mapping[str, str]] | None = None,
     capture: bool | None = None,
@@ -99,6 +98,7 @@ def upsert_intents(
     max_messages: int | None = None,
     mask_cards: bool | None = None,
     keep_examples: bool = False,
+    note: str | None = None,
     expected_revision: int | None = None,
     dry_run: bool = False,
     request_id: str | None = None,
@@ -111,7 +111,7 @@ def upsert_intents(
     `encoder="auto"` to an encoder that follows the language and the examples.
     `expected_revision=0` means "create only", and `keep_examples` refuses to remove any example.
     `capture=True` keeps the bot's traffic for review, within `retention_days` and `max_messages`.
-    Card numbers in it are masked, unless `mask_cards=False`.
+    Card numbers in it are masked, unless `mask_cards=False`. `note` is kept with the revision.
 
     `descriptions` say what intents are for. An intent that has one needs no example. An example
     with entities in it is an `Example`. Each of `entities` replaces the type of its name; `append`
@@ -135,6 +135,7 @@ def upsert_intents(
         remove_examples=intent_messages(remove_examples, "remove_examples"),
         remove_out_of_domain=texts(remove_out_of_domain, "remove_out_of_domain"),
         remove_entities=texts(remove_entities, "remove_entities"),
+        delete_intents=texts(delete_intents, "delete_intents"),
         rename_intents=rename_intents,
         metadata={n: build(pb.Metadata, entries=own) for n, own in (metadata or {}).items()},
         capture=build(
@@ -145,6 +146,7 @@ def upsert_intents(
             mask_cards=mask_cards,
         ),
         keep_examples=keep_examples,
+        note=note,
         expected_revision=expected_revision,
         dry_run=dry_run,
         request_id=request_id or uuid4().hex,
@@ -175,18 +177,9 @@ def classify(
     server's clock, in `time_zone` or else the bot's. `expected_entities` names the types or roles
     that the bot has just asked for, which settles a bare "7".
     """
-    exchange = Exchange(
-        bot,
-        allowed_intents,
-        top_k,
-        explain,
-        confidence_threshold,
-        capture,
-        now,
-        time_zone,
-        expected_entities,
-    )
-    return result((yield Rpc("Classify", exchange.request(Message(text)), bot)), bot)
+    fields = context(allowed_intents, now, time_zone, expected_entities)
+    fields |= options(top_k, explain, confidence_threshold, capture)
+    return result((yield Rpc("Classify", classify_request(bot, text, fields), bot)), bot)
 
 
 def classify_batch(
@@ -311,7 +304,7 @@ def delete_bot(
 
 def import_bot(
     bot: str,
-    *inputs: str | os.PathLike[str] | Mapping[str, bytes],
+    *inputs: Input,
     mode: Literal["replace", "append", "replace_all"] | None = None,
     language: str | None = None,
     encoder: str | None = None,
@@ -321,6 +314,7 @@ def import_bot(
     intent_column: str | None = None,
     blank_intent: Literal["above", "skip", "out-of-domain"] | None = None,
     out_of_domain_labels: Iterable[str] = (),
+    note: str | None = None,
     expected_revision: int | None = None,
     dry_run: bool = False,
     request_id: str | None = None,
@@ -331,11 +325,10 @@ def import_bot(
     `mode` the bot is made to match them, unless that would delete examples: then `ConflictError`.
     With `replace_all`, the settings that a bot file leaves out go back to their defaults.
     """
-    files = (one if isinstance(one, Mapping) else read_files(one) for one in inputs)
     request = build(
         pb.ImportBotRequest,
         bot_id=bot,
-        inputs=[build(pb.ImportInput, files=one) for one in files],
+        inputs=[*map(import_input, inputs)],
         mode=None if mode is None else _mode(mode),
         language=language,
         encoder=encoder,
@@ -345,6 +338,7 @@ def import_bot(
         intent_column=intent_column,
         blank_intent=blank_intent,
         out_of_domain_labels=texts(out_of_domain_labels, "out_of_domain_labels"),
+        note=note,
         expected_revision=expected_revision,
         dry_run=dry_run,
         request_id=request_id or uuid4().hex,
@@ -352,32 +346,8 @@ def import_bot(
     return write_result((yield Rpc("ImportBot", request, bot, WRITE_SECONDS)).result)
 
 
-def evaluate(
-    bot: str,
-    tests: Iterable[tuple[str, str | None]] | None = None,
-    *,
-    candidate: Mapping[str, Any] | None = None,
-    precision: float | None = None,
-    out_of_domain_labels: Iterable[str] = (),
-) -> Call[Evaluation]:
-    """Score a bot on `(text, intent)` pairs or, with none, by cross-validating its own examples.
-
-    `candidate` holds keyword arguments of `upsert_intents`: the bot is scored as they would leave
-    it, and nothing is published. `precision` (0.95) is what the recommended threshold aims for.
-    A test whose intent the bot lacks fails, unless `out_of_domain_labels` has that intent.
-    """
-    rows = [] if tests is None else listed(tests, "tests")
-    if tests is not None and not (rows and all(_is_pair(row) for row in rows)):
-        raise InvalidArgumentError("tests must hold (text, intent) pairs. None cross-validates.")
-    request = build(
-        pb.EvaluateBotRequest,
-        bot_id=bot,
-        tests=[build(pb.LabeledText, text=text, intent=intent) for text, intent in rows],
-        candidate=None if candidate is None else next(upsert_intents(bot, **candidate)).request,
-        precision=precision,
-        out_of_domain_labels=texts(out_of_domain_labels, "out_of_domain_labels"),
-    )
-    return evaluation((yield Rpc("EvaluateBot", request, bot, WRITE_SECONDS)))
+def import_input(given: Input) -> pb.ImportInput:
+    return build(pb.ImportInput, files=given if isinstance(given, Mapping) else read_files(given))
 
 
 def get_server_info() -> Call[ServerInfo]:
@@ -391,10 +361,6 @@ def get_server_info() -> Call[ServerInfo]:
     return ServerInfo(
         info.version, encoders, list(info.methods), info.default_method, limits, info.role
     )
-
-
-def _is_pair(row: object) -> bool:
-    return isinstance(row, tuple | list) and len(row) == 2
 
 
 def _mode(mode: str) -> pb.UpsertMode:
@@ -413,20 +379,17 @@ def write_result(written: pb.WriteResult) -> WriteResult:
         examples_added=written.examples_added,
         examples_removed=written.examples_removed,
         warnings=_warnings(written.warnings),
-        settings_changed=[
-            SettingChange(one.name, one.before, one.after) for one in written.settings_changed
-        ],
+        settings_changed=[*map(setting_change, written.settings_changed)],
         metadata_changed=list(written.metadata_changed),
         descriptions_changed=list(written.descriptions_changed),
         examples_changed=written.examples_changed,
         entities_changed=list(written.entities_changed),
+        diff=diff(written.diff) if written.HasField("diff") else None,
     )
 
 
 def _warnings(warnings: Iterable[pb.BotWarning]) -> list[BotWarning]:
-    return [
-        BotWarning(warning.kind, warning.message, list(warning.intents)) for warning in warnings
-    ]
+    return [BotWarning(w.kind, w.message, list(w.intents), dict(w.fields)) for w in warnings]
 
 
 def _summary(bot: pb.BotSummary) -> BotSummary:

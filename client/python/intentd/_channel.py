@@ -14,19 +14,18 @@ import grpc
 
 from intentd._calls import Rpc
 from intentd._errors import InvalidArgumentError, ResourceExhaustedError, UnavailableError, from_rpc
+from intentd._headers import Headers, Metadata
 from intentd._revisions import Revisions
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_HEADER_VALUE = re.compile(r"[!-~]+")
 # An address of this machine, after any of gRPC's schemes.
 _LOOPBACK = re.compile(
     r"(dns:(//[^/]*/)?|ipv[46]:)?"
     r"(([\w.-]+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|::1)(:\d+)?(,.*)?",
     re.IGNORECASE,
 )
-_MAX_BOT_ID = 128
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 1.5
 # A stream that stayed open this long had a server, even if it had no messages. Longer than gRPC
@@ -102,21 +101,21 @@ class BaseClient:
         timeout: float | None = None,
         retries: int = 6,
         tls: Tls | bool = False,
+        headers: Headers | None = None,
     ) -> None:
         """Prepare a connection, which opens on the first call. Share one client widely.
 
         `timeout` is the seconds that a call may take, retries included. By default reads get a
         minute and writes an hour, plus an allowance for their size. Streams have no deadline.
+        `headers` go with every call. A function is asked for them at each, as `traceparent` needs.
         """
-        if api_key and not _HEADER_VALUE.fullmatch(api_key):
-            raise InvalidArgumentError("api_key must be ASCII with no spaces or line breaks.")
         if "://" in address and address.startswith("http"):
             raise InvalidArgumentError(f"address is {address!r}. Give it as host:port, not a URL.")
         self._address = address
         self._timeout = timeout
         self._retries = retries
         self._revisions = Revisions()
-        self._authorization = (("authorization", f"Bearer {api_key}"),) if api_key else ()
+        self._metadata = Metadata(api_key, headers)
         # gRPC would send these to `https_proxy` too, whose loopback is not ours.
         options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not _LOOPBACK.fullmatch(address)))]
         if tls:
@@ -125,12 +124,6 @@ class BaseClient:
         else:
             self._channel = self._grpc.insecure_channel(address, options)
         self._stub = IntentServiceStub(self._channel)
-
-    def _metadata(self, bot: str | None) -> tuple[tuple[str, str], ...]:
-        # A bad id is left out, so that the server can explain what is wrong with it.
-        if isinstance(bot, str) and len(bot) <= _MAX_BOT_ID and _HEADER_VALUE.fullmatch(bot):
-            return (*self._authorization, ("intentd-bot", bot))
-        return self._authorization
 
     def _attempts(self, rpc: Rpc) -> Attempts:
         timeout = rpc.default_timeout if self._timeout is None else self._timeout

@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import grpc
 
-from intentd import _calls, _key_calls, _review_calls
+from intentd import _calls, _evaluation_calls, _key_calls, _release_calls, _review_calls
 from intentd._channel import BaseClient, documented_as
 from intentd._errors import IntentdError
 from intentd._messages import Exchange
 from intentd._streams import Unanswered
 from intentd._values import Message, Result
+from intentd.v1 import intent_service_pb2 as pb
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -45,7 +47,7 @@ class Client(BaseClient):
     delete_intents = _blocking(_calls.delete_intents)
     delete_bot = _blocking(_calls.delete_bot)
     import_bot = _blocking(_calls.import_bot)
-    evaluate = _blocking(_calls.evaluate)
+    evaluate = _blocking(_evaluation_calls.evaluate)
     get_server_info = _blocking(_calls.get_server_info)
     wait_until_trained = _blocking(_calls.wait_until_trained)
     list_messages = _blocking(_review_calls.list_messages)
@@ -54,8 +56,14 @@ class Client(BaseClient):
     erase_texts = _blocking(_review_calls.erase_texts)
     suggest_intents = _blocking(_review_calls.suggest_intents)
     get_traffic = _blocking(_review_calls.get_traffic)
-    list_revisions = _blocking(_review_calls.list_revisions)
-    restore_revision = _blocking(_review_calls.restore_revision)
+    list_revisions = _blocking(_release_calls.list_revisions)
+    restore_revision = _blocking(_release_calls.restore_revision)
+    diff_bot = _blocking(_release_calls.diff_bot)
+    export_bot = _blocking(_release_calls.export_bot)
+    list_labels = _blocking(_release_calls.list_labels)
+    set_label = _blocking(_release_calls.set_label)
+    rollback_label = _blocking(_release_calls.rollback_label)
+    delete_label = _blocking(_release_calls.delete_label)
     create_key = _blocking(_key_calls.create_key)
     list_keys = _blocking(_key_calls.list_keys)
     revoke_key = _blocking(_key_calls.revoke_key)
@@ -90,19 +98,9 @@ class Client(BaseClient):
             expected_entities,
         )
         unanswered = Unanswered(messages, exchange, self._revisions)
-        attempts = self._stream_attempts()
-        while True:
-            stream = self._stub.StreamClassify(unanswered.requests(), metadata=self._metadata(bot))
-            try:
-                for response in stream:
-                    yield unanswered.receive(response)
-                    attempts.succeeded()
-                unanswered.check_finished()
-                break
-            except grpc.RpcError as error:
-                time.sleep(attempts.pause_after(error))
-            finally:
-                stream.cancel()
+        with closing(unanswered), closing(self._stream(unanswered, bot)) as responses:
+            for response in responses:
+                yield unanswered.receive(response)
         if unanswered.failure:
             raise unanswered.failure
 
@@ -128,3 +126,21 @@ class Client(BaseClient):
                 return response
             except grpc.RpcError as error:
                 time.sleep(attempts.pause_after(error))
+
+    def _stream(
+        self, unanswered: Unanswered, bot: str | None
+    ) -> Generator[pb.StreamClassifyResponse, None, None]:
+        """Answer `unanswered.requests()`, in order. This and `_send` are all of the transport."""
+        attempts = self._stream_attempts()
+        while True:
+            stream = self._stub.StreamClassify(unanswered.requests(), metadata=self._metadata(bot))
+            try:
+                for response in stream:
+                    yield response
+                    attempts.succeeded()
+                unanswered.check_finished()
+                return
+            except grpc.RpcError as error:
+                time.sleep(attempts.pause_after(error))
+            finally:
+                stream.cancel()

@@ -1,6 +1,9 @@
 """The SDK's errors, and the status codes that they stand for."""
 
+import json
 import re
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import grpc
@@ -11,7 +14,9 @@ class IntentdError(Exception):
 
     code = grpc.StatusCode.UNKNOWN
     reason = ""
-    """Where the code has several causes: "store_failed" if the server is up and its store not."""
+    """For programs: "no_such_bot", or "store_failed" if the server is up and its store not."""
+    fields: Mapping[str, str] = MappingProxyType({})
+    """The facts in the message, by name."""
     id = ""
     """In a batch or stream, the id of the message that failed."""
     bot = ""
@@ -88,10 +93,14 @@ _REMEDIES = {
 
 
 def from_status(
-    code: grpc.StatusCode, message: str, retry_after: float | None = None, reason: str = ""
+    code: grpc.StatusCode,
+    message: str,
+    retry_after: float | None = None,
+    reason: str = "",
+    fields: Mapping[str, str] | None = None,
 ) -> IntentdError:
     error = _CLASSES.get(code, ServerError)(message)
-    error.code, error.reason = code, reason
+    error.code, error.reason, error.fields = code, reason, dict(fields or {})
     if isinstance(error, ResourceExhaustedError):
         error.retry_after = retry_after
     return error
@@ -106,7 +115,8 @@ def from_rpc(error: grpc.RpcError, address: str) -> IntentdError:
     trailers: Any = error.trailing_metadata() or ()
     waits = (int(value) / 1000 for name, value in trailers if name == "grpc-retry-pushback-ms")
     reason = next((value for name, value in trailers if name == "intentd-reason"), "")
+    fields = next((json.loads(value) for name, value in trailers if name == "intentd-fields"), {})
     text = details  # With a reason, the server itself is up and has named the cause.
     if not reason:
         text = _REMEDIES.get(code, "{details}").format(address=address, details=details)
-    return from_status(code, text, next(waits, None), reason)
+    return from_status(code, text, next(waits, None), reason, fields)

@@ -1,11 +1,34 @@
-"""What `evaluate` returns. None as an intent means out of domain."""
+"""What `evaluate` takes and returns. None as an intent means out of domain."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, TypeVar
 
+from intentd._examples import Span, spans
 from intentd.v1 import intent_service_pb2 as pb
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LabeledText:
+    """A test message, and the context in which it is asked."""
+
+    text: str
+    """An `Example` gives its entities too."""
+    intent: str | None
+    _: KW_ONLY
+    allowed_intents: Iterable[str] | None = None
+    expected_entities: Iterable[str] = ()
+
+
+@dataclass(frozen=True)
+class EntityScore:
+    type: str
+    precision: float
+    recall: float
+    f1: float
+    support: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +57,9 @@ class ScoredMessage:
     confidence: float
     suspect: bool
     """The bot is so sure of another intent that the label may be the mistake."""
+    missed_entities: list[Span] = field(default_factory=list)
+    extra_entities: list[Span] = field(default_factory=list)
+    """Found, and not among the message's spans."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +99,10 @@ class Evaluation:
     changes: list[ChangedAnswer]
     curve: list[OperatingPoint]
     messages: list[ScoredMessage]
+    entities: list[EntityScore] = field(default_factory=list)
+    """Each type that the messages have a span of, lowest F1 first."""
+    entity_f1: float | None = None
+    """Over all entities of those types."""
 
 
 def evaluation(response: pb.EvaluateBotResponse) -> Evaluation:
@@ -86,15 +116,21 @@ def evaluation(response: pb.EvaluateBotResponse) -> Evaluation:
         confusions=[_copy(Confusion, item) for item in response.confusions],
         changes=[_copy(ChangedAnswer, item) for item in response.changes],
         curve=[_copy(OperatingPoint, item) for item in response.curve],
-        messages=[_copy(ScoredMessage, item) for item in response.messages],
+        messages=[*map(_scored, response.messages)],
+        entities=[_copy(EntityScore, item) for item in response.entities],
     )
+
+
+def _scored(message: pb.ScoredMessage) -> ScoredMessage:
+    missed, extra = spans(message.missed_entities), spans(message.extra_entities)
+    return _copy(ScoredMessage, message, missed_entities=missed, extra_entities=extra)
 
 
 def _copy(kind: type[T], message: Any, **given: Any) -> T:
     """Fill a dataclass from the fields of the same names. An absent optional one is None."""
-    for field in fields(kind):  # type: ignore[arg-type]
-        if field.name not in given:
-            optional = message.DESCRIPTOR.fields_by_name[field.name].containing_oneof
-            absent = optional and not message.HasField(field.name)
-            given[field.name] = None if absent else getattr(message, field.name)
+    for name in (one.name for one in fields(kind)):  # type: ignore[arg-type]
+        if name not in given:
+            optional = message.DESCRIPTOR.fields_by_name[name].containing_oneof
+            absent = optional and not message.HasField(name)
+            given[name] = None if absent else getattr(message, name)
     return kind(**given)

@@ -36,27 +36,21 @@ class Exchange:
         expected_entities: Iterable[str] | None,
     ) -> None:
         self._bot = bot
-        self._fields = {
-            "top_k": top_k,
-            "explain": explain,
-            "confidence_threshold": confidence_threshold,
-            "skip_capture": not capture,
-            **_context(allowed_intents, now, time_zone, expected_entities),
-        }
+        self._fields = context(allowed_intents, now, time_zone, expected_entities)
+        self._fields |= options(top_k, explain, confidence_threshold, capture)
         self._waiting: deque[tuple[str, str, IntentdError | None]] = deque()
 
-    def request(self, message: Message) -> pb.ClassifyRequest:
-        check_text(message.text, "text")
-        own = _context(
+    def _request(self, message: Message) -> pb.ClassifyRequest:
+        own = context(
             message.allowed_intents, message.now, message.time_zone, message.expected_entities
         )
         bot = self._bot if message.bot is None else message.bot
-        return build(pb.ClassifyRequest, bot_id=bot, text=message.text, **self._fields | own)
+        return classify_request(bot, message.text, self._fields | own)
 
     def send(self, item: str | Message) -> pb.ClassifyRequest:
         message = item if isinstance(item, Message) else Message(item)
         try:
-            request, error = self.request(message), None
+            request, error = self._request(message), None
         except InvalidArgumentError as refused:
             request, error = pb.ClassifyRequest(), refused
         self._waiting.append((message.id, message.bot or self._bot or "", error))
@@ -69,12 +63,30 @@ class Exchange:
                 return result(outcome.answer, bot, message_id)
             failed = outcome.error
             wait = failed.retry_after or None
-            error = from_status(_CODES[failed.code], failed.message, wait, failed.reason)
+            code = _CODES[failed.code]
+            error = from_status(code, failed.message, wait, failed.reason, failed.fields)
         error.id, error.bot = message_id, bot
         return error
 
 
-def _context(
+def classify_request(bot: str | None, text: str, fields: dict[str, Any]) -> pb.ClassifyRequest:
+    check_text(text, "text")
+    return build(pb.ClassifyRequest, bot_id=bot, text=text, **fields)
+
+
+def options(
+    top_k: int | None, explain: bool, confidence_threshold: float | None, capture: bool
+) -> dict[str, Any]:
+    """The request fields that only a call sets."""
+    return {
+        "top_k": top_k,
+        "explain": explain,
+        "confidence_threshold": confidence_threshold,
+        "skip_capture": not capture,
+    }
+
+
+def context(
     allowed_intents: Iterable[str] | None,
     now: datetime | None,
     time_zone: str | None,

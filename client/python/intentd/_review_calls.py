@@ -1,4 +1,4 @@
-"""The SDK's methods on captured traffic and on a bot's history. See `_calls`."""
+"""The SDK's methods on captured traffic. See `_calls`."""
 
 from collections.abc import Iterable, Mapping
 from uuid import uuid4
@@ -12,7 +12,6 @@ from intentd._values import (
     Candidate,
     CapturedMessage,
     Inbox,
-    Revision,
     Suggestion,
     TrafficHour,
     WriteResult,
@@ -125,26 +124,6 @@ def get_traffic(bot: str) -> Call[list[TrafficHour]]:
     """Count the captured messages of each hour, and those that were out of domain."""
     response = yield Rpc("GetTraffic", build(pb.GetTrafficRequest, bot_id=bot), bot)
     return [TrafficHour(hour.start, hour.messages, hour.out_of_domain) for hour in response.hours]
-
-
-def list_revisions(bot: str) -> Call[list[Revision]]:
-    """List the bot's last 50 revisions, newest first."""
-    response = yield Rpc("ListRevisions", build(pb.ListRevisionsRequest, bot_id=bot), bot)
-    return [Revision(r.revision, r.written_at, r.author, r.summary) for r in response.revisions]
-
-
-def restore_revision(
-    bot: str, revision: int, *, expected_revision: int | None = None, request_id: str | None = None
-) -> Call[WriteResult]:
-    """Give the bot the examples and settings of an earlier revision, as a new one."""
-    request = build(
-        pb.RestoreRevisionRequest,
-        bot_id=bot,
-        revision=revision,
-        expected_revision=expected_revision,
-        request_id=request_id or uuid4().hex,
-    )
-    return write_result((yield Rpc("RestoreRevision", request, bot, WRITE_SECONDS)).result)
 
 
 def _captured(message: pb.CapturedMessage) -> CapturedMessage:

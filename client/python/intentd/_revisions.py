@@ -28,19 +28,27 @@ class Revisions:
             for message, outcome in zip(request.messages, response.outcomes, strict=True):
                 self.answered(message, outcome.answer)
         elif isinstance(response, pb.DeleteBotResponse):
-            self.note(request.bot_id, response.next_revision)
-        elif part := getattr(response, "result", None) or getattr(response, "summary", None):
-            self.note(request.bot_id, part.revision)
+            self._note(request.bot_id, response.next_revision)
+        elif isinstance(response, pb.SetLabelResponse):
+            self._note(f"{request.bot_id}@{request.label}", response.min_revision)
+        else:
+            part = getattr(response, "result", None) or getattr(response, "summary", None)
+            if part and "@" not in request.bot_id:
+                self._note(request.bot_id, part.revision)
 
     def answered(self, message: pb.ClassifyRequest, answer: pb.ClassifyResponse) -> None:
+        bot, asked, revision = message.bot_id, message.min_revision, answer.revision
+        # A label's revision falls with a rollback, so only its moves tell how recent it is.
+        if revision == asked or "@" in bot:
+            return
         # An earlier revision than was asked for means that the store was restored from a backup.
-        if 0 < answer.revision < message.min_revision:
+        if 0 < revision < asked:
             with self._lock:
-                if self._seen.get(message.bot_id) == message.min_revision:
-                    del self._seen[message.bot_id]
-        self.note(message.bot_id, answer.revision)
+                if self._seen.get(bot) == asked:
+                    del self._seen[bot]
+        self._note(bot, revision)
 
-    def note(self, bot: str, revision: int) -> None:
+    def _note(self, bot: str, revision: int) -> None:
         with self._lock:
             if revision > self._seen.get(bot, 0):
                 self._seen.pop(bot, None)

@@ -5,7 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Any
 
+from intentd._diffs import Diff, SettingChange
 from intentd._examples import EntityType, Example
+
+_FROM_INTENT: Any = None
 
 
 @dataclass(frozen=True)
@@ -65,35 +68,51 @@ class Request:
 
 @dataclass(frozen=True)
 class Result:
-    """The answer to one message."""
+    """The answer to one message.
+
+    For your own tests, `Result("refund")` is a sure answer, and `Result(None)` a rejection.
+    """
 
     intent: str | None
     """None when the message is out of domain."""
-    confidence: float
+    confidence: float = _FROM_INTENT
     """The probability that `ranking[0]` is right."""
-    out_of_domain: bool
-    psi: float
+    out_of_domain: bool = _FROM_INTENT
+    psi: float = 0.0
     """The distance to the nearest prototype in the out-of-domain detector's space."""
-    revision: int
-    ranking: list[Candidate]
+    revision: int = 0
+    ranking: list[Candidate] = _FROM_INTENT
     """Best first, also when out of domain."""
-    close_call: bool
+    close_call: bool = False
     """`ranking[1]` is a real contender: a good moment to ask "did you mean…"."""
-    truncated: bool
+    truncated: bool = False
     """The message was too long, and its end was not read."""
-    nearest_examples: list[Neighbor]
+    nearest_examples: list[Neighbor] = field(default_factory=list)
     """Filled only with `explain=True`."""
-    unknown_intents: list[str]
+    unknown_intents: list[str] = field(default_factory=list)
     """Names in `allowed_intents` that the bot does not have."""
-    method: str
-    bot: str
-    id: str
+    method: str = ""
+    bot: str = ""
+    id: str = ""
     refused_intent: str | None = None
     """The intent that the message declines, as "don't cancel it" does."""
-    requests: list[Request] = field(default_factory=list)
+    requests: list[Request] = _FROM_INTENT
     """In the text's order: one for an ordinary message, and none out of domain."""
     entities: list[Entity] = field(default_factory=list)
     """In the text's order, also when out of domain."""
+
+    def __post_init__(self) -> None:
+        own, intent = vars(self), self.intent
+        if self.confidence is None:
+            own["confidence"] = float(intent is not None)
+        if self.out_of_domain is None:
+            own["out_of_domain"] = intent is None
+        if self.ranking is None:
+            own["ranking"] = [Candidate(intent, self.confidence)] if intent else []
+        if self.requests is None:
+            own["requests"] = (
+                [Request(intent, self.confidence, 0, 0, self.entities)] if intent else []
+            )
 
 
 @dataclass(frozen=True)
@@ -101,18 +120,11 @@ class BotWarning:
     kind: str
     message: str
     intents: list[str]
+    fields: dict[str, str] = field(default_factory=dict)
+    """The facts in `message`, by name."""
 
     def __str__(self) -> str:
         return self.message
-
-
-@dataclass(frozen=True)
-class SettingChange:
-    """The values are text, such as "english", "0.6", "auto", "true", or "" for no language."""
-
-    name: str
-    before: str
-    after: str
 
 
 @dataclass(frozen=True)
@@ -137,6 +149,8 @@ class WriteResult:
     """Those that keep their text, with other spans."""
     entities_changed: list[str] = field(default_factory=list)
     """The entity types that are new, gone or different."""
+    diff: Diff | None = None
+    """Only in a dry run."""
 
 
 @dataclass(frozen=True)
@@ -226,6 +240,24 @@ class Revision:
     """In seconds since 1970, like every time here."""
     author: str
     summary: str
+    note: str = ""
+    labels: list[str] = field(default_factory=list)
+    """Those that point at it."""
+
+
+@dataclass(frozen=True)
+class LabelMove:
+    revision: int
+    previous_revision: int
+    """0 if the label is new."""
+
+
+@dataclass(frozen=True)
+class Export:
+    text: str
+    notes: list[str]
+    """What the format could not keep."""
+    revision: int
 
 
 @dataclass(frozen=True)

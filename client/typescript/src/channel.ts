@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { credentials, Metadata, type ServiceError } from "@grpc/grpc-js";
+import { mapped, text } from "./arguments.js";
 import {
   fromRpc,
   InvalidArgumentError,
@@ -12,7 +13,7 @@ import {
   IntentServiceClient,
   IntentServiceService,
 } from "./generated/intentd/v1/intent_service.js";
-import type { CallOptions, ClientOptions } from "./values.js";
+import type { ByName, CallOptions, ClientOptions } from "./values.js";
 
 type Methods = typeof IntentServiceService;
 export type Request<M extends keyof Methods> = Parameters<Methods[M]["requestSerialize"]>[0];
@@ -34,6 +35,8 @@ const LONGEST_PAUSE_MS = 1_500;
 const STEADY_MS = 30_000;
 const MOST_BOTS = 100_000;
 const HEADER_VALUE = /^[!-~]+$/;
+const HEADER_NAME = /^(?!grpc-)[\w.-]+(?<!-bin)$/i;
+const HEADER_TEXT = /^[ -~]*$/;
 // An address of this machine, after any of gRPC's schemes.
 const LOOPBACK =
   /^(dns:(\/\/[^/]*\/)?|ipv[46]:)?(([\w.-]+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|::1)(:\d+)?(,.*)?$/i;
@@ -114,7 +117,9 @@ export class Channel {
     return this.#revisions.get(bot) ?? 0;
   }
 
+  /** A label's revision falls with a rollback, so only its moves tell how recent it is. */
   answered({ botId, minRevision }: Request<"classify">, revision: number): void {
+    if (botId.includes("@")) return;
     // An earlier revision than was asked for means that the store was restored from a backup.
     if (revision < minRevision && this.revision(botId) === minRevision) {
       this.#revisions.delete(botId);
@@ -131,8 +136,14 @@ export class Channel {
     }
   }
 
-  metadata(bot: string | undefined): Metadata {
+  metadata(name: string | undefined, own: ByName<string> | undefined): Metadata {
     const metadata = new Metadata();
+    const { headers } = this.#options;
+    for (const given of [typeof headers === "function" ? headers() : headers, own]) {
+      if (given) addHeaders(metadata, given);
+    }
+    // Without its label, so that all of a bot's revisions are on one replica.
+    const bot = typeof name === "string" && name.split("@")[0];
     if (this.#options.apiKey) metadata.set("authorization", `Bearer ${this.#options.apiKey}`);
     // A bad id is left out, so that the server can explain what is wrong with it.
     if (bot && bot.length <= 128 && HEADER_VALUE.test(bot)) metadata.set("intentd-bot", bot);
@@ -147,13 +158,14 @@ export class Channel {
   async call<M extends keyof Methods>(
     name: M,
     request: Request<M>,
-    { timeoutMs = this.#options.timeoutMs, signal }: CallOptions,
+    { timeoutMs = this.#options.timeoutMs, signal, headers }: CallOptions,
     { bot, slow, repeatable }: Policy = {},
   ): Promise<Response<M>> {
     const { path, requestSerialize, responseDeserialize } = IntentServiceService[name];
     const data = serialized(requestSerialize as (request: Request<M>) => Buffer, request);
     const usual = (slow ? WRITE_MS : READ_MS) + MS_PER_BYTE * data.length;
     const attempts = this.attempts(timeoutMs ?? usual, signal, repeatable);
+    const metadata = this.metadata(bot, headers);
     for (;;) {
       signal?.throwIfAborted();
       try {
@@ -164,7 +176,7 @@ export class Channel {
             (bytes) => bytes,
             responseDeserialize,
             data,
-            this.metadata(bot),
+            metadata,
             { deadline: attempts.deadline },
             (error, response) => {
               signal?.removeEventListener("abort", cancel);
@@ -177,6 +189,20 @@ export class Channel {
         await attempts.pauseAfter(error);
       }
     }
+  }
+}
+
+function addHeaders(metadata: Metadata, headers: ByName<string>): void {
+  for (const [name, value] of mapped(headers, "headers", text)) {
+    if (!HEADER_NAME.test(name)) {
+      const remedy =
+        "Use letters, digits and `-_.`, with neither grpc- in front nor -bin at the end.";
+      throw new InvalidArgumentError(`headers has the name "${name}". ${remedy}`);
+    }
+    if (!HEADER_TEXT.test(value)) {
+      throw new InvalidArgumentError(`headers["${name}"] must be one line of ASCII text.`);
+    }
+    metadata.set(name, value);
   }
 }
 

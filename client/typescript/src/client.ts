@@ -1,7 +1,9 @@
 import { status } from "@grpc/grpc-js";
 import { count, listed, text, texts } from "./arguments.js";
 import { Channel, type Request, wait } from "./channel.js";
-import { fromStatus, type IntentdError, InvalidArgumentError, TrainingError } from "./errors.js";
+import { fromStatus, type IntentdError, TrainingError } from "./errors.js";
+import { evaluation, evaluationRequest } from "./evaluation.js";
+import { diff } from "./examples.js";
 import type * as pb from "./generated/intentd/v1/intent_service.js";
 import { Exchange, type Source, stream } from "./messages.js";
 import * as requests from "./requests.js";
@@ -78,7 +80,7 @@ export class Client {
     const { examples = true, warnings = false } = options;
     const request = { botId: text(bot, "bot"), omitExamples: !examples, withWarnings: warnings };
     const found = requests.bot(await this.#channel.call("getBot", request, options, { bot }));
-    this.#channel.saw(bot, found.revision);
+    if (!bot.includes("@")) this.#channel.saw(bot, found.revision);
     return found;
   }
 
@@ -87,9 +89,9 @@ export class Client {
     bot: string,
     options: v.CallOptions & { onProgress?: (training: v.Training) => void } = {},
   ): Promise<v.Bot> {
-    const { signal, onProgress, timeoutMs = Infinity } = options;
+    const { signal, headers, onProgress, timeoutMs = Infinity } = options;
     for (const deadline = Date.now() + timeoutMs; ; await wait(POLL_MS, signal)) {
-      const found = await this.getBot(bot, { examples: false, signal });
+      const found = await this.getBot(bot, { examples: false, signal, headers });
       if (found.training) onProgress?.(found.training);
       if (!found.training || found.training.state === "ready") return found;
       if (found.training.state === "failed") throw new TrainingError(found.training.error);
@@ -142,28 +144,16 @@ export class Client {
     return this.#write("importBot", request, options);
   }
 
-  /** Scores a bot on `[text, intent]` pairs or, with none, by cross-validating its examples. */
+  /** Scores a bot on tests or a file of them or, with none, by cross-validating its examples. */
   async evaluate(
     bot: string,
-    tests?: Iterable<readonly [string, string | null | undefined]>,
+    tests?: Iterable<v.Test> | requests.Input,
     options: v.EvaluateOptions = {},
   ): Promise<v.Evaluation> {
-    const rows = listed(tests ?? [], "tests");
-    if (tests && !(rows.length && rows.every(Array.isArray))) {
-      throw new InvalidArgumentError("tests must hold [text, intent] pairs, or be left out.");
-    }
-    const { candidate, precision } = options;
-    const request = {
-      botId: text(bot, "bot"),
-      tests: rows.map(([own, intent]) => ({
-        text: text(own, "tests"),
-        intent: intent ?? undefined,
-      })),
-      candidate: candidate && requests.upsert(bot, candidate.intents, candidate),
-      precision,
-      outOfDomainLabels: texts(options.outOfDomainLabels ?? [], "outOfDomainLabels"),
-    };
-    return this.#channel.call("evaluateBot", request, options, { bot, slow: true });
+    const request = await evaluationRequest(bot, tests, options);
+    return evaluation(
+      await this.#channel.call("evaluateBot", request, options, { bot, slow: true }),
+    );
   }
 
   /** Reads the server's version, encoders, methods and limits. */
@@ -246,6 +236,71 @@ export class Client {
     return this.#write("restoreRevision", { ...requests.target(bot, options), revision }, options);
   }
 
+  /** Compares two revisions, each a number or a label. Default: the newest, and the one before. */
+  async diffBot(
+    bot: string,
+    before?: number | string,
+    after?: number | string,
+    options: v.CallOptions = {},
+  ): Promise<v.RevisionDiff> {
+    const request = { botId: bot, before: `${before ?? ""}`, after: `${after ?? ""}` };
+    const found = await this.#channel.call("diffBot", request, options, { bot });
+    const { beforeRevision, afterRevision } = found;
+    return { ...diff(found.diff as pb.Diff), beforeRevision, afterRevision };
+  }
+
+  /** Gives the bot as a file's text. Only "yaml", our own bot file, keeps everything. */
+  async exportBot(
+    bot: string,
+    options: v.CallOptions & { format?: "yaml" | "rasa" | "csv" } = {},
+  ): Promise<v.Export> {
+    const request = { botId: bot, format: options.format ?? "yaml" };
+    return this.#channel.call("exportBot", request, options, { bot, slow: true });
+  }
+
+  /** Gives the revision that each of the bot's labels points at. */
+  async listLabels(bot: string, options: v.CallOptions = {}): Promise<Record<string, number>> {
+    const request = { botId: bot, pageSize: 1, pageToken: "" };
+    const { labels } = await this.#channel.call("listRevisions", request, options, { bot });
+    return Object.fromEntries(labels);
+  }
+
+  /**
+   * Points a label at a revision, at where another label points, or by default at the newest.
+   * `expectedRevision` is where the label must point now; 0 means that it is new.
+   */
+  async setLabel(
+    bot: string,
+    label: string,
+    revision?: number | string,
+    options: v.WriteOptions = {},
+  ): Promise<v.LabelMove> {
+    const target =
+      typeof revision === "string" && !/^\d+$/.test(revision)
+        ? { fromLabel: revision }
+        : { revision: revision === undefined ? undefined : count(Number(revision), "revision") };
+    return this.#move({ ...requests.target(bot, options), label, ...target }, options);
+  }
+
+  /** Undoes the label's last move. Each further call undoes the move before. */
+  async rollbackLabel(
+    bot: string,
+    label: string,
+    options: v.WriteOptions = {},
+  ): Promise<v.LabelMove> {
+    return this.#move({ ...requests.target(bot, options), label, rollBack: true }, options);
+  }
+
+  /** Removes a label. Its revision stays. */
+  async deleteLabel(
+    bot: string,
+    label: string,
+    options: Omit<v.WriteOptions, "expectedRevision"> = {},
+  ): Promise<void> {
+    const request = { ...requests.target(bot, options), label: text(label, "label") };
+    await this.#channel.call("deleteLabel", request, options, { bot, slow: true });
+  }
+
   /** Makes a key, and gives it with its secret. From the first key on, every call needs one. */
   async createKey(name: string, options: v.KeyOptions): Promise<[key: v.Key, secret: string]> {
     const { role, rateLimit, maxBots } = options;
@@ -263,6 +318,14 @@ export class Client {
   /** Ends a key for good, its open streams, and for a tenant's key those that it made. */
   async revokeKey(id: string, options: v.CallOptions = {}): Promise<void> {
     await this.#channel.call("revokeKey", { id }, options);
+  }
+
+  async #move(request: pb.SetLabelRequest, options: v.CallOptions): Promise<v.LabelMove> {
+    const bot = request.botId;
+    const name = `${bot}@${text(request.label, "label")}`;
+    const moved = await this.#channel.call("setLabel", request, options, { bot, slow: true });
+    this.#channel.saw(name, moved.minRevision);
+    return { revision: moved.revision, previousRevision: moved.previousRevision };
   }
 
   async #write<M extends Writes>(

@@ -7,8 +7,10 @@ export class IntentdError extends Error {
   override name = this.constructor.name;
   /** The gRPC status by name, such as "NOT_FOUND". */
   code: keyof typeof status = "UNKNOWN";
-  /** Where the code has several causes: "store_failed" if the server is up and its store not. */
+  /** For programs: "no_such_bot", or "store_failed" if the server is up and its store not. */
   reason = "";
+  /** The facts in the message, by name. */
+  fields: Record<string, string> = {};
   /** In a batch or stream, the id of the message that failed. */
   id = "";
   /** In a batch or stream, the bot of the message that failed. */
@@ -60,10 +62,12 @@ export function fromStatus(
   message: string,
   retryAfter?: number,
   reason = "",
+  fields: Record<string, string> = {},
 ): IntentdError {
   const error = new (CLASSES[code] ?? ServerError)(message);
   error.code = status[code] as keyof typeof status;
   error.reason = reason;
+  error.fields = fields;
   if (error instanceof ResourceExhaustedError) error.retryAfter = retryAfter;
   return error;
 }
@@ -72,8 +76,10 @@ export function fromRpc({ code, details, metadata }: ServiceError, address: stri
   const [wait] = metadata?.get("grpc-retry-pushback-ms") ?? [];
   const retryAfter = wait === undefined ? undefined : Number(wait) / 1000;
   const [reason] = metadata?.get("intentd-reason") ?? [];
+  const [fields = "{}"] = metadata?.get("intentd-fields") ?? [];
   // With a reason, the server itself is up and has named the cause.
-  if (reason) return fromStatus(code, details, retryAfter, String(reason));
+  if (reason)
+    return fromStatus(code, details, retryAfter, String(reason), JSON.parse(String(fields)));
   const brokenOff = code === status.INTERNAL || code === status.CANCELLED;
   if (code === status.UNAVAILABLE || (brokenOff && LOST.test(details))) {
     const remedy = "Check that `intentd serve` runs there, and that both sides agree on TLS.";

@@ -86,6 +86,7 @@ export class Exchange {
       failed?.message ?? "",
       failed?.retryAfter,
       failed?.reason,
+      Object.fromEntries(failed?.fields ?? []),
     );
     return Object.assign(error, { bot, id });
   }
@@ -153,7 +154,7 @@ export async function* stream(
   try {
     for (;;) {
       signal?.throwIfAborted();
-      const call = channel.stub.streamClassify(channel.metadata(bot), {
+      const call = channel.stub.streamClassify(channel.metadata(bot, options.headers), {
         deadline: attempts.deadline,
       });
       const cancel = () => call.cancel();

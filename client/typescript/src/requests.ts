@@ -17,6 +17,7 @@ import * as pb from "./generated/intentd/v1/intent_service.js";
 import type {
   Bot,
   BotSummary,
+  BotWarning,
   ByName,
   ImportOptions,
   Intents,
@@ -53,6 +54,7 @@ export function upsert(
     automaticThreshold: threshold === "auto" || undefined,
     removeExamples: intentMessages(options.removeExamples, "removeExamples"),
     removeOutOfDomain: texts(options.removeOutOfDomain ?? [], "removeOutOfDomain"),
+    deleteIntents: texts(options.deleteIntents ?? [], "deleteIntents"),
     renameIntents: mapped(options.renameIntents, "renameIntents", text),
     metadata: mapped(options.metadata, "metadata", (own, where) => ({
       entries: mapped(own, where, text),
@@ -75,7 +77,7 @@ export async function importing(
   });
 }
 
-async function files(input: Input): Promise<pb.ImportInput> {
+export async function files(input: Input): Promise<pb.ImportInput> {
   if (typeof input !== "string") return { files: mapped(input, "inputs", (bytes) => bytes) };
   try {
     return { files: new Map([[basename(input), await readFile(input)]]) };
@@ -109,7 +111,15 @@ export function labels(intents: ByName<string> | undefined, options: LabelOption
 }
 
 export function written(result: pb.WriteResult): WriteResult {
-  return { ...result, diff: result.diff && diff(result.diff) };
+  return {
+    ...result,
+    warnings: result.warnings.map(warning),
+    diff: result.diff && diff(result.diff),
+  };
+}
+
+function warning(message: pb.BotWarning): BotWarning {
+  return { ...message, fields: Object.fromEntries(message.fields) };
 }
 
 export function summary({ botId, ...rest }: pb.BotSummary): BotSummary {
@@ -128,6 +138,7 @@ export function bot(response: pb.GetBotResponse): Bot {
     ...summary(head as pb.BotSummary),
     ...rest,
     intents: Object.fromEntries(intents.map(({ name, examples }) => [name, examples])),
+    warnings: rest.warnings.map(warning),
     examples: Object.fromEntries(intents.map((one) => [one.name, examples(one)])),
     descriptions: Object.fromEntries(descriptions),
     entities: Object.fromEntries([...entities].map(([name, one]) => [name, entityType(one)])),

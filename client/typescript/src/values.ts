@@ -3,11 +3,12 @@
 import type * as pb from "./generated/intentd/v1/intent_service.js";
 
 export type {
-  BotWarning,
   Candidate,
   CapturedMessage,
   EncoderInfo,
+  EntityScore,
   EvaluateBotResponse as Evaluation,
+  ExportBotResponse as Export,
   Key,
   ListMessagesResponse as Inbox,
   Neighbor,
@@ -73,12 +74,16 @@ export interface ClientOptions {
   timeoutMs?: number;
   /** Further tries while the server is unavailable or overloaded. Default: 6. */
   retries?: number;
+  /** They go with every call. A function is asked for them at each. */
+  headers?: ByName<string> | (() => ByName<string>);
 }
 
 export interface CallOptions {
   timeoutMs?: number;
   /** Aborting rejects the call with the signal's reason. A write may still be applied. */
   signal?: AbortSignal;
+  /** For this call, such as `traceparent`. */
+  headers?: ByName<string>;
 }
 
 export interface WriteOptions extends CallOptions {
@@ -112,6 +117,7 @@ export interface UpsertOptions extends WriteOptions, Settings {
   confidenceThreshold?: number | "auto";
   removeExamples?: Intents;
   removeOutOfDomain?: Iterable<string>;
+  deleteIntents?: Iterable<string>;
   renameIntents?: ByName<string>;
   metadata?: ByName<ByName<string>>;
   keepExamples?: boolean;
@@ -130,6 +136,16 @@ export interface ImportOptions extends WriteOptions, Settings {
   blankIntent?: "above" | "skip" | "out-of-domain";
   outOfDomainLabels?: Iterable<string>;
 }
+
+/** A test message, and the context in which it is asked. */
+export interface LabeledText extends ExampleInput {
+  /** None means out of domain. */
+  intent: string | null | undefined;
+  allowedIntents?: Iterable<string>;
+  expectedEntities?: Iterable<string>;
+}
+
+export type Test = LabeledText | readonly [string | ExampleInput, LabeledText["intent"]];
 
 export interface EvaluateOptions extends CallOptions {
   /** Score the bot as this upsert would leave it. */
@@ -250,7 +266,21 @@ export interface Diff extends Omit<pb.Diff, "intentsRenamed" | "intents" | "enti
   entities: EntityTypeChange[];
 }
 
-export interface WriteResult extends Omit<pb.WriteResult, "diff"> {
+export interface RevisionDiff extends Diff {
+  /** 0 for an empty bot. */
+  beforeRevision: number;
+  afterRevision: number;
+}
+
+export type LabelMove = Omit<pb.SetLabelResponse, "minRevision">;
+
+export interface BotWarning extends Omit<pb.BotWarning, "fields"> {
+  /** The facts in `message`, by name. */
+  fields: Record<string, string>;
+}
+
+export interface WriteResult extends Omit<pb.WriteResult, "warnings" | "diff"> {
+  warnings: BotWarning[];
   /** Only in a dry run. */
   diff: Diff | undefined;
 }
@@ -271,7 +301,7 @@ export interface Bot extends BotSummary {
   outOfDomain: string[];
   metadata: Record<string, Record<string, string>>;
   training: pb.Training | undefined;
-  warnings: pb.BotWarning[];
+  warnings: BotWarning[];
 }
 
 export interface ServerInfo extends Omit<pb.GetServerInfoResponse, "limits"> {

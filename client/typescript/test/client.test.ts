@@ -3,10 +3,17 @@
 import assert from "node:assert/strict";
 import { EventEmitter, on, once } from "node:events";
 import { type TestContext, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { Metadata, Server, ServerCredentials, status } from "@grpc/grpc-js";
 import * as pb from "../src/generated/intentd/v1/intent_service.js";
-import { Client, IntentdError, InvalidArgumentError, UnavailableError } from "../src/index.js";
+import {
+  Client,
+  IntentdError,
+  InvalidArgumentError,
+  makeResult,
+  UnavailableError,
+} from "../src/index.js";
 
 async function connected(t: TestContext, handlers: Partial<pb.IntentServiceServer>) {
   const server = new Server();
@@ -126,6 +133,13 @@ test("what protobuf would garble is refused", async (t) => {
     client.upsertIntents("bot", { a: "bare" }),
     client.upsertIntents("bot", { a: ["b"] }, { mode: "toString" as "append" }),
     client.deleteBot("bot", { expectedRevision: -1 }),
+    client.classify("bot", "hi", { headers: { "a b": "c" } }),
+    client.classify("bot", "hi", { headers: { a: "b\nc" } }),
+    client.classify("bot", "hi", { now: new Date("never") }),
+    client.upsertIntents("bot", {
+      a: [{ text: "👍 b", spans: [{ start: 1, end: 4, type: "c" }] }],
+    }),
+    client.upsertIntents("bot", {}, { entities: { city: { values: "Rome" } } }),
   ].map((call) => assert.rejects(call, InvalidArgumentError))) {
     await call;
   }
@@ -156,4 +170,43 @@ test("a revision that a restore undid is not asked for again", async (t) => {
   await client.upsertIntents("bot", { a: ["b"] });
   assert.equal((await client.classify("bot", "hi")).psi, 5);
   assert.equal((await client.classify("bot", "hi")).psi, 2);
+});
+
+test("a stream stays a window ahead of its reader", async (t) => {
+  const client = await connected(t, {
+    streamClassify: (call) => call.on("data", (r) => call.write(echo(r))),
+  });
+  let taken = 0;
+  function* endless() {
+    for (;;) yield `${taken++}`;
+  }
+  const answers = client.streamClassify("bot", endless());
+  for (const expected of [1025, 1026]) {
+    await answers.next();
+    while (taken < expected) await sleep(5);
+    await sleep(50);
+    assert.equal(taken, expected);
+  }
+  await answers.return();
+});
+
+test("a label is asked for its last move, with its bot's header and the caller's", async (t) => {
+  const client = await connected(t, {
+    setLabel: (_, done) => done(null, pb.SetLabelResponse.create({ revision: 2, minRevision: 7 })),
+    classify({ request, metadata }, done) {
+      const intent = `${metadata.get("intentd-bot")} ${metadata.get("x-team")}`;
+      done(null, pb.ClassifyResponse.create({ intent, revision: 2, psi: request.minRevision }));
+    },
+  });
+  const ask = () => client.classify("bot@live", "hi", { headers: { "X-Team": "a" } });
+  assert.deepEqual([(await ask()).intent, (await ask()).psi], ["bot a", 0]);
+  await client.setLabel("bot", "live", 2);
+  assert.deepEqual([(await ask()).psi, (await ask()).psi], [7, 7]);
+});
+
+test("a result is built from an intent alone", () => {
+  const { outOfDomain, ranking, requests } = makeResult("refund", { confidence: 0.4 });
+  assert.deepEqual(ranking, [{ intent: "refund", confidence: 0.4 }]);
+  assert.deepEqual([outOfDomain, requests.length], [false, 1]);
+  assert.deepEqual([makeResult(undefined).outOfDomain, makeResult(undefined).requests], [true, []]);
 });
