@@ -71,6 +71,7 @@ class MessageCalls:
                         id=request.id[:most], bot_id=request.message.bot_id[:most]
                     )
                     message = self._streamed(request, key)
+                    await self._rates.wait_to_spend(key)
                     await window.acquire()
                     pending.put_nowait((head, asyncio.create_task(self._outcome(message, key))))
             finally:
@@ -92,7 +93,6 @@ class MessageCalls:
 
     def _streamed(self, request: pb.StreamClassifyRequest, key: Key) -> Message | ServiceError:
         try:
-            self._rates.spend(key)
             most = limits.STREAM_ID_CHARACTERS
             limits.check_count(len(request.id), most, "id", "characters", "Shorten it.")
             return _message(request.message, key)
