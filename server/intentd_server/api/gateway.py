@@ -1,6 +1,7 @@
 """The one way into every RPC, from gRPC and from HTTP: who may call it, and how much."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from intentd_server.api.key_calls import KeyCalls
 from intentd_server.api.message_calls import MessageCalls
 from intentd_server.api.release_calls import ReleaseCalls
 from intentd_server.api.rules import Rule, require_bot, require_role
+from intentd_server.api.tracing import Tracing
 from intentd_server.domain.key import Key
 from intentd_server.service import Service
 
@@ -41,8 +43,11 @@ class Method(NamedTuple):
 
 
 class Gateway:
-    def __init__(self, service: Service, keyring: Keyring, quotas: Quotas) -> None:
+    def __init__(
+        self, service: Service, keyring: Keyring, quotas: Quotas, tracing: Tracing | None = None
+    ) -> None:
         self.keyring = keyring
+        self._tracing = tracing or Tracing()
         self._rates = Rates(quotas.rate_limit)
         self._light = Slots(_LIGHT_CALLS, "calls", 0.5)
         self._heavy = Slots(_HEAVY_CALLS, "writes, batches and large reads", 1.0)
@@ -65,6 +70,18 @@ class Gateway:
             )
 
     async def call(
+        self, method: Method, request: Message, size: int, authorization: str, traceparent: str = ""
+    ) -> Message:
+        began = time.monotonic()
+        try:
+            response = await self._call(method, request, size, authorization)
+        except BaseException as error:
+            self._tracing.finished(method.name, request, error, began, traceparent)
+            raise
+        self._tracing.finished(method.name, request, response, began, traceparent)
+        return response
+
+    async def _call(
         self, method: Method, request: Message, size: int, authorization: str
     ) -> Message:
         key = self._admitted(method, authorization)
@@ -84,8 +101,10 @@ class Gateway:
         requests: AsyncIterator[Message],
         authorization: str,
         send: Callable[[Message], Awaitable[None]],
+        traceparent: str = "",
     ) -> None:
         key = self._admitted(method, authorization)
+        requests, send = self._tracing.of_stream(method.name, requests, send, traceparent)
         with self.streams.held(key):
             jobs = self.keyring.watch(authorization), method.handler(requests, key, send)
             tasks = [asyncio.ensure_future(job) for job in jobs]
