@@ -1,27 +1,91 @@
 """Finds the built-in types in a message, and gives their values."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
-from intentd_server.nlu.entities.builtin.candidate import SURE, Candidate, Value
+# Importing the rules adds them to the grammar.
+from intentd_server.nlu.entities.builtin import amount_rules, date_rules, time_rules  # noqa: F401
+from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE, Candidate, Value
+from intentd_server.nlu.entities.builtin.chart import GRAMMAR
+from intentd_server.nlu.entities.builtin.choosing import first_token, readings
+from intentd_server.nlu.entities.builtin.contacts import contacts
+from intentd_server.nlu.entities.builtin.language import LANGUAGES, Language, language
+from intentd_server.nlu.entities.builtin.lexer import Lexer
+from intentd_server.nlu.entities.builtin.tokens import Tokens, tokenize
+
+_CONTACT_KINDS = frozenset(("email", "url", "phone"))
 
 
 class Recognizer:
-    def __init__(self, language: str, kinds: Collection[str]) -> None:
-        self._language = language
+    def __init__(self, language_tag: str, kinds: Collection[str]) -> None:
+        """With no tag, a message is English unless its words are clearly another language's."""
+        self._languages = [language(tag) for tag in ([language_tag] if language_tag else LANGUAGES)]
         self._kinds = frozenset(kinds)
 
     def candidates(self, text: str, now: datetime) -> list[Candidate]:
-        """Every reading of the wanted kinds, by start and then longest first. They may overlap."""
-        if "number" not in self._kinds:
-            return []
-        digits = re.finditer(r"\b\d{1,15}\b", text)
-        return [Candidate("number", *found.span(), int(found[0]), SURE) for found in digits]
+        """Every reading of the wanted kinds, by start and then longest first. They may overlap.
+
+        `now` is aware, and in the zone that times are meant in.
+        """
+        return self._candidates(text, now, self._kinds)
 
     def resolve(self, text: str, start: int, end: int, kind: str, now: datetime) -> Value | None:
         """The value of a span that is known to be of this kind, if it can be read as one."""
-        for one in self.candidates(text, now):
-            if one.kind == kind and one.start < end and start < one.end:
-                return one.value
-        return None
+
+        def overlap(one: Candidate) -> tuple[bool, float]:
+            common = min(one.end, end) - max(one.start, start)
+            return one.confidence > INSIDE, common / (max(one.end, end) - min(one.start, start))
+
+        kinds = frozenset([kind])
+        near = [one for one in self._candidates(text, now, kinds) if overlap(one)[1] > 0]
+        if near:
+            return max(near, key=overlap).value
+        alone = self._candidates(text[start:end], now, kinds)
+        return max(alone, key=lambda one: one.end - one.start).value if alone else None
+
+    def _candidates(self, text: str, now: datetime, kinds: frozenset[str]) -> list[Candidate]:
+        spoken, tokens = self._tokenize(text)
+        found = contacts(text, spoken.region)
+        surest = {(one.start, -one.end, one.kind): one for one in found if one.kind in kinds}
+        if not kinds <= _CONTACT_KINDS:
+            lexer = Lexer(tokens, spoken, _hidden(tokens, found) if found else ())
+            GRAMMAR.parse(lexer.chart, lexer.can_end)
+            morning = spoken.conventions.first_morning_hour
+            for kind, phrase, value, confidence in readings(lexer.chart, kinds, now, morning):
+                if kind in kinds:
+                    start, end = (
+                        tokens.spans[first_token(phrase)][0],
+                        tokens.spans[phrase.end - 1][1],
+                    )
+                    other = surest.get((start, -end, kind))
+                    if other is None or confidence > other.confidence:
+                        surest[start, -end, kind] = Candidate(kind, start, end, value, confidence)
+        return [surest[key] for key in sorted(surest)]
+
+    def _tokenize(self, text: str) -> tuple[Language, Tokens]:
+        spoken = self._languages[0]
+        tokens = tokenize(text, spoken.conventions.decimal_sign == ",")
+        if len(self._languages) > 1 and (other := _guess(tokens, self._languages)) is not spoken:
+            return other, tokenize(text, other.conventions.decimal_sign == ",")
+        return spoken, tokens
+
+
+def _guess(tokens: Tokens, languages: Sequence[Language]) -> Language:
+    """The first, unless another knows two more of the words, or alone knows them all."""
+    words = {word for word in tokens.words if word.isalpha()}
+    default = len(languages[0].lexicon.keys() & words)
+    if default >= len(words) - (len(words) > 2):
+        return languages[0]
+    counts = [len(one.lexicon.keys() & words) for one in languages]
+    most = max(counts)
+    is_clear = most >= default + 2 or most == len(words)
+    return languages[counts.index(most)] if is_clear else languages[0]
+
+
+def _hidden(tokens: Tokens, found: Sequence[Candidate]) -> Iterator[int]:
+    """The tokens inside contact details. Plain digits are left, as they may be a number."""
+    taken: set[int] = set()
+    for one in found:
+        if one.confidence >= STANDS_ALONE and not tokens.text[one.start : one.end].isdecimal():
+            taken.update(range(one.start, one.end))
+    return (index for index, (start, _) in enumerate(tokens.spans) if start in taken)

@@ -1,0 +1,124 @@
+"""The rules for numbers, percentages, money and durations."""
+
+from typing import NamedTuple
+
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, STANDS_ALONE, SURE
+from intentd_server.nlu.entities.builtin.chart import GUARDED, rule
+from intentd_server.nlu.entities.builtin.clock import UNIT_SECONDS, Duration
+
+
+class Money(NamedTuple):
+    amount: float
+    currency: str
+
+
+@rule("number", "number scale", confidence=SURE)
+@rule("number", "number=fraction of? one? scale", confidence=SURE)
+def scaled(number: float, scale: float) -> float | None:
+    return number * scale if abs(number) < max(scale, 1_000) * 10 else None
+
+
+@rule("number", "one number=hundreds|scale", confidence=SURE)
+@rule("percentage", "number percent", confidence=SURE)
+@rule("ordinal", "the number ordinal_dot", confidence=LIKELY)
+def same_number(number: float) -> float:
+    return number
+
+
+@rule("number", "minus number")
+def negative(number: float) -> float | None:
+    return -number if number > 0 else None
+
+
+@rule("number", "number and? one? fraction", confidence=SURE)
+def mixed(number: float, fraction: float) -> float | None:
+    """As in "two and a half", and "two million and a half"."""
+    whole = next((scale for scale in (1e9, 1e6, 1) if number % scale == 0), None)
+    return number + fraction * whole if whole and number > 0 else None
+
+
+@rule("number", "number dash? denominator", at_most=LIKELY)
+@rule("fraction", "number dash? denominator")
+def spelled_fraction(number: float, denominator: float) -> float | None:
+    return number / denominator if 0 < number < denominator else None
+
+
+@rule("numbers", "from number to number", "between number and number", confidence=STANDS_ALONE)
+def two_numbers() -> bool:
+    """No type, but it keeps "from 20 to 10" from being a time."""
+    return True
+
+
+CURRENCY = "currency=currency_name|currency_sign"
+
+
+@rule("money", f"number dash|of? {CURRENCY}", confidence=LIKELY)
+@rule("money", f"number money_scale of? {CURRENCY}", confidence=SURE)
+@rule("money", "currency=currency_sign number money_scale?", confidence=SURE)
+@rule("money", "one currency=currency_name", confidence=LIKELY)
+def money(number: float | None, money_scale: float | None, currency: str) -> Money:
+    return Money((1 if number is None else number) * (money_scale or 1), currency)
+
+
+@rule("money", f"currency_sign number {CURRENCY}", confidence=SURE)
+@rule("money", "currency=currency_sign currency_sign number", confidence=SURE)
+def money_named_twice(number: float, currency: str) -> Money:
+    """As in "$5 CAD" and "CAD $5", where the code says which dollar."""
+    return Money(number, currency)
+
+
+@rule("money", "number dash? cents", confidence=LIKELY)
+def small_change(number: float, cents: str) -> Money:
+    return Money(number / 100, cents)
+
+
+@rule("money", "money and|comma? number cents", confidence=SURE)
+def money_and_change(money: Money, number: float) -> Money | None:
+    is_whole = money.amount % 1 == 0 and 0 < number < 100
+    return Money(money.amount + number / 100, money.currency) if is_whole else None
+
+
+@rule("money", f"number {CURRENCY} minute", confidence=GUARDED)
+def money_and_bare_change(number: float, currency: str, minute: int) -> Money | None:
+    return money_and_change(Money(number, currency), minute)
+
+
+@rule("duration", "number dash|more? unit", surest=True)
+@rule("duration", "one? number=fraction of? one? unit", confidence=SURE)
+def duration(number: float, unit: str) -> Duration | None:
+    return Duration(((number, unit),)) if number >= 0 else None
+
+
+@rule("duration", "one unit", at_least=GUARDED, at_most=LIKELY)
+def one_unit(unit: str) -> Duration:
+    return Duration(((1, unit),))
+
+
+@rule("duration", "duration and one? fraction", confidence=SURE)
+@rule("duration", "unit and fraction", confidence=SURE)
+def duration_and_a_bit(duration: Duration | None, unit: str, fraction: float) -> Duration:
+    *others, (amount, unit) = (duration or one_unit(unit)).terms
+    return Duration((*others, (amount + fraction, unit)))
+
+
+@rule("duration", "first=duration and|comma? last=duration", surest=True)
+def longer(first: Duration, last: Duration) -> Duration | None:
+    # In "2 weeks, 14 days" the second restates the first.
+    descends = len(last.terms) == 1 and last.seconds < UNIT_SECONDS[first.last_unit]
+    return Duration(first.terms + last.terms) if descends else None
+
+
+@rule("duration", "duration minute minute_letter?", confidence=GUARDED)
+def hours_and_minutes(duration: Duration, minute: int) -> Duration | None:
+    return Duration((*duration.terms, (minute, "minute"))) if duration.last_unit == "hour" else None
+
+
+@rule("duration", "during about? duration", at_least=GUARDED)
+def lasting(duration: Duration) -> Duration:
+    return duration
+
+
+@rule("numbers", "duration old", "times one unit", confidence=SURE)
+def no_duration() -> bool:
+    """An age or a rate: "5 years old", "twice a day"."""
+    return True

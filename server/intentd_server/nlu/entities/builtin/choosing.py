@@ -1,0 +1,168 @@
+"""Chooses among the phrases of a parsed message, and gives their kinds and values."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+
+from intentd_server.nlu.entities.builtin.calendar_values import Calendar, Found
+from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE, WEAK
+from intentd_server.nlu.entities.builtin.chart import Phrase
+from intentd_server.nlu.entities.builtin.context import CLUES, Context
+from intentd_server.nlu.entities.builtin.numerals import LARGEST
+
+_ABOUT_TIME = {"moment", "date", "day_part", "instant", "range", "time", "days", "part"}
+_CALENDAR_KINDS = {"date", "time", "datetime", "period"}
+# The symbols that can stand alone. Of two with the same tokens and confidence the earlier wins.
+_ORDER = (
+    *("money", "percentage", "moment", "date", "day_part", "instant", "range", "time", "days"),
+    *("duration", "part", "ordinal", "number", "numbers"),
+)
+_RANK = {symbol: len(_ORDER) - place for place, symbol in enumerate(_ORDER)}
+# What a plain number is if the bot has asked for a time, a date or a period.
+_BARE = {"hour": "time", "run_on_time": "time", "day": "date", "year": "period"}
+# Words that lead into a phrase, and are left out of its span.
+_LEADING = {
+    "at",
+    "at_hour",
+    "near_hour",
+    "about",
+    "on",
+    "in",
+    "the",
+    "the_day",
+    "in_part",
+    "during",
+}
+_WANTED = {*_RANK, *_BARE, *CLUES}
+
+
+def first_token(phrase: Phrase) -> int:
+    while phrase.children:
+        for phrase in phrase.children:  # noqa: B020
+            if phrase.symbol not in _LEADING:
+                break
+    return phrase.start
+
+
+def readings(
+    chart: Sequence[Sequence[Phrase]],
+    kinds: Collection[str],
+    now: datetime,
+    first_morning_hour: int,
+) -> Iterator[Found]:
+    """The phrases that stand alone with what they hold, and then the weak ones."""
+    phrases = [one for row in chart for one in row if one.symbol in _WANTED]
+    clues = [one for one in phrases if one.symbol in CLUES]
+    if len(clues) == len(phrases):
+        return
+    chosen = _best_cover([one for one in phrases if one.symbol in _RANK])
+    about_time = [one for one in chosen if one.symbol in _ABOUT_TIME]
+    context = Context(now, kinds, first_morning_hour, clues, about_time)
+    owners: list[Phrase | None] = [None] * len(chart)
+    cuts = set()
+    for phrase in chosen:
+        yield from _values(phrase, phrase.confidence, context)
+        yield from _held(phrase, phrase.confidence, context)
+        owners[phrase.start : phrase.end] = [phrase] * (phrase.end - phrase.start)
+        if phrase.symbol != "numbers":
+            cuts.update(range(first_token(phrase) + 1, phrase.end))
+
+    reached: dict[str, int] = {}
+    phrases.sort(key=lambda one: (one.start, -one.end))
+    for phrase in phrases:
+        symbol, owner = phrase.symbol, owners[phrase.end - 1]
+        if symbol in CLUES or phrase.end <= reached.get(symbol, 0):
+            continue
+        if phrase.end in cuts or first_token(phrase) in cuts:
+            if symbol in ("number", "ordinal") and symbol in kinds:
+                yield from _values(phrase, INSIDE, context)
+            continue
+        reached[symbol] = phrase.end
+        is_free = owner is None or owner.symbol in ("number", "ordinal", "numbers")
+        if symbol in _BARE:
+            if is_free and _BARE[symbol] in kinds:
+                yield from (
+                    one for one in _values(phrase, WEAK, context) if one[0] == _BARE[symbol]
+                )
+        elif phrase is not owner:
+            # "The 2nd" is still an ordinal for a bot that has no dates.
+            stands = symbol == "ordinal" and phrase.confidence >= STANDS_ALONE
+            yield from _values(phrase, STANDS_ALONE if stands else WEAK, context)
+        if symbol == "number" and is_free:
+            yield from _as_amounts(phrase, kinds)
+
+
+def _best_cover(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """Phrases that stand alone and do not overlap. Long ones count for more than their tokens."""
+    best: dict[int, tuple[float, Phrase | None]] = {}
+    standing = [one for one in phrases if one.confidence >= STANDS_ALONE]
+    if not standing:
+        return []
+    # By start from the right: the best score of the text from there, and its first phrase.
+    position = max(one.end for one in standing)
+    best[position] = 0, None
+    for phrase in reversed(standing):
+        while position > phrase.start:
+            best[position - 1] = best[position]
+            position -= 1
+        worth = (
+            (phrase.end - phrase.start) ** 2 + phrase.confidence / 8 + _RANK[phrase.symbol] / 1e3
+        )
+        score = worth + best[phrase.end][0]
+        if score > best[position][0]:
+            best[position] = score, phrase
+    chosen = []
+    while first := best[position][1]:
+        chosen.append(first)
+        position = first.end
+    return chosen
+
+
+def _values(phrase: Phrase, confidence: float, context: Context) -> list[Found]:
+    symbol, value = phrase.symbol, phrase.value
+    if symbol in _ABOUT_TIME or symbol in _BARE:
+        if _CALENDAR_KINDS.isdisjoint(context.kinds):
+            return []
+        try:
+            return Calendar(phrase, confidence, context).found
+        except (ValueError, OverflowError):
+            return []  # "30 February" is no date, and holds no month or number either.
+    if symbol not in context.kinds:
+        return []
+    amount = value.amount if symbol == "money" else value.seconds if symbol == "duration" else value
+    if abs(amount) >= LARGEST:
+        return []
+    amount = _tidy(amount)
+    value = {"amount": amount, "currency": value.currency} if symbol == "money" else amount
+    return [(symbol, phrase, value, confidence)]
+
+
+def _held(phrase: Phrase, confidence: float, context: Context) -> Iterator[Found]:
+    """The duration of "in 3 days", and the numbers of "3 nights" and "$50"."""
+    has_numbers = phrase.symbol in ("money", "percentage", "duration", "numbers")
+    for child in phrase.children:
+        if child.symbol == "number":
+            if has_numbers and child.confidence >= STANDS_ALONE:
+                yield from _values(child, STANDS_ALONE, context)
+        elif child.children and phrase.symbol != "number":
+            if child.symbol == "duration" and phrase.symbol in ("date", "instant", "range"):
+                yield from _values(child, confidence, context)
+            if has_numbers or child.symbol != "duration":
+                yield from _held(child, confidence, context)
+
+
+def _as_amounts(number: Phrase, kinds: Collection[str]) -> Iterator[Found]:
+    if abs(number.value) >= LARGEST:
+        return
+    amount = _tidy(number.value)
+    if "money" in kinds:
+        yield "money", number, {"amount": amount, "currency": None}, WEAK
+    if "percentage" in kinds:
+        yield "percentage", number, amount, WEAK
+    if "ordinal" in kinds and isinstance(amount, int) and amount > 0:
+        yield "ordinal", number, amount, WEAK
+
+
+def _tidy(amount: float) -> float:
+    """An int if it is whole, and without the noise of 1.1 * 1000."""
+    amount = amount if isinstance(amount, int) else float(f"{amount:.15g}")
+    return int(amount) if amount % 1 == 0 else amount

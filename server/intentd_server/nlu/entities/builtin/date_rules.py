@@ -1,0 +1,266 @@
+"""The rules for a `date`, which is one day, and for `days`, which are a run of them."""
+
+from datetime import date
+
+from intentd_server.nlu.entities.builtin import days
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
+from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
+from intentd_server.nlu.entities.builtin.clock import UNIT_DAYS, Duration
+from intentd_server.nlu.entities.builtin.days import DAY, FUTURE, PAST, WEEK, YEAR, Days, Run
+
+UNIT = "unit=unit|calendar_unit"
+_CALENDAR_UNITS = ("day", "week", "month", "quarter", "year")
+
+
+@rule("date", "found=weekday|holiday")
+@rule(
+    "date",
+    "on the? found=weekday|dotted_date",
+    "on the? found=nth_day",
+    confidence=GUARDED,
+)
+@rule("date", "the_day found=day", "found=dotted_date ordinal_dot", confidence=GUARDED)
+@rule("date", "the found=nth_day", at_most=GUARDED)
+@rule("date", "found=dotted_date", confidence=WEAK)
+@rule("days", "found=month|season")
+@rule("days", "the|in|on found=days")
+@rule("days", "in found=month|season|year", at_least=GUARDED)
+@rule("days", "year_word found=year")
+def same(found: Days) -> Days:
+    return found
+
+
+@rule("date", "the|on date", phrases=True)
+def the_date(date: Phrase) -> Days | None:
+    # "La mañana" and "am Morgen" are no day.
+    return (
+        None
+        if date.end - date.start == 1 and not date.children and not date.value.written
+        else date.value
+    )
+
+
+@rule("day", "day ordinal_dot")
+@rule("nth_day", "day ordinal_dot")
+def dotted_day(day: Days) -> Days:
+    return day
+
+
+@rule("date", "day of|dash|slash? month", "month dot|dash|slash|comma? the? day", at_least=GUARDED)
+def day_and_month(day: Days, month: Days) -> Days:
+    return days.day_of_year(month.number, day.number)
+
+
+@rule("date", "day dash|slash month dash|slash minute", confidence=SURE)
+def day_month_and_short_year(day: Days, month: Days, minute: int) -> Days:
+    return days.within(day_and_month(day, month), days.whole_year(minute))
+
+
+@rule("date", "year dash|slash? month dash|slash? day", confidence=SURE)
+def year_month_and_day(year: Days, month: Days, day: Days) -> Days:
+    return days.within(day_and_month(day, month), year)
+
+
+@rule("year", "century number")
+def spelled_year(century: int, number: float) -> Days | None:
+    return days.whole_year(century + int(number)) if 10 <= number < 100 else None
+
+
+@rule("date", "inner=date dot? comma|of|in|dash|slash? outer=year", surest=True)
+@rule("days", "inner=days dot? comma|of|dash|slash? outer=year", surest=True)
+@rule(
+    "date",
+    "inner=date|nth_day|lone_day comma|of? outer=days",
+    "outer=days comma? inner=date",
+    surest=True,
+)
+@rule("days", "inner=days of? outer=days", surest=True)
+def within(inner: Days, outer: Days) -> Days | None:
+    return days.within(inner, outer) if inner.cycle == outer.length else None
+
+
+@rule("date", "weekday dot? comma|dash? found=date", at_least=GUARDED, surest=True)
+@rule("date", "weekday dot? the? found=nth_day|lone_day", at_most=GUARDED, surest=True)
+def weekday_and_date(weekday: Days, found: Days) -> Days | None:
+    if not found.written:
+        return None
+    return days.on_weekday(found, weekday.number) if found.cycle else found
+
+
+@rule("date", "found=date comma? weekday")
+def date_and_weekday(found: Days, weekday: Days) -> Days | None:
+    """As in "demain vendredi". Two weekdays in a row are a list."""
+    return None if found.cycle or found.written else found
+
+
+@rule(
+    "date",
+    "which found=weekday|holiday",
+    "found=weekday|holiday which=which_after",
+    confidence=LIKELY,
+)
+@rule("days", "which found=month|season", "found=month|season which=which_after", at_least=GUARDED)
+def relative(which: int, found: Days) -> Days:
+    return days.relative(found, which)
+
+
+@rule("date", "which found=date")
+def relative_date(which: int, found: Days) -> Days | None:
+    return days.relative(found, which) if found.cycle and found.written else None
+
+
+@rule("date", "next_week_s weekday", confidence=SURE)
+def in_next_week(weekday: Days) -> Days:
+    return days.within(weekday, days.calendar_unit(WEEK, 1))
+
+
+@rule("days", "weekend", confidence=LIKELY)
+def weekend() -> Days:
+    return days.weekdays(5, 2)
+
+
+@rule("days", "which weekend", "weekend which=which_after")
+def relative_weekend(which: int) -> Days:
+    return days.relative(weekend(), which)
+
+
+@rule("days", "next_week_s weekend", confidence=SURE)
+def weekend_of_next_week() -> Days:
+    return days.within(weekend(), days.calendar_unit(WEEK, 1))
+
+
+@rule("days", f"which {UNIT}", f"{UNIT} which=which_after", confidence=SURE)
+def calendar_unit(which: int, unit: str) -> Days | None:
+    # "The next day" and "the last day" count from something other than today.
+    return days.calendar_unit(UNIT_DAYS[unit], which) if unit in _CALENDAR_UNITS[1:] else None
+
+
+@rule("current", f"the? {UNIT}", confidence=SURE)
+def current(unit: str) -> Days | None:
+    """As in "the end of the month". It is nothing by itself."""
+    return calendar_unit(0, unit)
+
+
+OUTER = "outer=days|month|year|current"
+
+
+@rule("date", "inner=nth_day|lone_day of outer=current")
+def within_current(inner: Days, outer: Days) -> Days | None:
+    return inner if inner.cycle == outer.length else None
+
+
+@rule("date", f"place=ordinal|final inner=weekday of|in? {OUTER}", confidence=SURE)
+def nth_weekday(place: int, inner: Days, outer: Days) -> Days | None:
+    return days.nth(place, inner, outer) if outer.length > WEEK else None
+
+
+@rule("days", f"place=ordinal|final weekend of|in? {OUTER}", confidence=SURE)
+def nth_weekend(place: int, outer: Days) -> Days | None:
+    return nth_weekday(place, weekend(), outer)
+
+
+@rule("date", f"place=ordinal|final unit of|in {OUTER}", confidence=SURE)
+def nth_day(place: int, unit: str, outer: Days) -> Days | None:
+    return days.nth(place, 1, outer) if unit == "day" else None
+
+
+@rule("days", f"place=ordinal|final unit of|in? {OUTER}", confidence=SURE)
+def nth_week(place: int, unit: str, outer: Days) -> Days | None:
+    return days.nth(place, WEEK, outer) if unit == "week" and outer.length > WEEK else None
+
+
+@rule("days", "quarter_sign place=number", "place=ordinal quarter_word", confidence=LIKELY)
+def quarter(place: float) -> Days | None:
+    return days.months(int(place) * 3 - 2, 3) if place in (1, 2, 3, 4) else None
+
+
+@rule("days", "week_word number", confidence=GUARDED)
+def numbered_week(number: float) -> Days | None:
+    if number not in range(1, 54):
+        return None
+    monday = days.yearly(lambda year: date.fromisocalendar(year, int(number), 1))
+
+    def find(day: date, direction: int) -> Run:
+        first, _ = monday.find(day - 6 * DAY if direction == FUTURE else day, direction)
+        return first, first + 6 * DAY
+
+    return Days(find, YEAR, WEEK, written=True)
+
+
+@rule("days", "week_of found=date")
+def week_of(found: Days) -> Days:
+    return days.narrowed(found, lambda day, _: days.calendar_unit(WEEK, 0).find(day, FUTURE), WEEK)
+
+
+@rule("date", f"edge of? {OUTER}", confidence=LIKELY)
+def edge(edge: int, outer: Days) -> Days:
+    """The first (0), middle (1) or last (2) day."""
+    return days.narrowed(outer, lambda start, end: days.single(start + (end - start) * edge // 2))
+
+
+@rule("days", f"third dash|of|in? {OUTER}", confidence=LIKELY)
+def third(third: int, outer: Days) -> Days:
+    def pick(start: date, end: date) -> Run:
+        count = (end - start).days + 1
+        return start + count * third // 3 * DAY, start + (count * (third + 1) // 3 - 1) * DAY
+
+    return days.narrowed(outer, pick, outer.length // 3)
+
+
+def shifted(duration: Duration, direction: int, base: Days) -> Days | None:
+    if not duration.in_days:
+        return None
+
+    def find(day: date, towards: int) -> Run:
+        return days.single(duration.from_day(base.nearest(day, towards)[0], direction))
+
+    return Days(find)
+
+
+@rule("date", "in_future about? duration from_now?", "duration from_now", at_least=GUARDED)
+def in_days(duration: Duration) -> Days | None:
+    return shifted(duration, FUTURE, days.from_today(0))
+
+
+@rule("date", "duration ago", "ago_before about? duration", at_least=LIKELY)
+def days_ago(duration: Duration) -> Days | None:
+    return shifted(duration, PAST, days.from_today(0))
+
+
+@rule("date", "duration from base=date", phrases=True)
+def days_from(duration: Phrase, base: Phrase) -> Days | None:
+    """As in "2 weeks from Friday". "For 2 weeks from Friday" and "5 days from 3 May" are stays."""
+    is_stay = duration.children[0].symbol == "during" or duration.value.last_unit == "night"
+    return None if is_stay or base.value.written else shifted(duration.value, FUTURE, base.value)
+
+
+@rule("date", "duration after base=date")
+def days_after(duration: Duration, base: Days) -> Days | None:
+    return shifted(duration, FUTURE, base)
+
+
+@rule("date", "duration before base=date")
+def days_before(duration: Duration, base: Days) -> Days | None:
+    return shifted(duration, PAST, base)
+
+
+@rule("date", "week_on base=weekday")
+def week_on(base: Days) -> Days | None:
+    return shifted(Duration(((1, "week"),)), FUTURE, base)
+
+
+@rule("date", "weekday in_future? duration from_now", "weekday in_future duration")
+@rule("date", "in_future duration on? weekday")
+def weekday_in_weeks(weekday: Days, duration: Duration) -> Days | None:
+    return _weekday_weeks_away(weekday, duration, FUTURE)
+
+
+@rule("date", "weekday duration ago", "weekday ago_before duration")
+@rule("date", "duration ago on? weekday", "ago_before duration on? weekday")
+def weekday_weeks_ago(weekday: Days, duration: Duration) -> Days | None:
+    return _weekday_weeks_away(weekday, duration, PAST)
+
+
+def _weekday_weeks_away(weekday: Days, duration: Duration, direction: int) -> Days | None:
+    weeks, rest = divmod(duration.seconds, WEEK * DAY.total_seconds())
+    return None if rest else days.within(weekday, days.calendar_unit(WEEK, int(weeks) * direction))

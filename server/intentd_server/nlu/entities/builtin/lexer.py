@@ -1,0 +1,220 @@
+"""Gives each token its readings: the bottom row of the chart."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from text_to_num import find_numbers
+
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
+from intentd_server.nlu.entities.builtin.chart import GUARDED, PHRASE_TOKENS, Phrase
+from intentd_server.nlu.entities.builtin.language import LANGUAGES, Language
+from intentd_server.nlu.entities.builtin.numerals import (
+    LARGEST,
+    Reading,
+    ordinal,
+    read_numeral,
+    whole_number,
+)
+from intentd_server.nlu.entities.builtin.tokens import Tokens
+
+# A number before one of these counts it, and is no day, hour or year.
+_COUNTED = {"people", "counted", "unit", "currency_name", "currency_sign", "cents", "percent"}
+_COUNTS = {"number", "ordinal", "fraction", "hundreds"}
+_UNMISTAKABLE = {"date", "time", "instant"}
+_FOLLOWS_A_PHRASE = {
+    *("function", "at", "on", "in", "the", "and", "to", "from", "until", "before", "after"),
+    *("part", "day_part", "date", "weekday", "which", "meridiem", "oclock", "zone", "in_part"),
+}
+_JOINS_DIGITS = {
+    *("currency_sign", "month", "h", "at", "quarter_sign"),
+    *("week_word", "weekday", "oclock", "unit", "to", "times"),
+}
+
+
+class _Word:
+    """A token as text2num takes it."""
+
+    __slots__ = ("_text",)
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def text(self) -> str:
+        return self._text
+
+    def nt_separated(self, previous: object) -> bool:
+        return False
+
+    def not_a_number_part(self) -> bool:
+        return False
+
+
+class Lexer:
+    def __init__(self, tokens: Tokens, language: Language, hidden: Iterable[int]) -> None:
+        """The `hidden` tokens get no reading."""
+        self._tokens, self._language = tokens, language
+        self._words = words = [*tokens.words, ""]
+        self.chart: list[list[Phrase]] = [[] for _ in words]
+        """Phrases by their start, and an empty list for the end of the text."""
+        self._symbols: list[set[str]] = [set() for _ in words]
+        self._unsure: list[Phrase] = []
+        for index in hidden:
+            words[index] = ""
+        numerals = self._add_words()
+        for index, readings in numerals:
+            self._add_numeral(index, readings)
+        if language.code in LANGUAGES:
+            self._add_number_words()
+        for phrase in self._unsure:
+            if phrase.confidence == GUARDED:
+                phrase.confidence = LIKELY if self.can_end(phrase.end) else WEAK
+            elif phrase.symbol == "number" and "people" in self._symbols[phrase.end]:
+                phrase.confidence = LIKELY  # "une personne"
+
+    def can_end(self, index: int) -> bool:
+        """Whether a phrase that stops before this token is complete."""
+        word = self._words[index]
+        if word == "-":
+            return not (self._tokens.is_joined(index) and self._is_unknown_word(index + 1))
+        return (
+            not word.isalpha()
+            or not _FOLLOWS_A_PHRASE.isdisjoint(self._symbols[index])
+            or (word.endswith(self._language.verb_endings) and self._tokens.typed(index).islower())
+        )
+
+    def _is_unknown_word(self, index: int) -> bool:
+        return self._words[index].isalpha() and not self._symbols[index]
+
+    def _add(self, start: int, end: int, readings: Iterable[Reading]) -> None:
+        phrases, symbols = self.chart[start], self._symbols[start]
+        for symbol, value, confidence in readings:
+            phrases.append(Phrase(symbol, start, end, value, confidence))
+            symbols.add(symbol)
+            if confidence <= GUARDED:
+                self._unsure.append(phrases[-1])
+
+    def _add_words(self) -> list[tuple[int, Iterable[Reading]]]:
+        """Add what the lexicon knows, and return the numerals, which depend on their neighbours."""
+        tokens, words, lexicon = self._tokens, self._words, self._language.lexicon
+        numerals: list[tuple[int, Iterable[Reading]]] = []
+        codes = () if tokens.text.isupper() else self._language.currency_codes
+        idiom_end = 0
+        for index, word in enumerate(words):
+            entries = lexicon.get(word)
+            for rest, readings in entries.items() if entries and index >= idiom_end else ():
+                end = index + 1 + len(rest)
+                if rest and (words[index + 1] != rest[0] or tuple(words[index + 1 : end]) != rest):
+                    continue
+                if readings[0].symbol == "idiom":
+                    idiom_end = max(idiom_end, end)
+                elif rest or not word.isdecimal():
+                    self._add(index, end, readings)
+            if index < idiom_end:
+                self.chart[index].clear()
+                words[index] = ""
+            elif word[:1].isdecimal():
+                known = entries and entries.get(())
+                numerals.append((index, known or read_numeral(word, self._language.conventions)))
+                if tokens.is_joined(index + 1) and (suffix := lexicon.get(f"~{words[index + 1]}")):
+                    self._add(index + 1, index + 2, suffix[()])
+            elif len(word) == 3 and tokens.typed(index) in codes:
+                self._add(index, index + 1, [Reading("currency_sign", word.upper())])
+        return numerals
+
+    def _add_numeral(self, index: int, readings: Iterable[Reading]) -> None:
+        tokens, words, symbols = self._tokens, self._words, self._symbols
+        if self._is_in_code(index):
+            return
+        if tokens.is_joined(index) and words[index - 1] == "-" and not tokens.is_joined(index - 1):
+            self._add(index - 1, index, [Reading("minus", True)])
+        if "ordinal_suffix" in symbols[index + 1] and words[index].isdecimal():
+            if len(words[index]) < 10:
+                self._add_number(index, index + 2, ordinal(int(words[index]), False))
+        else:
+            self._add_number(index, index + 1, readings)
+
+    def _is_in_code(self, index: int) -> bool:
+        """Whether the numeral is part of a name such as AB123, covid-19 or 1Z999."""
+        tokens, words = self._tokens, self._words
+        if tokens.is_joined(index):
+            is_dashed = words[index - 1] == "-" and tokens.is_joined(index - 1)
+            before = index - 1 - is_dashed
+            if words[before].isalpha() and words[before].isascii():
+                known = self._symbols[before]
+                return not known if is_dashed else _JOINS_DIGITS.isdisjoint(known)
+        return (
+            tokens.is_joined(index + 1)
+            and tokens.is_joined(index + 2)
+            and words[index + 1].isascii()
+            and self._is_unknown_word(index + 1)
+            and words[index + 2][:1].isdecimal()
+        )
+
+    def _add_number(self, start: int, end: int, readings: Iterable[Reading]) -> None:
+        if self._counts_something(end):
+            readings = [
+                one
+                for one in readings
+                if one.symbol in _COUNTS or (one.symbol in _UNMISTAKABLE and one.confidence == SURE)
+            ]
+        self._add(start, end, readings)
+
+    def _counts_something(self, end: int) -> bool:
+        """Whether the number that stops here is that of "4 people" or "10 Downing Street"."""
+        if not self._words[end]:
+            return False
+        if self._words[end] == "-" and self._tokens.is_joined(end):
+            end += 1
+        following = self._symbols[end]
+        if "h" in following or "part" in following or "month" in following:
+            return False
+        if "currency_sign" in following and self._tokens.is_joined(end + 1):
+            return not self._words[end + 1][:1].isdecimal()
+        if self._is_unknown_word(end):
+            is_suffix = self._tokens.is_joined(end) and self._words[end].isascii()  # "12B"
+            return is_suffix or "street" in self._symbols[end + 1]
+        return not _COUNTED.isdisjoint(following)
+
+    def _add_number_words(self) -> None:
+        for found in find_numbers(list(map(_Word, self._spellings())), self._language.code, 0):
+            start, end, value = found.start, found.end, found.value
+            if value >= LARGEST or end - start > PHRASE_TOKENS:
+                continue
+            if found.is_ordinal:
+                self._add_number(start, end, ordinal(int(value), True))
+                if end - start > 1 and "unit" in self._symbols[end - 1]:  # "a thirty second call"
+                    stop = end - 1 - (self._words[end - 2] == "-")
+                    self._add(start, stop, [Reading("number", int(value) - 2)])
+            else:
+                self._add_number(start, end, self._cardinal(start, end, value))
+
+    def _spellings(self) -> Sequence[str]:
+        """The words as text2num knows them: with accents, and with nothing that it misreads."""
+        spellings = self._language.number_spellings
+        words = self._words[:-1]
+        for index, word in enumerate(words):
+            if not word or "not_number" in self._symbols[index]:
+                words[index] = ","
+        if spellings:
+            joined = "\n".join(words)
+            for plain, accented in spellings.items():
+                joined = joined.replace(plain, accented)
+            return joined.split("\n")
+        return words
+
+    def _cardinal(self, start: int, end: int, value: float) -> Iterator[Reading]:
+        is_doubtful = end - start == 1 and self._is_doubtful(start)
+        yield Reading("number", value, WEAK if is_doubtful else SURE)
+        if value >= 100:
+            yield Reading("hundreds", value)
+        if value.is_integer():
+            for reading in whole_number(int(value), self._language.conventions):
+                yield reading._replace(confidence=WEAK) if is_doubtful else reading
+
+    def _is_doubtful(self, index: int) -> bool:
+        """Whether a number word is more often another word: an article, or "the red one"."""
+        symbols = self._symbols
+        if "pronoun" in symbols[index]:
+            for before in reversed(symbols[max(index - 3, 0) : index]):
+                if "determiner" in before or not _FOLLOWS_A_PHRASE.isdisjoint(before):
+                    return "determiner" in before
+        return "one" in symbols[index] or "doubtful_number" in symbols[index]

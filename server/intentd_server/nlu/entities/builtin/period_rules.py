@@ -1,0 +1,205 @@
+"""The rules that join days and times into a `moment`, and two ends into a `range`.
+
+Their values keep the phrases, since each day and time inside is an entity too.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, WEAK
+from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
+from intentd_server.nlu.entities.builtin.clock import HOUR, Duration, Part
+from intentd_server.nlu.entities.builtin.days import FUTURE, MONTH, PAST, within
+
+
+class Moment(NamedTuple):
+    day: Phrase | None = None
+    """Its value is `Days`."""
+    time: Phrase | None = None
+    """Its value is a `Clock`."""
+    part: Part | None = None
+    instant: Phrase | None = None
+
+
+class Range(NamedTuple):
+    first: Phrase | None
+    last: Phrase | None
+    shared: Phrase | None = None
+    """The day or the part of the day of both ends: "from 2 to 4 tomorrow"."""
+    excludes_end: bool = False
+    """As "after" and "before" do."""
+    direction: int = 0
+    """Where the words decide it: "since"."""
+    length: Duration | None = None
+    """It runs so long in `direction`, from `first` or from now."""
+
+
+def as_moment(phrase: Phrase | None) -> Moment:
+    if phrase is None:
+        return Moment()
+    match phrase.symbol:
+        case "moment":
+            moment: Moment = phrase.value
+            return moment
+        case "time" | "hour" | "lone_hour" | "run_on_time":
+            return Moment(time=phrase)
+        case "part":
+            return Moment(part=phrase.value)
+        case "day_part":
+            return Moment(day=replace(phrase, value=phrase.value[0]), part=phrase.value[1])
+        case "instant":
+            return Moment(instant=phrase)
+    return Moment(day=phrase)
+
+
+DAY = "date|day_part|moment"
+POINT = "date|days|time|moment|day_part|instant"
+
+
+@rule("moment", f"day={DAY} comma|dash? time", at_least=GUARDED, phrases=True)
+@rule("moment", f"time comma|of? day={DAY}", phrases=True)
+@rule("moment", "day=day_part|moment time=hour", at_most=GUARDED, phrases=True)
+def day_and_time(day: Phrase, time: Phrase) -> Moment | None:
+    moment = as_moment(day)
+    return None if moment.time else Moment(moment.day, time, moment.part)
+
+
+@rule("moment", "date comma? part", surest=True, phrases=True)
+@rule("moment", "part of? date", phrases=True)
+def day_and_part(date: Phrase, part: Phrase) -> Moment | None:
+    is_said = date.confidence > WEAK or part.confidence > WEAK
+    return Moment(date, part=part.value) if is_said else None
+
+
+@rule("range", f"from? first={POINT} to|dash last={POINT}", surest=True, phrases=True)
+@rule("range", f"between first={POINT} and|to|dash last={POINT}", surest=True, phrases=True)
+def between(first: Phrase, last: Phrase) -> Range | None:
+    start, end = as_moment(first), as_moment(last)
+    is_weak = min(first.confidence, last.confidence) == WEAK
+    if is_weak and start.day and end.day and start.day.value.cycle != end.day.value.cycle:
+        return None  # "Send it tomorrow to Jan"
+    # "Change Friday to 5 pm" has no range.
+    is_alike = bool(start.time) == bool(end.time) or bool(start.day and end.day)
+    return Range(first, last) if is_alike or start.instant or end.instant else None
+
+
+@rule("range", "from|between? first=year to|dash last=year", confidence=GUARDED, phrases=True)
+@rule("range", "between first=year and last=year", confidence=GUARDED, phrases=True)
+@rule("range", "from first=year to last=days|date|instant", phrases=True)
+@rule("range", "from first=hour to|dash last=hour", confidence=WEAK, phrases=True)
+@rule("range", "between first=hour and|to|dash last=hour", confidence=WEAK, phrases=True)
+@rule("range", "first=hour to|dash last=hour", confidence=WEAK, phrases=True)
+@rule("range", "from? first=nth_day to|dash last=nth_day", at_most=GUARDED, phrases=True)
+def bare_ends(first: Phrase, last: Phrase) -> Range:
+    return Range(first, last)
+
+
+@rule("range", "from first=hour to|dash last=time|moment", phrases=True)
+@rule("range", "between first=hour and|to|dash last=time|moment", phrases=True)
+@rule("range", "first=hour dash last=time|moment", phrases=True)
+@rule("range", "from? first=time|moment to|dash last=hour", at_most=GUARDED, phrases=True)
+@rule("range", "between first=time|moment and|to|dash last=hour", at_most=GUARDED, phrases=True)
+def one_bare_hour(first: Phrase, last: Phrase) -> Range | None:
+    return Range(first, last) if as_moment(first).time and as_moment(last).time else None
+
+
+@rule("range", "first=hour to last=time|moment", phrases=True)
+def bare_hour_to_time(first: Phrase, last: Phrase) -> Range | None:
+    """Rising, as in "5 to 7 pm", it is a range. "20 to 7 pm" is a time."""
+    end = as_moment(last).time
+    if not end or (
+        first.value.seconds % (5 * HOUR) == 0 and first.value.seconds > end.value.seconds
+    ):
+        return None
+    return Range(first, last)
+
+
+@rule("range", "from? the? first=day to|dash last=date", phrases=True)
+@rule("range", "between the? first=day and|to|dash last=date", phrases=True)
+def bare_day_first(first: Phrase, last: Phrase) -> Range | None:
+    return Range(first, last) if last.value.written else None
+
+
+@rule("range", "from? first=date to|dash last=day", at_most=GUARDED, phrases=True)
+@rule("range", "between first=date and|to|dash last=day", at_most=GUARDED, phrases=True)
+def bare_day_last(first: Phrase, last: Phrase) -> Range | None:
+    return Range(first, last) if first.value.written else None
+
+
+@rule("range", "range comma|of? year", phrases=True)
+def range_in_year(range: Phrase, year: Phrase) -> Range | None:
+    """As in "May 3-5, 2027", where the year is not next to the month."""
+    ends: Range = range.value
+    if not (ends.first and ends.last and ends.last.symbol == "day"):
+        return None
+    if ends.first.symbol != "date" or ends.first.value.cycle <= MONTH:
+        return None
+    return ends._replace(first=replace(ends.first, value=within(ends.first.value, year.value)))
+
+
+@rule("range", f"shared={DAY}|part comma? range", at_least=GUARDED, phrases=True)
+@rule("range", f"range comma|of? shared={DAY}|part", phrases=True)
+def range_on_day(shared: Phrase, range: Phrase) -> Range | None:
+    ends: Range = range.value
+    moments = [as_moment(end) for end in (ends.first, ends.last) if end]
+    if ends.shared or as_moment(shared).time or shared.confidence <= WEAK or not moments:
+        return None
+    return (
+        ends._replace(shared=shared) if all(one.time and not one.day for one in moments) else None
+    )
+
+
+@rule("range", f"starting end={POINT}", f"from end={POINT} onwards", phrases=True)
+@rule("range", "starting end=year|lone_hour", confidence=GUARDED, phrases=True)
+@rule("range", f"from end={POINT}", confidence=WEAK, phrases=True)
+def starting(end: Phrase) -> Range:
+    return Range(end, None)
+
+
+@rule("range", f"since end={POINT}", at_least=GUARDED, phrases=True)
+@rule("range", "since end=year|lone_hour", at_most=GUARDED, phrases=True)
+def since(end: Phrase) -> Range:
+    return Range(end, None, direction=PAST)
+
+
+@rule("range", f"after end={POINT}", at_least=GUARDED, phrases=True)
+@rule("range", "after end=year|lone_hour", at_most=GUARDED, phrases=True)
+def after(end: Phrase) -> Range:
+    return Range(end, None, excludes_end=True)
+
+
+@rule("range", f"until end={POINT}", at_least=GUARDED, phrases=True)
+@rule("range", f"by end={POINT}", phrases=True)
+@rule("range", "until end=year|lone_hour", at_most=GUARDED, phrases=True)
+def until(end: Phrase) -> Range:
+    return Range(None, end)
+
+
+@rule("range", f"before end={POINT}", at_least=GUARDED, phrases=True)
+@rule("range", "before end=year|lone_hour", at_most=GUARDED, phrases=True)
+def before(end: Phrase) -> Range:
+    return Range(None, end, excludes_end=True)
+
+
+@rule("range", "the? which duration", "duration which=which_after")
+def next_or_last(which: int, duration: Duration) -> Range | None:
+    direction = FUTURE if which > 0 else PAST
+    return Range(None, None, direction=direction, length=duration) if which else None
+
+
+@rule("range", "number which=which_plural unit", confidence=LIKELY)
+def counted_next_or_last(number: float, which: int, unit: str) -> Range | None:
+    """As in "les 3 derniers jours"."""
+    return next_or_last(which, Duration(((number, unit),))) if number > 1 else None
+
+
+@rule("range", "within duration")
+def within_duration(duration: Duration) -> Range:
+    return Range(None, None, direction=FUTURE, length=duration)
+
+
+@rule("range", "duration from|starting first=date|time|moment", phrases=True)
+@rule("range", "from|starting first=date|time|moment during duration", phrases=True)
+def stay(first: Phrase, duration: Phrase) -> Range | None:
+    fits = duration.value.in_days or as_moment(first).time
+    return Range(first, None, length=duration.value) if fits else None

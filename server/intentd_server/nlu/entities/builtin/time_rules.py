@@ -1,0 +1,132 @@
+"""The rules for a `time` of day, and for an `instant`, which needs no day."""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+
+from intentd_server.nlu.entities.builtin import days
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
+from intentd_server.nlu.entities.builtin.chart import GUARDED, rule
+from intentd_server.nlu.entities.builtin.clock import HOUR, MINUTE, Clock, Duration, Part
+from intentd_server.nlu.entities.builtin.days import FUTURE, PAST, Days
+
+Instant = Callable[[datetime], datetime]
+"""From now."""
+
+
+@rule("time", "time=noon", "at|about time", "time sharp")
+@rule("time", "at_hour about? time=hour", at_least=GUARDED, at_most=LIKELY)
+@rule("time", "at_hour about? time", at_least=LIKELY)
+@rule("time", "near_hour time=hour", "at_hour time=run_on_time", at_most=GUARDED)
+@rule("time", "near_hour time", at_least=GUARDED)
+@rule("time", "time=hour|time|run_on_time oclock", "time=hour sharp", confidence=SURE)
+@rule("time", "time=time|run_on_time h")
+def same(time: Clock) -> Clock:
+    return time
+
+
+@rule("time", "time=hour|time|run_on_time meridiem", confidence=SURE)
+def with_meridiem(time: Clock, meridiem: int) -> Clock:
+    return time.placed(meridiem)
+
+
+@rule("time", "time zone", surest=True)
+def in_zone(time: Clock, zone: tzinfo) -> Clock:
+    return time._replace(zone=zone)
+
+
+@rule("time", "time=hour|time oclock minute", confidence=SURE)
+@rule("time", "time=hour minute", confidence=WEAK)
+@rule("time", "time plus minute=minute|clock_fraction minute_word?")
+@rule("time", "time=hour plus minute=clock_fraction", confidence=GUARDED)
+@rule("time", "time=hour plus minute", confidence=WEAK)
+@rule("time", "minute=clock_fraction|fives past|minutes_after time=hour|noon", at_least=LIKELY)
+def with_minutes(time: Clock, minute: int) -> Clock | None:
+    return None if time.seconds % HOUR else time.plus(minute)
+
+
+@rule("time", "time=hour oh number", confidence=GUARDED)
+@rule("time", "time plus number minute_word")
+@rule("time", "number dash? minute_word? past time=hour|noon", confidence=LIKELY)
+def with_few_minutes(time: Clock, number: float) -> Clock | None:
+    return with_minutes(time, int(number)) if number in range(1, 60) else None
+
+
+@rule("time", "hour h", confidence=LIKELY)
+@rule("time", "hour h minute minute_word?", confidence=SURE)
+def with_h(hour: Clock, minute: int | None) -> Clock:
+    """As in "19h30". Bare, "2h" is rather a duration, and its rule is surer."""
+    return hour.plus(minute or 0)
+
+
+@rule("time", "hour h", confidence=SURE)
+def late_with_h(hour: Clock) -> Clock | None:
+    return hour if 12 * HOUR < hour.seconds < 24 * HOUR else None
+
+
+@rule("time", "half_past hour", confidence=GUARDED)
+def half_past(hour: Clock) -> Clock:
+    return hour.plus(30)
+
+
+@rule("half_hour", "half_to hour")
+@rule("time", "half_to hour", confidence=SURE)
+def half_to(hour: Clock) -> Clock:
+    return hour.plus(-30)
+
+
+@rule("time", "minute=fives minutes_after time=half_hour", confidence=SURE)
+@rule("time", "minute=number minute_word minutes_after time=hour|half_hour", confidence=SURE)
+def minutes_after(time: Clock, minute: float) -> Clock | None:
+    return time.plus(minute) if 0 < minute < 60 else None
+
+
+@rule("time", "minute=clock_fraction minutes_to time=hour|noon", confidence=SURE)
+@rule("time", "minute=fives minutes_to time=half_hour|noon", confidence=LIKELY)
+@rule("time", "minute=number minute_word minutes_to time=hour|half_hour|noon", confidence=GUARDED)
+@rule("time", "minute=fives minutes_to time=hour", confidence=WEAK)
+@rule("time", "time less minute=number|clock_fraction minute_word?")
+@rule("time", "time=hour less minute=clock_fraction", confidence=SURE)
+def minutes_before(time: Clock, minute: float) -> Clock | None:
+    if not 0 < minute < 30:
+        return None
+    # "Ten to 13" is 12:50 on any clock, and "ten to 0" the evening before.
+    if time.seconds in (0, 13 * HOUR):
+        return Clock((time.seconds or 24 * HOUR) - round(minute * MINUTE), 12)
+    return time.plus(-minute)
+
+
+@rule("time", "minute=fives minutes_to time=hour", at_most=GUARDED)
+def minutes_before_small_hour(time: Clock, minute: int) -> Clock | None:
+    """It is a time with no other sign if it cannot be a rising pair such as "15 to 20"."""
+    return minutes_before(time, minute) if time.seconds < minute * HOUR else None
+
+
+@rule("part", "in_part part", confidence=SURE)
+def same_part(part: Part) -> Part:
+    return part
+
+
+@rule("time", "time comma? part", surest=True)
+@rule("time", "time=hour part", "part comma? time")
+def in_part(time: Clock, part: Part) -> Clock:
+    return time.placed(part.window)
+
+
+@rule("day_part", "which part", confidence=SURE)
+def part_of_today(which: int, part: Part) -> tuple[Days, Part] | None:
+    return (days.from_today(0), part) if which == 0 else None
+
+
+@rule("instant", "now", at_least=GUARDED)
+def now(now: bool) -> Instant:
+    return lambda instant: instant
+
+
+@rule("instant", "in_future about? duration from_now?", "duration from_now", at_least=GUARDED)
+def in_hours(duration: Duration) -> Instant | None:
+    return None if duration.in_days else lambda now: duration.from_instant(now, FUTURE)
+
+
+@rule("instant", "duration ago", "ago_before about? duration", at_least=LIKELY)
+def hours_ago(duration: Duration) -> Instant | None:
+    return None if duration.in_days else lambda now: duration.from_instant(now, PAST)
