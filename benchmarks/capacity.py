@@ -60,7 +60,7 @@ def fill(folder: Path, data: Path) -> None:
             client.upsert_intents(f"0-{number}", own, language="en")
     with closing(sqlite3.connect(server.store)) as db:
         db.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF")
-        for name in ("bots", "intents", "examples", "embeddings", "fits", "revisions"):
+        for name in ("bots", "blocks", "embeddings", "fits", "revisions"):
             key, *rest = metadata.tables[name].columns.keys()
             query = f"SELECT ? || substr({key}, 2), {', '.join(rest)} FROM {name} WHERE {key} < '1'"
             db.executemany(

@@ -20,7 +20,7 @@ def make_faulty(owner, name):
 
 
 if __name__ == "__main__":
-    make_faulty(Builder, "rebuild")
+    make_faulty(Builder, "load")
     make_faulty(Trainer, "_claim")
     make_faulty(Trainer, "_run_child")
     main()

@@ -23,12 +23,12 @@ def test_a_replica_that_cannot_reload_a_bot_says_so_and_serves_no_stale_one(post
     ):
         writer.upsert_intents("shop", SHOP, language="en")
         assert reader.classify("shop", "hello").revision == 1
-        (tmp_path / "rebuild").touch()
+        (tmp_path / "load").touch()
         writer.upsert_intents("shop", {"joke": ["tell me a joke"]})
         eventually(lambda: "ZeroDivisionError" in replica.log.read_text())
         with pytest.raises(ServerError):
             reader.classify("shop", "hello")
-        (tmp_path / "rebuild").unlink()
+        (tmp_path / "load").unlink()
         assert reader.classify("shop", "tell me a joke").intent == "joke"
 
 

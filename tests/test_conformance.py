@@ -31,15 +31,12 @@ from intentd import (
 from intentd import Bot as BotResult
 from intentd._errors import from_status
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.domain.bot import Bot, Settings, WriteResult
-from intentd_server.domain.content import Content
 from intentd_server.review.recorder import message_id
-from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.opening import open_database
-from intentd_server.store.receipts import Receipt
 from tests.conftest import TYPESCRIPT, http, need_node
 from tests.harness.postgres import free_port
 from tests.harness.server import QuickServer
+from tests.in_process import add_bot
 
 SCENARIOS = json.loads(Path(__file__).with_name("conformance.json").read_bytes())
 # Mostly spaces, which cost the encoder nothing.
@@ -183,8 +180,7 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("conformance")
     # A bot whose encoder this server is not given.
     with open_database(str(folder / "bots.db")) as database:
-        orphan = Bot("orphan", 1, Settings("", "gone", "adaptive"), Content.of({"a": ("b",)}))
-        BotStore(database).save(Write(None, orphan, Receipt("", "", WriteResult(1))))
+        add_bot(database, "orphan", encoder="gone")
     with (
         QuickServer(folder, "--api-key", "root", real_encoders=True) as server,
         server.client(api_key="root") as root,

@@ -1,7 +1,6 @@
 """Finding a customer's message, erasing it, and never storing a card's number."""
 
 import json
-import zlib
 
 import pytest
 import sqlalchemy as sa
@@ -38,11 +37,10 @@ def shop(client, bot):
 
 
 def stored(server, bot):
-    """The bot's rows by table, with its history unpacked."""
+    """The bot's rows by table."""
     with open_database(str(server.store), read_only=True) as database, database.read() as db:
         tables = (table for table in metadata.sorted_tables if "bot_id" in table.c)
-        rows = {t.name: db.execute(sa.select(t).where(t.c.bot_id == bot)).all() for t in tables}
-    return rows | {"undos": [[zlib.decompress(row.undo)] for row in rows["revisions"] if row.undo]}
+        return {t.name: db.execute(sa.select(t).where(t.c.bot_id == bot)).all() for t in tables}
 
 
 def holding(server, bot, word):
@@ -90,13 +88,15 @@ def test_an_erased_text_is_nowhere_and_no_revision_brings_it_back(server, client
     client.upsert_intents(shop, {"once": [f"{PRIVATE}!"]}, out_of_domain=[])
     client.upsert_intents(shop, {"refund": [*SHOP["refund"], PRIVATE]})
     assert client.list_messages(shop, query="quill").total == 1
-    assert holding(server, shop, "quill") == {"examples", "messages", "receipts", "undos"}
+    assert holding(server, shop, "quill") == {"blocks", "messages", "receipts"}
 
     result = client.erase_texts(shop, [PRIVATE.lower()])
     assert (result.revision, result.examples_removed) == (5, 3)
     assert result.intents_removed == ["alone", "once"]
     assert holding(server, shop, "quill") == set()
-    assert len(stored(server, shop)["embeddings"]) == 9 + len(SHOP)
+    assert len(stored(server, shop)["embeddings"]) == 9 + len(SHOP) + len(
+        ["hello", "alone", "once"]
+    )
     assert "://" in str(server.store) or not in_files(server.store, "Quill")
     assert texts(client.list_messages(shop, state="all")) == ["what is a quasar"]
     nearest = client.classify(shop, PRIVATE, explain=True, capture=False).nearest_examples

@@ -14,30 +14,25 @@ from pathlib import Path
 import pytest
 
 from intentd import UnavailableError
-from intentd_server.domain.bot import Bot, Settings, WriteResult
-from intentd_server.domain.content import Content
+from intentd_server.domain.bot import WriteResult
 from intentd_server.domain.errors import SetupError
-from intentd_server.store.bot_store import BotStore, Write
+from intentd_server.domain.reference import Reference
+from intentd_server.store.bot_store import BotStore
 from intentd_server.store.copying import back_up
 from intentd_server.store.opening import open_database
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.traffic_store import Assessment, Captured, TrafficStore
 from tests.conftest import SHOP, eventually, run_cli
 from tests.harness.server import COMMAND, LocalServer, QuickServer, environment
+from tests.in_process import add_bot, read
 
 STORES = Path(__file__).with_name("stores")
-NO_RECEIPT = Receipt("", "", WriteResult(1))
 
 
 def in_files(store, text):
     """Read by another process, since closing a file here would drop this one's SQLite locks."""
     files = Path(store).parent.glob(f"{Path(store).name}*")
     return text.encode() in subprocess.run(["cat", *files], capture_output=True).stdout
-
-
-def add_bot(database, bot_id, texts=("hello",)):
-    bot = Bot(bot_id, 1, Settings("en", "english", "adaptive"), Content.of({"a": tuple(texts)}))
-    BotStore(database).save(Write(None, bot, NO_RECEIPT))
 
 
 @pytest.fixture
@@ -96,7 +91,9 @@ def test_no_copy_stays_where_sqlite_has_moved_a_row_from(tmp_path, restart):
             TrafficStore(database).purge(bot_id)
             assert database.scrub()
             assert not in_files(path, f"private-{bot_id}")
-        assert TrafficStore(database).waiting(BotStore(database).summary("c"), "") > 1_000
+        assert (
+            TrafficStore(database).waiting(BotStore(database).summary(Reference("c")), "") > 1_000
+        )
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
@@ -157,7 +154,7 @@ def test_after_a_crash_the_log_counts_and_a_cut_is_still_seen(store, tmp_path):
             for suffix in ("", "-wal"):
                 subprocess.run(["cp", f"{store}{suffix}", f"{copy}{suffix}"], check=True)
     with open_database(str(whole)) as database:
-        assert BotStore(database).bot("new").content.example_count == 3_000
+        assert read(database, "new").content.example_count == 3_000
     os.truncate(cut, cut.stat().st_size - 10 * 4096 - 1_000)
     for _ in range(2):  # The first refusal must not have covered it up.
         with pytest.raises(SetupError, match="is damaged"), open_database(str(cut)):
@@ -189,7 +186,7 @@ from intentd_server.cli.main import main
 
 @sa.event.listens_for(sa.Engine, "after_cursor_execute")
 def kill(_connection, _cursor, statement, *_):
-    if statement.startswith("INSERT INTO examples"):
+    if statement.startswith("INSERT INTO blocks"):
         os.kill(os.getpid(), 9)
 
 main()
@@ -214,7 +211,7 @@ def test_a_backup_appears_whole_where_files_cannot_be_nameless(store, tmp_path, 
     assert back_up(str(store), folder / "new.db") == 1
     assert os.listdir(folder) == ["new.db"]
     with open_database(str(folder / "new.db")) as database:
-        assert BotStore(database).bot("bot").content.example_count == 3_000
+        assert read(database, "bot").content.example_count == 3_000
 
 
 def test_a_store_of_an_earlier_format_shrinks_too(tmp_path):
@@ -222,7 +219,9 @@ def test_a_store_of_an_earlier_format_shrinks_too(tmp_path):
     with open_database(str(path)) as database:
         add_bot(database, "large", (f"{number} {'x' * 999}" for number in range(5_000)))
         assert path.stat().st_size > 5e6
-        BotStore(database).delete(BotStore(database).summary("large"), NO_RECEIPT)
+        BotStore(database).delete(
+            BotStore(database).summary(Reference("large")), Receipt(), WriteResult(1)
+        )
     assert path.stat().st_size < 1e6
 
 

@@ -20,8 +20,8 @@ from intentd_server.domain.errors import (
     quoted,
 )
 from intentd_server.domain.key import ALL_BOTS, OPERATOR, ROLES, Key
+from intentd_server.serving.threads import Threads
 from intentd_server.store.store import Store
-from intentd_server.workers import Workers
 
 _NAME_CHARACTERS = 100
 _MOST_BOTS = 1_000
@@ -45,13 +45,13 @@ def check_exposure(host: str, api_key: str | None, has_keys: bool) -> None:
 
 
 class Keyring:
-    def __init__(self, store: Store, workers: Workers, api_key: str | None, host: str) -> None:
+    def __init__(self, store: Store, threads: Threads, api_key: str | None, host: str) -> None:
         self._store = store.keys
         self._shared = store.database.shared
-        self._workers = workers
+        self._threads = threads
         self._operator = _digest(api_key) if api_key else b""
         self._keys: dict[bytes, Key] = {}
-        self._stamp: int | None = None
+        self._change_sequence: int | None = None
         self._refreshing = asyncio.Lock()
         self._refreshed_from = 0.0
         self._changed = asyncio.Event()
@@ -96,9 +96,9 @@ class Keyring:
             if self._refreshed_from > asked:  # So a flood of wrong keys shares one query.
                 return
             started = time.monotonic()
-            if found := await self._workers.reads.run(self._store.keys, self._stamp):
-                self._keys = await self._workers.reads.run(with_tenants, found[1])
-                self._stamp = found[0]
+            if found := await self._threads.read.run(self._store.keys, self._change_sequence):
+                self._keys = await self._threads.read.run(with_tenants, found[1])
+                self._change_sequence = found[0]
                 self.required |= bool(self._keys)
                 self._changed.set()
                 self._changed.clear()
@@ -134,11 +134,11 @@ class Keyring:
 
     async def _write(self, write: Callable[..., None], *arguments: object) -> None:
         async def job() -> None:
-            await self._workers.writes.run(write, *arguments)
+            await self._threads.write.run(write, *arguments)
             await self.refresh()
 
         # A caller that hangs up must not leave a revoked key working.
-        await asyncio.shield(self._workers.detach(job()))
+        await asyncio.shield(self._threads.detach(job()))
 
 
 def _digest(secret: str) -> bytes:

@@ -6,8 +6,10 @@ from pathlib import PurePath
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert
+from intentd_server.api.convert_diff import diff_message
 from intentd_server.api.convert_evaluation import evaluation
 from intentd_server.api.rules import require_role, rpc
+from intentd_server.app import Service
 from intentd_server.authoring.evaluator import DEFAULT_PRECISION
 from intentd_server.domain import limits
 from intentd_server.domain.bot import DEFAULT_METHOD, METHODS, BotWarning
@@ -17,7 +19,6 @@ from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.reading import Upload, read_upload
-from intentd_server.service import Service
 
 
 class BotCalls:
@@ -25,20 +26,18 @@ class BotCalls:
         self._catalog = service.catalog
         self._evaluator = service.evaluator
         self._workers = service.workers
+        self._threads = service.threads
         self._writer = service.writer
         self._encoders = service.encoders
         self._sandbox = service.workers.sandbox
         self._version = version("intentd")
 
-    @rpc("edit", heavy=True)
+    @rpc("edit", writes=True)
     async def UpsertIntents(
         self, request: pb.UpsertIntentsRequest, key: Key
     ) -> pb.UpsertIntentsResponse:
-        edit = await self._workers.quick.run(convert.edit, request)
-        result = await self._writer.edit(
-            convert.target(request, key), edit, dry_run=request.dry_run
-        )
-        return pb.UpsertIntentsResponse(result=convert.write_result(result))
+        edit = await self._threads.compute(0).run(convert.edit, request)
+        return pb.UpsertIntentsResponse(result=await self._write(request, key, edit))
 
     @rpc("classify", heavy=True)
     async def GetBot(self, request: pb.GetBotRequest, key: Key) -> pb.GetBotResponse:
@@ -47,7 +46,7 @@ class BotCalls:
         found = await self._catalog.describe(
             request.bot_id, examples=not request.omit_examples, warnings=request.with_warnings
         )
-        return await self._workers.quick.run(convert.description, found)
+        return await self._threads.compute(found.content.size).run(convert.description, found)
 
     @rpc("classify")
     async def ListBots(self, request: pb.ListBotsRequest, key: Key) -> pb.ListBotsResponse:
@@ -55,7 +54,7 @@ class BotCalls:
         bots, token = await self._catalog.page(*page, key)
         return pb.ListBotsResponse(bots=map(convert.summary, bots), next_page_token=token)
 
-    @rpc("edit", heavy=True)
+    @rpc("edit", writes=True)
     async def DeleteIntents(
         self, request: pb.DeleteIntentsRequest, key: Key
     ) -> pb.DeleteIntentsResponse:
@@ -72,14 +71,10 @@ class BotCalls:
 
     @rpc("edit", heavy=True)
     async def ImportBot(self, request: pb.ImportBotRequest, key: Key) -> pb.ImportBotResponse:
-        upload = await self._workers.quick.run(_upload, request)
+        upload = await self._threads.compute(0).run(_upload, request)
         edit, warnings, _ = await self._sandbox.run(key.root.id, read_upload, upload)
         left_out = tuple(BotWarning("import", text) for text in warnings)
-        result = await self._writer.edit(
-            convert.target(request, key), edit, dry_run=request.dry_run
-        )
-        result = replace(result, warnings=left_out + result.warnings)
-        return pb.ImportBotResponse(result=convert.write_result(result))
+        return pb.ImportBotResponse(result=await self._write(request, key, edit, left_out))
 
     @rpc("edit", heavy=True)
     async def EvaluateBot(
@@ -95,20 +90,6 @@ class BotCalls:
         lane = self._workers.sized(len(result.messages))
         return await lane.run(evaluation, result, cross_validated=not request.tests)
 
-    @rpc("edit")
-    async def ListRevisions(
-        self, request: pb.ListRevisionsRequest, _key: Key
-    ) -> pb.ListRevisionsResponse:
-        found = await self._catalog.revisions(request.bot_id)
-        return pb.ListRevisionsResponse(revisions=(pb.Revision(**one._asdict()) for one in found))
-
-    @rpc("edit", heavy=True)
-    async def RestoreRevision(
-        self, request: pb.RestoreRevisionRequest, key: Key
-    ) -> pb.RestoreRevisionResponse:
-        result = await self._writer.restore(convert.target(request, key), request.revision)
-        return pb.RestoreRevisionResponse(result=convert.write_result(result))
-
     @rpc("classify")
     async def GetServerInfo(self, _: pb.GetServerInfoRequest, key: Key) -> pb.GetServerInfoResponse:
         return pb.GetServerInfoResponse(
@@ -118,6 +99,23 @@ class BotCalls:
             default_method=DEFAULT_METHOD,
             limits=limits.PUBLISHED,
             role=key.role,
+        )
+
+    async def _write(
+        self,
+        request: pb.UpsertIntentsRequest | pb.ImportBotRequest,
+        key: Key,
+        edit: Edit,
+        first_warnings: tuple[BotWarning, ...] = (),
+    ) -> pb.WriteResult:
+        target, diff = replace(convert.target(request, key), note=request.note), None
+        if request.dry_run:
+            result, comparison = await self._writer.preview(target, edit)
+            diff = await self._threads.compute(comparison.size).run(diff_message, comparison)
+        else:
+            result = await self._writer.edit(target, edit)
+        return convert.write_result(
+            replace(result, warnings=first_warnings + result.warnings), diff
         )
 
     def _encoder_info(self, alias: str) -> pb.EncoderInfo:

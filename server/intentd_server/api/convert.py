@@ -10,7 +10,7 @@ from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert_entities as entities
 from intentd_server.api.status import fields, reason, retry_after, status_of
 from intentd_server.authoring.lookup import Description
-from intentd_server.authoring.writer import Target
+from intentd_server.authoring.turns import Target
 from intentd_server.domain.bot import Summary, WriteResult
 from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.entity_limits import time_zone
@@ -34,7 +34,8 @@ def target(
     | pb.DeleteBotRequest
     | pb.RestoreRevisionRequest
     | pb.LabelMessagesRequest
-    | pb.EraseTextsRequest,
+    | pb.EraseTextsRequest
+    | pb.SetLabelRequest,
     author: Key,
 ) -> Target:
     expected = request.expected_revision if request.HasField("expected_revision") else None
@@ -145,8 +146,8 @@ def outcome(result: Reply | Exception) -> pb.Outcome:
     return pb.Outcome(error=error)
 
 
-def write_result(result: WriteResult) -> pb.WriteResult:
-    return pb.WriteResult(**asdict(result))
+def write_result(result: WriteResult, diff: pb.Diff | None = None) -> pb.WriteResult:
+    return pb.WriteResult(diff=diff, **asdict(result))
 
 
 def summary(bot: Summary) -> pb.BotSummary:

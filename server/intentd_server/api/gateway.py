@@ -18,8 +18,8 @@ from intentd_server.api.message_calls import MessageCalls
 from intentd_server.api.release_calls import ReleaseCalls
 from intentd_server.api.rules import Rule, require_bot, require_role
 from intentd_server.api.tracing import Tracing
+from intentd_server.app import Service
 from intentd_server.domain.key import Key
-from intentd_server.service import Service
 
 SERVICE = pb.DESCRIPTOR.services_by_name["IntentService"]
 
@@ -50,7 +50,8 @@ class Gateway:
         self._tracing = tracing or Tracing()
         self._rates = Rates(quotas.rate_limit)
         self._light = Slots(_LIGHT_CALLS, "calls", 0.5)
-        self._heavy = Slots(_HEAVY_CALLS, "writes, batches and large reads", 1.0)
+        self._heavy = Slots(_HEAVY_CALLS, "imports, batches and large reads", 1.0)
+        self._writes = Slots(_LIGHT_CALLS, "writes", 1.0)
         self.streams = Slots(quotas.max_streams, "streams", 1.0)
         parts = (
             MessageCalls(service.classifier, self._rates),
@@ -91,6 +92,8 @@ class Gateway:
         slots, unit = (
             (self._heavy, _HEAVY_BYTES) if method.rule.heavy else (self._light, _LIGHT_BYTES)
         )
+        if method.rule.writes:
+            slots, unit = self._writes, _LIGHT_BYTES
         with slots.held(key, 1 + size // unit):
             response: Message = await method.handler(request, key)
             return response

@@ -30,7 +30,7 @@ class InboxCalls:
             messages=map(_captured, messages), total=total, next_page_token=token
         )
 
-    @rpc("edit", heavy=True)
+    @rpc("edit", writes=True)
     async def LabelMessages(
         self, request: pb.LabelMessagesRequest, key: Key
     ) -> pb.LabelMessagesResponse:

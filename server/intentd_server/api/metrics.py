@@ -14,7 +14,7 @@ from prometheus_client import (
 )
 
 from intentd_server.api.gateway import SERVICE, Gateway, Method
-from intentd_server.service import Service
+from intentd_server.app import Service
 
 _LABELS = "grpc_type", "grpc_service", "grpc_method"
 _SECONDS = 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60

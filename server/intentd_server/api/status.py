@@ -24,8 +24,8 @@ _CODES: dict[type[Exception], grpc.StatusCode] = {
 # Details travel percent-encoded in a header, and past 8 KiB the caller may get
 # RESOURCE_EXHAUSTED instead. A byte can grow to three.
 _MAX_DETAIL_BYTES = 2_000
-# In JSON a character can grow to twelve, and an error quotes one text at most.
-_MAX_FIELD_CHARACTERS = 100
+# In JSON a character can grow to twelve, so the limit is on what it takes there.
+_MAX_FIELD_BYTES = 600
 
 
 def status_of(error: Exception) -> tuple[grpc.StatusCode, str]:
@@ -47,7 +47,14 @@ def reason(error: Exception) -> str:
 
 def fields(error: Exception) -> dict[str, str]:
     given = error.fields if isinstance(error, errors.ServiceError) else {}
-    return {name: value[:_MAX_FIELD_CHARACTERS] for name, value in given.items()}
+    return {name: _cut(value) for name, value in given.items()}
+
+
+def _cut(text: str) -> str:
+    text = text[:_MAX_FIELD_BYTES]
+    while len(json.dumps(text)) > _MAX_FIELD_BYTES:
+        text = text[:-10]
+    return text
 
 
 def trailers(error: Exception) -> dict[str, str]:

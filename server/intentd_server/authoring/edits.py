@@ -1,6 +1,6 @@
 """What an edit does to a bot's content and settings. Pure functions."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -100,21 +100,6 @@ def teaching(content: Content, lessons: Sequence[tuple[Example, str | None]]) ->
         "append",
         remove_examples={name: own for name, own in strays.items() if name},
         remove_out_of_domain=strays.get(None, ()),
-    )
-
-
-def removing(content: Content, unwanted: Callable[[str], bool]) -> Edit:
-    """The edit that takes such examples away, and with them any intent that has nothing else."""
-    found = {name: own for name, all_ in content.groups() if (own := tuple(filter(unwanted, all_)))}
-    whole = {
-        name: one
-        for name, one in content.intents.items()
-        if found.get(name) == one.texts and not one.description
-    }
-    return Edit(
-        remove_examples={name: own for name, own in found.items() if name and name not in whole},
-        remove_out_of_domain=found.get(None, ()),
-        delete_intents=tuple(whole),
     )
 
 

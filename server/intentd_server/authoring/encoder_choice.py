@@ -4,7 +4,7 @@ from functools import cache
 
 import regex
 
-from intentd_server.domain.content import Content, Row
+from intentd_server.domain.content import Content, Intent, Row
 from intentd_server.encoders.catalog import default_alias
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.text.folding import fold
@@ -45,8 +45,12 @@ def reads_only_latin(encoder: Encoder) -> bool:
 
 def in_other_scripts(content: Content) -> list[Row]:
     """The intents' examples that are not in Latin. Out-of-domain ones need not be understood."""
-    rows = ((text, name) for name, texts in content.texts_by_intent().items() for text in texts)
-    return [(text, name) for text, name in rows if _in_other_script(text)]
+    intents = content.intents.items()
+    return [(text, name) for name, intent in intents for text in intent.derived(_foreign_texts)]
+
+
+def _foreign_texts(intent: Intent) -> list[str]:
+    return list(filter(_in_other_script, intent.texts))
 
 
 def _in_other_script(text: str) -> bool:

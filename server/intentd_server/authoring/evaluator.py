@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from intentd_server.authoring.edits import apply, report
+from intentd_server.authoring.lookup import Catalog
 from intentd_server.domain import limits
 from intentd_server.domain.bot import Bot, WriteResult
 from intentd_server.domain.content import Content, Row
 from intentd_server.domain.edit import Edit
-from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.errors import InvalidInputError, NotFoundError
+from intentd_server.domain.reference import Reference, bot_id_of, no_such_bot
 from intentd_server.encoders.cached import CachedEncoder
 from intentd_server.evaluation.folds import folds
 from intentd_server.evaluation.metrics import Judged
@@ -20,8 +22,8 @@ from intentd_server.nlu.model import Model
 from intentd_server.nlu.pipeline import TextEncoder, answer
 from intentd_server.serving.building import Builder
 from intentd_server.serving.encoder_pool import EncoderPool
-from intentd_server.serving.loaded import LoadedBots, no_such_bot
-from intentd_server.store.store import Store
+from intentd_server.serving.models import Models
+from intentd_server.store.snapshots import StoredBot
 from intentd_server.text.folding import canonical
 from intentd_server.workers import Workers
 
@@ -44,15 +46,15 @@ class Evaluation:
 class Evaluator:
     def __init__(
         self,
-        store: Store,
-        loaded: LoadedBots,
+        catalog: Catalog,
+        models: Models,
         builder: Builder,
         encoders: EncoderPool,
         workers: Workers,
     ) -> None:
-        self._store = store.bots
+        self._catalog = catalog
         self._builder = builder
-        self._loaded = loaded
+        self._models = models
         self._encoders = encoders
         self._workers = workers
 
@@ -60,7 +62,8 @@ class Evaluator:
         self, bot_id: str, tests: Sequence[Row], candidate: Edit | None, precision: float
     ) -> Evaluation:
         await self._workers.sized(len(tests)).run(_check, bot_id, tests, precision)
-        bot = stored = await self._workers.reads.run(self._store.bot, bot_id)
+        found = await self._found(bot_id, needed=candidate is None)
+        bot = stored = found.bot if found else None
         size = len(tests) + (stored.content.example_count if stored else 0)
         compute = self._workers.sized(size + (candidate.example_count if candidate else 0)).run
         differences: list[str] = []
@@ -70,7 +73,7 @@ class Evaluator:
                 apply, replace(candidate, keep_examples=False), stored
             )
             result = report(diff, stored)
-            bot = Bot(bot_id, result.revision, settings, content)
+            bot = Bot(bot_id_of(bot_id), result.revision, settings, content)
             differences = _differences(result)
         if bot is None:
             raise no_such_bot(bot_id)
@@ -78,7 +81,9 @@ class Evaluator:
         rows = list(tests)
         splits = [(bot.content, rows)] if tests else await compute(list, folds(bot.content))
         judged = await (
-            self._judge(bot, splits) if candidate or not tests else self._served(bot, rows)
+            self._served(found, rows)
+            if found and tests and not candidate
+            else self._judge(bot, splits)
         )
         messages = [(row[0], judged[row]) for row in rows or bot.content.rows() if row in judged]
         if not messages:
@@ -87,9 +92,9 @@ class Evaluator:
                 "file, or teach more examples."
             )
         changes = []
-        if candidate and stored:
+        if candidate and found and stored:
             asked = rows or stored.content.rows() + bot.content.rows()
-            before = await self._served(stored, asked)
+            before = await self._served(found, asked)
             after = judged if tests else await self._judge(bot, [(bot.content, asked)])
             answers = dict.fromkeys((r[0], before[r].answer, after[r].answer) for r in asked)
             changes = [(text, old, new) for text, old, new in answers if old != new]
@@ -99,16 +104,24 @@ class Evaluator:
             notes.append("These figures are adaptive's: no capsule model is trained to evaluate.")
         return Evaluation(bot.revision, summary, messages, changes, notes + differences)
 
-    async def _served(self, bot: Bot, rows: list[Row]) -> dict[Row, Judged]:
-        loaded = await self._loaded.get(bot.id, stamp=bot.stamp)
-        return await self._answers(bot, loaded.model, loaded.encoder, rows)
+    async def _found(self, name: str, *, needed: bool) -> StoredBot | None:
+        try:
+            return await self._catalog.read(name)
+        except NotFoundError:
+            if needed or name != bot_id_of(name):
+                raise
+            return None
+
+    async def _served(self, bot: StoredBot, rows: list[Row]) -> dict[Row, Judged]:
+        loaded = await self._models.settled(bot)
+        return await self._answers(bot.bot, loaded.model, loaded.encoder, rows)
 
     async def _judge(
         self, bot: Bot, splits: Sequence[tuple[Content, list[Row]]]
     ) -> dict[Row, Judged]:
         """For each split, teach its part of the bot and answer its rows."""
         loaded = await self._encoders.get(bot.settings.encoder)
-        vectors, _ = await self._builder.embed(bot)
+        vectors = await self._builder.embed(bot)
         compute = self._workers.sized(len(vectors)).run
         encoder = await compute(CachedEncoder, loaded.encoder, vectors)
         judged: dict[Row, Judged] = {}
@@ -142,7 +155,7 @@ class Evaluator:
 
 
 def _check(bot_id: str, tests: Sequence[Row], precision: float) -> None:
-    limits.check_bot_id(bot_id)
+    Reference.parse(bot_id)
     limits.check_count(len(tests), limits.EXAMPLES_PER_BOT, "tests", "rows", "Use a sample.")
     for index, (text, name) in enumerate(tests):
         limits.check_no_nul(text, f"tests[{index}]")

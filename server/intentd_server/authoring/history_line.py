@@ -27,6 +27,11 @@ def described(edit: Edit, result: WriteResult, restores: int | None, *, erases: 
         counted("-", result.examples_removed, "example"),
         *(f"changed {change}" for change in result.settings_changed),
         named("changed the metadata of", result.metadata_changed),
+        named("changed the description of", result.descriptions_changed),
+        counted("changed the entities in ", result.examples_changed, "example"),
+        named("changed the entity type", result.entities_changed)
+        if len(result.entities_changed) == 1
+        else counted("changed ", len(result.entities_changed), "entity type"),
     ]
     line = ", ".join(filter(None, parts)) or "changed"
     return line[0].upper() + line[1:]

@@ -1,268 +1,199 @@
-"""Writes to bots: one at a time per bot, guarded by revision, and applied once."""
+"""Writes to bots, each in three steps: prepare the revision, build its model, and commit."""
 
-import asyncio
-import hashlib
-import json
 import logging
-import random
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
-from weakref import WeakValueDictionary
+from itertools import islice, takewhile
 
-from intentd_server.authoring.edits import apply, report, returning_to
-from intentd_server.authoring.history_line import described
-from intentd_server.authoring.scrubbing import Scrubber
-from intentd_server.authoring.warnings import find_warnings
-from intentd_server.domain import limits
-from intentd_server.domain.bot import Bot, WriteResult
-from intentd_server.domain.diff import Diff
-from intentd_server.domain.edit import Edit
-from intentd_server.domain.errors import (
-    InvalidInputError,
-    NotFoundError,
-    RevisionConflictError,
-    SupersededError,
-    quoted,
+from intentd_server.authoring.preparing import (
+    Planner,
+    Request,
+    check_revision,
+    prepare,
+    prepare_run,
+    restoring,
 )
-from intentd_server.domain.key import OPERATOR, Key
-from intentd_server.serving.building import Builder, LoadedBot
-from intentd_server.serving.encoder_pool import EncoderPool
-from intentd_server.serving.loaded import LoadedBots, no_such_bot
-from intentd_server.store.bot_store import Erasure, Write
+from intentd_server.authoring.scrubbing import Scrubber
+from intentd_server.authoring.turns import Target, Turns, uninterrupted
+from intentd_server.authoring.warnings import find_warnings
+from intentd_server.domain.bot import TRAINED_METHOD, WriteResult
+from intentd_server.domain.diff import Comparison
+from intentd_server.domain.edit import Edit
+from intentd_server.domain.errors import NotFoundError
+from intentd_server.domain.key import Key
+from intentd_server.domain.reference import Reference
+from intentd_server.serving.building import Builder, LoadedBot, ModelKey
+from intentd_server.serving.loaded import LoadedBots
+from intentd_server.serving.models import Models
+from intentd_server.serving.threads import Threads
+from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.receipts import Receipt
-from intentd_server.store.schema import DISMISSED
-from intentd_server.store.store import Store
-from intentd_server.workers import Workers
+from intentd_server.store.snapshots import StoredBot
+from intentd_server.store.vector_store import Fit
 
 logger = logging.getLogger(__name__)
 
-MakeReceipt = Callable[[WriteResult], Receipt]
-_RETRY_SECONDS = 0.05
-
-
-@dataclass(frozen=True)
-class Target:
-    """What every write names, and who asks for it."""
-
-    bot_id: str
-    expected_revision: int | None = None
-    request_id: str = ""
-    author: Key = OPERATOR
-
-
-@dataclass(frozen=True)
-class Plan:
-    """An edit, and what goes with it."""
-
-    edit: Edit
-    labelled: tuple[str, ...] = ()
-    """Ids of the captured messages that it teaches."""
-    dismissed: Mapping[str, bool] = field(default_factory=dict)
-    restores: int | None = None
-    erasure: Erasure | None = None
-
-
-Planner = Callable[[Bot | None], Awaitable[Plan]]
-"""Given the bot as it stands. It may be asked again, if another replica writes first."""
+# Appends that wait for one bot share a build and a commit. Each still makes its own revision.
+_MOST_TOGETHER = 64
+_SMALL_APPEND = 100
 
 
 class Writer:
     def __init__(
         self,
-        store: Store,
+        store: BotStore,
         loaded: LoadedBots,
+        models: Models,
         builder: Builder,
-        encoders: EncoderPool,
-        workers: Workers,
+        turns: Turns,
+        threads: Threads,
+        wake_trainer: Callable[[], None],
         scrubber: Scrubber,
-        wake_trainer: Callable[[], None] = lambda: None,
+        encoder_aliases: Collection[str],
     ) -> None:
-        self._store = store.bots
+        self._store = store
         self._loaded = loaded
+        self._models = models
         self._builder = builder
-        self._aliases = list(encoders.config.models)
-        self._workers = workers
+        self._turns = turns
         self._scrubber = scrubber
+        self._threads = threads
+        self._aliases = encoder_aliases
         self._wake_trainer = wake_trainer
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._waiting: dict[str, list[Request]] = {}
 
-    async def edit(self, target: Target, edit: Edit, *, dry_run: bool = False) -> WriteResult:
-        async def plan(_before: Bot | None) -> Plan:
-            return Plan(edit)
+    async def edit(self, target: Target, edit: Edit) -> WriteResult:
+        return await self._write(await self._request(target, edit))
 
-        lane = self._workers.sized(edit.example_count)
-        await lane.run(edit.check, self._aliases)
-        if dry_run:
-            target = replace(target, request_id="")
-        digest = await lane.run(_digest, vars(edit))
-        return await self._once(target, digest, partial(self._apply, target, plan, dry_run))
+    async def preview(self, target: Target, edit: Edit) -> tuple[WriteResult, Comparison]:
+        """A dry run."""
+        request = await self._request(target, edit)
+        before = await self._head(target.bot_id)
+        compute = self._threads.compute(_size(before, [request]))
+        write, diff = await compute.run(prepare, self._store, before, request)
+        warnings = await compute.run(find_warnings, write.after.bot, None)
+        revision = before.summary.revision if before else 0
+        result = replace(write.result, revision=revision, warnings=warnings)
+        return result, Comparison(diff, write.after.snapshot.content)
 
     async def planned(self, target: Target, request: object, planner: Planner) -> WriteResult:
-        """`request` is JSON that tells this write from others with the same request id."""
-        write = partial(self._apply, target, planner, False)
-        return await self._once(target, _digest(request), write)
+        """See `Target.receipt` for `request`."""
+        return await self._write(Request(target, target.receipt(request), planner))
 
     async def restore(self, target: Target, revision: int) -> WriteResult:
-        async def plan(before: Bot | None) -> Plan:
-            if before is None:
-                raise no_such_bot(target.bot_id)
-            if not (old := await self._workers.reads.run(self._store.as_of, before, revision)):
-                raise NotFoundError(
-                    f"revision: {revision} is not among the bot's recent ones. ListRevisions "
-                    "shows those."
-                )
-            return Plan(returning_to(old), restores=revision)
-
-        return await self.planned(target, ["restore", revision], plan)
+        planner = partial(restoring, self._store, revision)
+        return await self.planned(target, ["restore", revision], planner)
 
     async def delete_bot(self, target: Target) -> int:
         """Give the revision at which a new bot of this id would start."""
-        result = await self._once(target, _digest(None), partial(self._delete, target))
+        receipt = target.receipt(None)
+        attempt = partial(self._delete, target, receipt)
+        result = await self._turns.take(
+            target.bot_id, target, receipt, attempt, WriteResult.from_dict
+        )
         await self._scrubber.scrub()
         return result.revision
 
-    async def _once(
-        self, target: Target, digest: str, write: Callable[[MakeReceipt], Awaitable[WriteResult]]
-    ) -> WriteResult:
-        limits.check_bot_id(target.bot_id)
-        if target.request_id:
-            limits.check_text(target.request_id, limits.REQUEST_ID_CHARACTERS, "request_id")
-        earlier = partial(self._earlier_result, target, digest)
-        async with self._locks.setdefault(target.bot_id, asyncio.Lock()):
-            while not (result := await earlier()):
-                try:
-                    return await write(partial(Receipt, target.request_id, digest))
-                except SupersededError:
-                    await asyncio.sleep(random.uniform(0, _RETRY_SECONDS))
-                except (RevisionConflictError, NotFoundError):
-                    # The obstacle may be this very write, as another replica has just applied it.
-                    if not await earlier():
-                        raise
-            return result
+    async def _request(self, target: Target, edit: Edit) -> Request:
+        def checked() -> Request:
+            edit.check(self._aliases)
+            target.check()
+            return Request(target, target.receipt(edit), edit)
 
-    async def _earlier_result(self, target: Target, digest: str) -> WriteResult | None:
-        if not target.request_id:
+        return await self._threads.compute(edit.size).run(checked)
+
+    async def _write(self, request: Request) -> WriteResult:
+        target, attempt = request.target, partial(self._attempt, request)
+        waiting = self._waiting.setdefault(target.bot_id, [])
+        waiting.append(request)
+        try:
+            return await self._turns.take(
+                target.bot_id, target, request.receipt, attempt, WriteResult.from_dict
+            )
+        finally:
+            waiting.remove(request)
+            if not waiting:
+                del self._waiting[target.bot_id]
+
+    async def _attempt(self, request: Request) -> WriteResult:
+        if request.result is None:
+            before, requests = await self._head(request.target.bot_id), self._run_from(request)
+            size = _size(before, requests)
+            lane = self._threads.compute(size)
+            writes = await lane.run(prepare_run, self._store, before, requests)
+            built, fit = await self._build(before, writes)
+            warnings = await lane.run(find_warnings, writes[-1].after.bot, built)
+            writes = [replace(w, result=replace(w.result, warnings=warnings)) for w in writes]
+            await uninterrupted(self._commit(requests, writes, built, fit))
+        assert request.result
+        return request.result
+
+    def _run_from(self, first: Request) -> list[Request]:
+        def joins(one: Request) -> bool:
+            return one.only_adds and _size(None, [one]) <= _SMALL_APPEND
+
+        waiting = self._waiting[first.target.bot_id]
+        run = takewhile(joins, waiting[waiting.index(first) :])
+        return list(islice(run, _MOST_TOGETHER)) or [first]
+
+    async def _head(self, bot_id: str) -> StoredBot | None:
+        try:
+            return await self._loaded.read(Reference(bot_id))
+        except NotFoundError:
             return None
-        found = await self._workers.reads.run(self._store.receipt, target.bot_id, target.request_id)
-        if found and found.request_digest != digest:
-            raise InvalidInputError(
-                f"request_id {quoted(target.request_id)} was used for a different write. "
-                "Give each write a new id."
+
+    async def _build(
+        self, before: StoredBot | None, writes: Sequence[Write]
+    ) -> tuple[LoadedBot, Fit | None]:
+        after = writes[-1].after
+        # An update could keep traces of the examples that it drops.
+        held = None if writes[0].erasure else self._loaded.peek(after.summary.id)
+        if before and ModelKey.of(before.summary) == ModelKey.of(after.summary):
+            return await self._models.quick(after, held), None
+        return await self._builder.build(after, self._models.loaded(after) or held)
+
+    async def _commit(
+        self,
+        requests: Sequence[Request],
+        writes: Sequence[Write],
+        built: LoadedBot,
+        fit: Fit | None,
+    ) -> None:
+        before, after = writes[0].before, built.summary
+        with self._loaded.offering(after.id, built):
+            await self._threads.write.run(self._store.save, writes, fit)
+            for request, write in zip(requests, writes, strict=False):
+                request.result = write.result
+                if write.result.changed:
+                    log_write("Wrote the bot", after.id, write.result.revision, write.author)
+            # Only these reach the bot's other revisions.
+            whole = writes[0].erasure or (
+                before and before.settings.capture != after.settings.capture
             )
-        return found.result if found else None
-
-    async def _apply(
-        self, target: Target, planner: Planner, dry_run: bool, receipt: MakeReceipt
-    ) -> WriteResult:
-        read = self._workers.reads.run
-        before = await read(self._store.bot, target.bot_id)
-        if before:
-            _check_revision(target, before.revision)
-        edit = (plan := await planner(before)).edit
-        if before is None:
-            if edit.needs_bot:
-                raise no_such_bot(target.bot_id)
-            _check_revision(target, 0)
-        size = edit.example_count + (before.content.example_count if before else 0)
-        compute = self._workers.sized(size).run
-        settings, content, diff = await compute(apply, edit, before)
-        result = report(diff, before)
-        if plan.erasure and plan.erasure.found:
-            # A new revision, so that a write worked out from the old history starts again.
-            result = replace(result, changed=True)
-        bot = Bot(target.bot_id, result.revision, settings, content, before.basis if before else 0)
-        if dry_run:
-            return replace(result, warnings=await compute(find_warnings, bot, None))
-
-        if result.changed:
-            number = (
-                before.revision + 1 if before else await read(self._store.next_revision, bot.id)
-            )
-            bot = replace(bot, revision=number)
-        built, fit = None, None
-        if before and not _needs_new_model(before, bot, diff):
-            serving = await self._loaded.get(bot.id, before.revision)
-        else:
-            bot = replace(bot, basis=bot.revision)
-            built, fit = await self._builder.build(bot)
-            serving = built
-        warnings = await compute(find_warnings, bot, serving)
-        result = replace(result, revision=bot.revision, warnings=warnings)
-        handled = {which: DISMISSED * gone for which, gone in plan.dismissed.items()}
-        write = Write(
-            before,
-            bot,
-            receipt(result),
-            target.author,
-            described(edit, result, plan.restores, erases=plan.erasure is not None),
-            fit,
-            handled | dict.fromkeys(plan.labelled, bot.revision),
-            plan.restores,
-            retrain=edit.method == "capsule",
-            erasure=plan.erasure,
-        )
-        await _uninterrupted(self._commit(write, built))
-        return result
-
-    async def _commit(self, write: Write, built: LoadedBot | None) -> None:
-        with self._loaded.writing(write.after.id):
-            stamp = await self._workers.writes.run(self._store.save, write)
-            if built:
-                self._loaded.put(replace(built, summary=replace(built.summary, stamp=stamp)))
-            elif write.receipt.result.changed:
-                await self._loaded.renew(write.after.id)
-        if write.receipt.result.changed:
-            _log("Wrote", write.after.id, write.after.revision, write.author)
-        if write.after.settings.method == "capsule":
+            await self._loaded.renew(*{after.id, *(self._loaded.names(after.id) if whole else ())})
+        if after.settings.method == TRAINED_METHOD or writes[0].erasure:
             self._wake_trainer()
 
-    async def _delete(self, target: Target, receipt: MakeReceipt) -> WriteResult:
-        if not (bot := await self._workers.reads.run(self._store.summary, target.bot_id)):
-            raise no_such_bot(target.bot_id)
-        _check_revision(target, bot.revision)
+    async def _delete(self, target: Target, receipt: Receipt) -> WriteResult:
+        bot = await self._threads.read.run(self._store.summary, Reference(target.bot_id))
+        check_revision(target, bot.revision)
         result = WriteResult(revision=bot.revision + 1, changed=True)
 
-        async def commit() -> None:
-            await self._workers.writes.run(self._store.delete, bot, receipt(result))
-            self._loaded.drop(bot.id)
-            _log("Deleted", bot.id, bot.revision, target.author)
+        async def commit() -> WriteResult:
+            await self._threads.write.run(self._store.delete, bot, receipt, result)
+            self._loaded.drop(*self._loaded.names(bot.id))
+            log_write("Deleted the bot", bot.id, bot.revision, target.author)
+            return result
 
-        await _uninterrupted(commit())
-        return result
-
-
-async def _uninterrupted(job: Coroutine[Any, Any, None]) -> None:
-    """A caller that hangs up between the commit and the swap must not leave the old model on."""
-    task = asyncio.create_task(job)
-    try:
-        await asyncio.shield(task)
-    finally:
-        await asyncio.wait([task])
+        return await uninterrupted(commit())
 
 
-def _log(verb: str, bot_id: str, revision: int, author: Key) -> None:
-    fields = {"bot": bot_id, "revision": revision, "key_id": author.id}
-    logger.info("%s the bot %s at revision %d", verb, bot_id, revision, extra={"fields": fields})
+def _size(before: StoredBot | None, requests: Sequence[Request]) -> int:
+    edits = (one.change for one in requests if isinstance(one.change, Edit))
+    return sum(edit.size for edit in edits) + (before.snapshot.content.size if before else 0)
 
 
-def _needs_new_model(before: Bot, after: Bot, diff: Diff) -> bool:
-    old, new = before.settings, after.settings
-    return diff.changes_model or (old.encoder, old.method) != (new.encoder, new.method)
-
-
-def _check_revision(target: Target, revision: int) -> None:
-    if target.expected_revision not in (None, revision):
-        state = f"is at revision {revision}" if revision else "does not exist"
-        raise RevisionConflictError(
-            f"expected_revision is {target.expected_revision}, but the bot {target.bot_id!r} "
-            f"{state}. Read it again with GetBot, then repeat the change."
-        )
-
-
-def _digest(request: object) -> str:
-    # Sorted, since a protobuf map has no order.
-    return hashlib.sha256(
-        json.dumps(request, sort_keys=True, ensure_ascii=False).encode()
-    ).hexdigest()
+def log_write(action: str, name: str, revision: int, author: Key) -> None:
+    fields = {"bot": name, "revision": revision, "key_id": author.id}
+    logger.info("%s %s at revision %d", action, name, revision, extra={"fields": fields})

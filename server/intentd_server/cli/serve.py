@@ -109,8 +109,8 @@ def _config(given: SimpleNamespace) -> "ServerConfig":
     from intentd_server.api.gateway import Quotas
     from intentd_server.api.listening import Listening, Tls
     from intentd_server.api.server import ServerConfig
+    from intentd_server.app import ServiceConfig
     from intentd_server.cpu import usable_cores
-    from intentd_server.service import ServiceConfig
     from intentd_server.serving.encoder_pool import EncoderConfig
 
     pems = given.tls_key, given.tls_cert, given.tls_client_ca
@@ -135,12 +135,19 @@ def _config(given: SimpleNamespace) -> "ServerConfig":
             given.host, given.port, given.http_port, Tls(*pems) if any(pems) else None
         ),
         store=given.store,
-        service=ServiceConfig(encoders, threads, budget, given.max_wait, given.training_jobs),
+        service=ServiceConfig(
+            encoders,
+            threads,
+            budget,
+            given.max_wait,
+            given.training_jobs,
+            given.max_bots,
+            preload,
+            given.host,
+            given.api_key,
+        ),
         quotas=Quotas(given.rate_limit, given.max_streams),
-        max_bots=given.max_bots,
-        preload=preload,
         grace_seconds=given.grace,
-        api_key=given.api_key,
     )
 
 

@@ -60,15 +60,18 @@ def _as_text(value: str | float | None) -> str:
 
 @dataclass(frozen=True)
 class Summary:
+    """One revision of a bot, without its content."""
+
     id: str
     revision: int
     settings: Settings
     intent_count: int
     example_count: int
-    basis: int
-    """The revision at which its examples, encoder or method last changed."""
-    stamp: int
-    """The store's count of changes when it was last written, or its trained model arrived."""
+    content_hash: str
+    """Covers all of its content that a model is computed from."""
+    metadata_hash: str
+    change_sequence: int = 0
+    """The store's count of changes when the bot, a label of it or a trained model last changed."""
 
 
 @dataclass(frozen=True)
@@ -77,13 +80,6 @@ class Bot:
     revision: int
     settings: Settings
     content: Content
-    basis: int = 0
-    stamp: int = 0
-
-    @property
-    def summary(self) -> Summary:
-        counts = len(self.content.intents), self.content.example_count
-        return Summary(self.id, self.revision, self.settings, *counts, self.basis, self.stamp)
 
 
 @dataclass(frozen=True)
@@ -117,12 +113,5 @@ class WriteResult:
             BotWarning(**one | {"intents": tuple(one["intents"])}) for one in fields["warnings"]
         )
         settings = tuple(SettingChange(**one) for one in fields.get("settings_changed", ()))
-        lists: Texts = (
-            "intents_added",
-            "intents_removed",
-            "metadata_changed",
-            "descriptions_changed",
-        )
-        lists += ("entities_changed",)
-        names = {key: tuple(fields.get(key, ())) for key in lists}
+        names = {name: tuple(own) for name, own in fields.items() if isinstance(own, list)}
         return cls(**{**fields, **names, "warnings": warnings, "settings_changed": settings})

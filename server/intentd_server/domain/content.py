@@ -1,10 +1,11 @@
 """What a bot is taught."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar, cast
 
+T = TypeVar("T")
 Texts = tuple[str, ...]
 Row = tuple[str, str | None]
 """A text and its intent; None means out of domain."""
@@ -50,6 +51,13 @@ class Intent:
     @cached_property
     def texts(self) -> Texts:
         return tuple(example.text for example in self.examples)
+
+    def derived(self, function: Callable[["Intent"], T]) -> T:
+        """`function(self)`, computed once. Revisions share the intents that did not change."""
+        known = vars(self).setdefault("_derived", {})
+        if function not in known:
+            known[function] = function(self)
+        return cast(T, known[function])
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,11 @@ class Content:
     @property
     def example_count(self) -> int:
         return sum(len(one.examples) for one in self.intents.values()) + len(self.out_of_domain)
+
+    @property
+    def size(self) -> int:
+        """Its examples and its lists' values, as a measure of the work on it."""
+        return self.example_count + sum(len(one.values) for one in self.entities.values())
 
     @property
     def descriptions(self) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Self
+from typing import NamedTuple, Self
 
 from intentd_server.domain.bot import SettingChange
 from intentd_server.domain.content import Content, EntityType, Example, Intent, Texts, plain
@@ -99,3 +99,26 @@ class Diff:
         passing = {*self.intents_added, *self.intents_removed}
         changed = (one.name for one in self.intents if name in one.changed_fields)
         return tuple(intent for intent in changed if intent and intent not in passing)
+
+
+class Comparison(NamedTuple):
+    diff: Diff
+    after: Content
+
+    @property
+    def size(self) -> int:
+        """As `Content.size`."""
+        sides = (one for pair in self.diff.entities.values() for one in pair if one)
+        values = sum(len(one.values) for one in sides)
+        return self.diff.examples_added + self.diff.examples_removed + values
+
+
+def likely_renames(before: Content, after: Content) -> dict[str, str]:
+    """Intents that are gone, each with a new one that was taught just the same."""
+
+    def only_in(one: Content, other: Content) -> dict[object, str]:
+        own = ((name, intent) for name, intent in one.intents.items() if name not in other.intents)
+        return {(frozenset(intent.texts), intent.description): name for name, intent in own}
+
+    old, new = only_in(before, after), only_in(after, before)
+    return {name: new[taught] for taught, name in old.items() if taught in new}

@@ -42,6 +42,11 @@ class Edit:
         return sum(map(len, self.intents.values())) + len(self.out_of_domain or ())
 
     @property
+    def size(self) -> int:
+        """As `Content.size`."""
+        return self.example_count + sum(len(one.values) for one in (self.entities or {}).values())
+
+    @property
     def needs_bot(self) -> bool:
         """Whether it refers to something that must already be there."""
         removes = self.remove_examples or self.remove_out_of_domain or self.delete_intents

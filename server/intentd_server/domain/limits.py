@@ -17,6 +17,8 @@ REQUEST_ID_CHARACTERS = 128
 STREAM_ID_CHARACTERS = 4_096
 CAPTURED_MESSAGES = 100_000
 RETENTION_DAYS = 365
+LABELS_PER_BOT = 100
+NOTE_CHARACTERS = 1_000
 # A bot at the limits, with room for its names and the framing.
 REQUEST_BYTES = 80 * 2**20
 
@@ -35,6 +37,12 @@ _LANGUAGE = re.compile(r"([A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4})?")
 
 
 def check_bot_id(bot_id: str) -> None:
+    if "@" in bot_id:
+        raise InvalidInputError(
+            f"bot_id {quoted(bot_id)} names a label or revision, and this call is for a whole bot. "
+            "Leave out the '@' and what follows it.",
+            "bad_bot_id",
+        )
     if not BOT_ID.fullmatch(bot_id):
         raise InvalidInputError(
             f"bot_id {quoted(bot_id)} is not valid. Use 1 to 128 ASCII letters, digits, '.', '_' "
@@ -93,7 +101,7 @@ def check_size(content: Content) -> None:
     field, remedy = "intents: the bot", "Remove some, or split the bot."
     check_count(len(content.intents), INTENTS_PER_BOT, field, "intents", remedy)
     check_count(content.example_count, EXAMPLES_PER_BOT, field, "examples", remedy)
-    size = sum(len(text.encode()) for text in content.texts())
+    size = sum(len("".join(texts).encode()) for _, texts in content.groups())
     check_count(size, TEXT_BYTES_PER_BOT, field, "bytes of examples", remedy)
 
 

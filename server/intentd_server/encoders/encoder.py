@@ -93,6 +93,11 @@ class Encoder:
                 self._recent.popitem(last=False)
         return [known[text] for text in inputs]
 
+    def forget(self) -> None:
+        """Drop the remembered texts, since some may have been erased."""
+        with self._lock:
+            self._recent.clear()
+
     def embed_verbatim(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
         encoded = [self._tokenizer.encode(self.manifest.prompt + text) for text in texts]
         outputs = self._runner.run([e.ids for e in encoded], layers=layers, threads=self._threads)

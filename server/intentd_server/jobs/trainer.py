@@ -9,14 +9,14 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 
 from intentd_server.child import child_process
-from intentd_server.domain.bot import Bot
-from intentd_server.domain.errors import SetupError, StoreError
+from intentd_server.domain.bot import TRAINED_METHOD, Bot
+from intentd_server.domain.errors import NotFoundError, SetupError, StoreError
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool
 from intentd_server.serving.loaded import LoadedBots
+from intentd_server.serving.threads import Threads
 from intentd_server.store.store import Store
 from intentd_server.store.training_store import CLAIM_SECONDS, Claim
-from intentd_server.workers import Workers
 
 logger = logging.getLogger(__name__)
 
@@ -30,13 +30,19 @@ _UNEXPECTED = (
 
 class Trainer:
     def __init__(
-        self, store: Store, loaded: LoadedBots, encoders: EncoderPool, workers: Workers, jobs: int
+        self,
+        store: Store,
+        loaded: LoadedBots,
+        encoders: EncoderPool,
+        threads: Threads,
+        jobs: int,
+        cores: int,
     ) -> None:
         self._store = store
         self._loaded = loaded
         self._encoders = encoders
-        self._workers = workers
-        self._jobs = jobs
+        self._threads = threads
+        self._cores_per_job = max(1, cores // max(1, jobs))
         self._slots = asyncio.Semaphore(jobs)
         self._woken = asyncio.Event()
 
@@ -47,7 +53,7 @@ class Trainer:
         """Take jobs from the store for as long as the server runs."""
         if not self._store.database.shared:  # Then whoever ran these is gone.
             with suppress(StoreError):
-                await self._workers.writes.run(self._store.trainings.release, None)
+                await self._threads.write.run(self._store.trainings.release, None)
         while True:
             job, patience = None, CLAIM_SECONDS
             async with self._slots:  # Given back here, so that a failure cannot lose the slot.
@@ -58,29 +64,29 @@ class Trainer:
                         patience = float("inf")  # No other server can leave a job behind.
             if job:
                 await self._slots.acquire()
-                self._workers.detach(self._train(*job))
+                self._threads.detach(self._train(*job))
                 continue
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), min(patience, 3_600))
 
     async def _claim(self) -> tuple[Bot, Claim] | None:
-        read, trainings = self._workers.reads.run, self._store.trainings
-        for alias in await read(trainings.encoders):
+        read, trainings = self._threads.read.run, self._store.trainings
+        for alias in await read(self._store.bots.encoders_in_use, TRAINED_METHOD):
             try:
                 encoder = (await self._encoders.get(alias)).encoder
             except SetupError:  # GetBot reports it.
                 continue
             recipe = capsules.recipe(encoder, self._encoders.glove)
-            while bot_id := await read(trainings.waiting, alias, recipe):
-                bot = await read(self._store.bots.bot, bot_id)
-                if bot and (bot.settings.method, bot.settings.encoder) == ("capsule", alias):
-                    which = bot, recipe, encoder.fingerprint
-                    if claim := await self._workers.writes.run(trainings.claim, *which):
-                        return bot, claim
+            while which := await read(trainings.waiting, alias, recipe):
+                with suppress(NotFoundError):
+                    stored = await read(self._store.bots.read, which)
+                    job = stored.summary, recipe, encoder.fingerprint
+                    if claim := await self._threads.write.run(trainings.claim, *job):
+                        return stored.bot, claim
         return None
 
     async def _train(self, bot: Bot, claim: Claim) -> None:
-        write, trainings = self._workers.writes.run, self._store.trainings
+        write, trainings = self._threads.write.run, self._store.trainings
         try:
             try:
                 model = await self._run_child(bot, claim)
@@ -94,7 +100,7 @@ class Trainer:
                 raise
             if model:
                 await write(trainings.finish, claim, model)
-                await self._loaded.renew(bot.id)
+                await self._loaded.renew(*self._loaded.names(bot.id))
         except asyncio.CancelledError:
             with suppress(StoreError):
                 await write(trainings.release, claim)
@@ -122,15 +128,14 @@ class Trainer:
             ],
             "prompt": config.prompts.get(bot.settings.encoder),
             "glove": glove and str(glove.index),
-            "threads": max(1, self._workers.threads // self._jobs),
+            "threads": self._cores_per_job,
         }
         with tempfile.TemporaryDirectory() as scratch:
             output = Path(scratch) / "model.onnx"
             command = "intentd_server.training.capsule_job", str(output)
-            # A session of its own, or Ctrl-C would fail the job, where it should start again.
-            async with child_process(
-                *command, stdin=PIPE, stdout=PIPE, start_new_session=True
-            ) as child:
+            # A process group of its own, or Ctrl-C would fail the job, where it should start again.
+            # Not a session: Linux shares the CPU between those, whatever their nice values.
+            async with child_process(*command, stdin=PIPE, stdout=PIPE, process_group=0) as child:
                 if not await self._follow(child, job, claim):
                     return None
             if child.returncode:
@@ -158,7 +163,7 @@ class Trainer:
         try:
             while not (await asyncio.wait([listening], timeout=_REPORT_SECONDS))[0]:
                 with suppress(StoreError):  # A short outage need not cost the work so far.
-                    if not await self._workers.writes.run(
+                    if not await self._threads.write.run(
                         self._store.trainings.renew, claim, progress
                     ):
                         return False

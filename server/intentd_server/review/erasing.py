@@ -1,32 +1,32 @@
 """Erasing given texts from all that a bot keeps: traffic, examples, history and vectors."""
 
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
-from intentd_server.authoring.edits import removing
+from intentd_server.authoring.edits import returning_to
+from intentd_server.authoring.preparing import Plan
 from intentd_server.authoring.scrubbing import Scrubber
-from intentd_server.authoring.writer import Plan, Target, Writer
+from intentd_server.authoring.turns import Target
+from intentd_server.authoring.writer import Writer
 from intentd_server.domain import limits
-from intentd_server.domain.bot import Bot, WriteResult
+from intentd_server.domain.bot import WriteResult
 from intentd_server.review.cards import mask_cards
 from intentd_server.review.recorder import Recorder, captured_part, message_id
-from intentd_server.serving.loaded import no_such_bot
-from intentd_server.store.bot_store import Erasure
-from intentd_server.store.store import Store
+from intentd_server.store.bot_store import BotStore
+from intentd_server.store.snapshots import StoredBot
 from intentd_server.text.folding import canonical
-from intentd_server.workers import Workers
 
 MOST_TEXTS = 1_000
 
 
 class Eraser:
     def __init__(
-        self, store: Store, writer: Writer, recorder: Recorder, workers: Workers, scrubber: Scrubber
+        self, store: BotStore, writer: Writer, recorder: Recorder, scrubber: Scrubber
     ) -> None:
         self._store = store
         self._writer = writer
         self._recorder = recorder
-        self._workers = workers
         self._scrubber = scrubber
 
     async def erase(self, target: Target, texts: Sequence[str]) -> WriteResult:
@@ -34,27 +34,19 @@ class Eraser:
         # Only this much of a long message was kept.
         texts = [text[: limits.EXAMPLE_CHARACTERS] for text in texts]
         limits.check_examples(texts, "texts")
-
-        async def plan(bot: Bot | None) -> Plan:
-            if bot is None:
-                raise no_such_bot(target.bot_id)
-            await self._recorder.flush(bot.id)
-            return await self._workers.slow.run(self._plan, bot, texts)
-
-        result = await self._writer.planned(target, ["erase", texts], plan)
+        await self._recorder.flush(target.bot_id)
+        result = await self._writer.planned(target, ["erase", texts], partial(self._plan, texts))
         await self._scrubber.scrub()
         return result
 
-    def _plan(self, bot: Bot, texts: Sequence[str]) -> Plan:
+    def _plan(self, texts: Sequence[str], bot: StoredBot) -> Plan:
         forms = {form for text in texts for form in (text, mask_cards(captured_part(text)))}
         wanted = set(map(canonical, forms))
 
-        @cache  # Revisions repeat most of their examples.
+        @lru_cache(limits.EXAMPLES_PER_BOT)  # A block's versions repeat most of its examples.
         def erased(text: str) -> bool:
             return canonical(text) in wanted
 
-        ids = list(map(message_id, forms))
-        edit = removing(bot.content, erased)
-        undos = self._store.bots.history_without(bot.id, erased)
-        found = edit.needs_bot or bool(undos) or self._store.traffic.has_any(bot.id, ids)
-        return Plan(edit, erasure=Erasure(ids, undos, found))
+        erasure = self._store.erasure(bot.summary.id, erased, list(map(message_id, forms)))
+        edit = returning_to(replace(bot.bot, content=erasure.content))
+        return Plan(replace(edit, language=None, encoder=None, method=None), erasure=erasure)

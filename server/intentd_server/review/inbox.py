@@ -1,6 +1,7 @@
 """Reviewing captured traffic: what to look at first, labelling it, and suggestions."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,12 @@ import numpy as np
 from intentd_server.arrays import unit
 from intentd_server.authoring.edits import teaching
 from intentd_server.authoring.lookup import Catalog
+from intentd_server.authoring.preparing import Plan
 from intentd_server.authoring.scrubbing import Scrubber
-from intentd_server.authoring.writer import Plan, Target, Writer
+from intentd_server.authoring.turns import Target
+from intentd_server.authoring.writer import Writer
 from intentd_server.domain import limits
-from intentd_server.domain.bot import Bot, Summary, WriteResult
+from intentd_server.domain.bot import Summary, WriteResult
 from intentd_server.domain.content import Example, Span
 from intentd_server.domain.entity_limits import check_spans
 from intentd_server.domain.errors import (
@@ -29,9 +32,10 @@ from intentd_server.review.doubt import REASONS
 from intentd_server.review.recorder import RANKED, Recorder, assessment
 from intentd_server.review.search import Page, Search
 from intentd_server.serving.building import LoadedBot
-from intentd_server.serving.loaded import LoadedBots, no_such_bot
+from intentd_server.serving.loaded import LoadedBots
+from intentd_server.serving.threads import Threads
+from intentd_server.store.snapshots import StoredBot
 from intentd_server.store.traffic_store import Captured, Hour, TrafficStore
-from intentd_server.workers import Workers
 
 DEFAULT_PAGE, MAX_PAGE = 50, 200
 DEFAULT_SUGGESTIONS, MAX_SUGGESTIONS = 15, 100
@@ -63,7 +67,7 @@ class Inbox:
         loaded: LoadedBots,
         writer: Writer,
         recorder: Recorder,
-        workers: Workers,
+        threads: Threads,
         scrubber: Scrubber,
     ) -> None:
         self._store = store
@@ -71,7 +75,7 @@ class Inbox:
         self._loaded = loaded
         self._writer = writer
         self._recorder = recorder
-        self._workers = workers
+        self._threads = threads
         self._scrubber = scrubber
 
     async def page(self, bot_id: str, search: Search, reason: str, offset: int, limit: int) -> Page:
@@ -82,13 +86,15 @@ class Inbox:
         if not any(search):
             return await self._head(bot, reason, offset, limit)
         which = self._store, bot.summary, reason, offset, limit
-        page = await self._workers.slow.run(search.run, *which)
+        page = await self._threads.compute(bot.summary.settings.capture.max_messages).run(
+            search.run, *which
+        )
         messages, fresh = await self._reassessed(bot, page.messages)
         await self._keep(bot_id, fresh)
         return page._replace(messages=_because(reason, messages))
 
     async def _head(self, bot: LoadedBot, reason: str, offset: int, limit: int) -> Page:
-        read = self._workers.reads.run
+        read = self._threads.read.run
         for _ in range(1 + _REASSESSED // max(limit, DEFAULT_PAGE)):
             found = await read(
                 self._store.inbox, bot.summary, reason, offset, max(limit, DEFAULT_PAGE)
@@ -102,34 +108,25 @@ class Inbox:
 
     async def label(self, target: Target, labels: Sequence[Label]) -> WriteResult:
         _check(labels)
-
-        async def plan(bot: Bot | None) -> Plan:
-            if bot is None:
-                raise no_such_bot(target.bot_id)
-            ids = [label.message_id for label in labels]
-            found = await self._workers.reads.run(self._store.named, bot.summary, ids)
-            return await self._workers.sized(bot.content.example_count).run(
-                _plan, bot, labels, found
-            )
-
-        return await self._writer.planned(target, ["label", labels], plan)
+        planner = partial(_plan, self._store, labels)
+        return await self._writer.planned(target, ["label", labels], planner)
 
     async def suggest(self, bot_id: str, limit: int) -> list[Suggestion]:
-        bot, read = await self._bot(bot_id), self._workers.reads.run
+        bot, read = await self._bot(bot_id), self._threads.read.run
         found = await read(self._store.out_of_domain, bot.summary, GROUPED_MESSAGES)
         limit = min(limit or DEFAULT_SUGGESTIONS, MAX_SUGGESTIONS)
         messages, fresh = await self._reassessed(bot, found)
-        suggestions = await self._workers.sized(len(found)).run(_suggestions, bot, messages, limit)
+        suggestions = await self._threads.fit(len(found)).run(_suggestions, bot, messages, limit)
         if fresh:
-            self._workers.detach(self._keep(bot_id, fresh))
+            self._threads.detach(self._keep(bot_id, fresh))
         return suggestions
 
     async def hours(self, bot_id: str) -> list[Hour]:
-        return await self._workers.reads.run(self._store.hours, await self._summary(bot_id))
+        return await self._threads.read.run(self._store.hours, await self._summary(bot_id))
 
     async def purge(self, bot_id: str) -> int:
         await self._summary(bot_id)
-        count = await self._workers.writes.run(self._store.purge, bot_id)
+        count = await self._threads.write.run(self._store.purge, bot_id)
         await self._scrubber.scrub()
         return count
 
@@ -138,14 +135,16 @@ class Inbox:
         return await self._catalog.summary(bot_id)
 
     async def _bot(self, bot_id: str) -> LoadedBot:
-        return await self._loaded.get(bot_id, stamp=(await self._summary(bot_id)).stamp)
+        return await self._loaded.get(bot_id, (await self._summary(bot_id)).change_sequence)
 
     async def _reassessed(
         self, bot: LoadedBot, messages: list[Captured]
     ) -> tuple[list[Captured], list[Captured]]:
         """Answer again those from another state of the bot. Give all, and those."""
-        state = bot.summary.stamp, bot.encoder.fingerprint
-        stale = [m for m in messages if (m.assessment.stamp, m.assessment.fingerprint) != state]
+        state = bot.summary.change_sequence, bot.encoder.fingerprint
+        stale = [
+            m for m in messages if (m.assessment.change_sequence, m.assessment.fingerprint) != state
+        ]
         if not stale:
             return messages, []
         options = Options(
@@ -163,13 +162,13 @@ class Inbox:
             pairs = zip(some, answers, strict=True)
             return [one._replace(assessment=assessment(new, *state)) for one, new in pairs]
 
-        fresh = await self._workers.bulk.map(again, stale, bot.encoder.batch_size)
+        fresh = await self._threads.encode.map(again, stale, bot.encoder.batch_size)
         by_id = {one.id: one for one in fresh}
         return [by_id.get(one.id, one) for one in messages], fresh
 
     async def _keep(self, bot_id: str, fresh: list[Captured]) -> None:
         for part in chunks(len(fresh), _REASSESSED):  # So that other writes get in between.
-            await self._workers.writes.run(self._store.reassess, bot_id, fresh[part])
+            await self._threads.write.run(self._store.reassess, bot_id, fresh[part])
 
 
 def _because(reason: str, messages: list[Captured]) -> list[Captured]:
@@ -186,7 +185,8 @@ def _check(labels: Sequence[Label]) -> None:
             limits.check_name(label.intent, "labels")
 
 
-def _plan(bot: Bot, labels: Sequence[Label], found: Sequence[Captured]) -> Plan:
+def _plan(store: TrafficStore, labels: Sequence[Label], stored: StoredBot) -> Plan:
+    bot, found = stored.bot, store.named(stored.summary, [label.message_id for label in labels])
     messages = {one.id: one for one in found}
     # A message whose example has been removed since can be decided anew.
     once = {one.text for one in found if one.handled > 0}
@@ -200,7 +200,7 @@ def _plan(bot: Bot, labels: Sequence[Label], found: Sequence[Captured]) -> Plan:
                 "no_such_message",
             )
         same = label.dismissed is None and (message.text, label.intent) in taught
-        if message.text in still and not same:
+        if message.text in still and not same and label.dismissed is not False:
             raise RevisionConflictError(
                 f"labels: {quoted(message.text)} was taught in revision {message.handled}. "
                 "Change it among the bot's examples.",

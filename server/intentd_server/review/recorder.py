@@ -11,10 +11,10 @@ from intentd_server.nlu.answer import Answer
 from intentd_server.review.cards import mask_cards
 from intentd_server.review.doubt import doubt, reason
 from intentd_server.serving.classifier import Message, Reply
+from intentd_server.serving.threads import Threads
 from intentd_server.store.schema import WAITING
 from intentd_server.store.traffic_store import Assessment, Captured, TrafficStore
 from intentd_server.text.folding import canonical
-from intentd_server.workers import Workers
 
 RANKED = 3
 _FLUSH_SECONDS = 2.0
@@ -25,9 +25,9 @@ _Sighting = tuple[Message, Reply, float]
 
 
 class Recorder:
-    def __init__(self, store: TrafficStore, workers: Workers) -> None:
+    def __init__(self, store: TrafficStore, threads: Threads) -> None:
         self._store = store
-        self._workers = workers
+        self._threads = threads
         self._unwritten: dict[str, list[_Sighting]] = {}
         self._count = 0
         self._any = asyncio.Event()
@@ -40,7 +40,7 @@ class Recorder:
         if self._count >= _MOST_UNWRITTEN:
             self.dropped += 1
             return
-        self._unwritten.setdefault(message.bot_id, []).append((message, reply, time.time()))
+        self._unwritten.setdefault(reply.bot.id, []).append((message, reply, time.time()))
         self._count += 1
         self._any.set()
 
@@ -62,7 +62,7 @@ class Recorder:
             lost = len(sightings)
             try:
                 with suppress(StoreError):
-                    await self._workers.writes.run(self._write, bot_id, sightings)
+                    await self._threads.write.run(self._write, bot_id, sightings)
                     lost = 0
             finally:
                 self._count -= len(sightings)
@@ -74,12 +74,15 @@ class Recorder:
             if text := captured_part(message.text):
                 options = message.options
                 plain = options.allowed_intents is None and options.confidence_threshold is None
-                # With the caller's own options in it, the verdict is redone before it is shown.
-                stamp = reply.bot.stamp if plain and options.top_k >= RANKED else -1
-                verdict = assessment(reply.answer, stamp, reply.fingerprint)
+                plain &= message.bot_id == bot_id
+                # With the caller's own options or revision in it, it is redone before it is shown.
+                change_sequence = (
+                    reply.bot.change_sequence if plain and options.top_k >= RANKED else -1
+                )
+                verdict = assessment(reply.answer, change_sequence, reply.fingerprint)
                 if reply.bot.settings.capture.mask_cards and (masked := mask_cards(text)) != text:
                     # The vector was made from the number too.
-                    text, verdict = masked, verdict._replace(stamp=-1, vector=None)
+                    text, verdict = masked, verdict._replace(change_sequence=-1, vector=None)
                 captured.append(Captured(message_id(text), text, 1, when, WAITING, verdict))
         self._store.add(bot_id, captured)
 
@@ -92,7 +95,7 @@ def message_id(text: str) -> str:
     return hashlib.sha256(canonical(text).encode()).hexdigest()[:24]
 
 
-def assessment(answer: Answer, stamp: int, fingerprint: str) -> Assessment:
+def assessment(answer: Answer, change_sequence: int, fingerprint: str) -> Assessment:
     vector = answer.vector.astype("<f2").tobytes() if answer.out_of_domain else None
     ranking = answer.ranking[:RANKED]
-    return Assessment(stamp, reason(answer), doubt(answer), ranking, fingerprint, vector)
+    return Assessment(change_sequence, reason(answer), doubt(answer), ranking, fingerprint, vector)

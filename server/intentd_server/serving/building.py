@@ -1,11 +1,14 @@
-"""From a bot's examples to its model, through whatever the store has kept of earlier work."""
+"""From a revision's content to its model, through whatever is left of earlier work."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from intentd_server.arrays import Halves
-from intentd_server.domain.bot import Bot, Summary
+from intentd_server.domain.bot import TRAINED_METHOD, Bot, Summary
 from intentd_server.domain.errors import StoreError
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.nlu.intents.examples import texts_to_embed
@@ -13,93 +16,151 @@ from intentd_server.nlu.intents.regression import MAX_LANDMARKS, SOLUTION_VERSIO
 from intentd_server.nlu.model import Model
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool, LoadedEncoder
+from intentd_server.serving.threads import Threads
+from intentd_server.store.snapshots import Snapshot, StoredBot
 from intentd_server.store.store import Store
 from intentd_server.store.vector_store import Fit
-from intentd_server.workers import Workers
 
 # A stored bot's new embeddings are saved this often, so that a restart loses little of the work.
 _TEXTS_PER_SAVE = 2_000
+# Of an example or a list's value as Python objects, beside the text that the model counts.
+_ENTRY_BYTES = 80
+
+
+class ModelKey(NamedTuple):
+    """All that a model depends on. Revisions and bots that agree in it share one."""
+
+    content_hash: str
+    encoder: str
+    method: str
+    language: str
+    trained_for: str
+    """A trained network is one bot's own."""
+
+    @classmethod
+    def of(cls, bot: Summary) -> "ModelKey":
+        own = bot.settings
+        owner = bot.id if own.method == TRAINED_METHOD else ""
+        return cls(bot.content_hash, own.encoder, own.method, own.language, owner)
 
 
 @dataclass(frozen=True)
 class LoadedBot:
     summary: Summary
+    snapshot: Snapshot
     encoder: Encoder
     model: Model
+    settled: bool = True
+    """False while the model is an update of an earlier one, which a full fit is to replace."""
+
+    @cached_property
+    def key(self) -> ModelKey:
+        return ModelKey.of(self.summary)
+
+    @property
+    def awaits_training(self) -> bool:
+        return self.summary.settings.method != self.model.intents.method
+
+    @property
+    def nbytes(self) -> int:
+        return self.model.nbytes + _ENTRY_BYTES * self.snapshot.content.size
+
+    def serving(self, bot: StoredBot) -> "LoadedBot":
+        """The same model, for another revision with its key."""
+        return replace(self, summary=bot.summary, snapshot=bot.snapshot)
 
 
 class Builder:
-    def __init__(self, store: Store, encoders: EncoderPool, workers: Workers) -> None:
+    def __init__(self, store: Store, encoders: EncoderPool, threads: Threads) -> None:
         self._store = store
         self._encoders = encoders
-        self._workers = workers
+        self._threads = threads
 
-    async def embed(self, bot: Bot, *, stored: bool = False) -> tuple[dict[str, Halves], int]:
-        """Give all the vectors that a bot needs, and say how many of them the store lacked."""
-        workers, encoder = self._workers, (await self._encoders.get(bot.settings.encoder)).encoder
-        texts = await workers.sized(bot.content.example_count).run(texts_to_embed, bot.content)
-        known = self._store.vectors.vectors
-        vectors = await workers.reads.run(known, bot.id, encoder.fingerprint, texts)
-        # Texts of a similar length share their batches more often.
-        new = sorted((text for text in texts if text not in vectors), key=len)
-        for start in range(0, len(new), _TEXTS_PER_SAVE):
-            part = new[start : start + _TEXTS_PER_SAVE]
-            fresh = await workers.bulk.map(encoder.vectors, part, encoder.batch_size)
-            vectors.update(pairs := dict(zip(part, fresh, strict=True)))
-            if stored and len(new) > _TEXTS_PER_SAVE:
-                await self._keep(bot, Fit(encoder.fingerprint, pairs), complete=False)
-        return vectors, len(new)
-
-    async def build(self, bot: Bot) -> tuple[LoadedBot, Fit]:
-        """Build a bot that is about to be stored."""
+    async def embed(self, bot: Bot) -> dict[str, Halves]:
+        """Give all the vectors that a bot needs, which may be one that is never stored."""
         loaded = await self._encoders.get(bot.settings.encoder)
-        return await self._fit(bot, loaded, (await self.embed(bot))[0], None)
+        texts = await self._threads.compute(bot.content.size).run(texts_to_embed, bot.content)
+        return (await self._vectors(bot.id, loaded.encoder, texts))[0]
 
-    async def rebuild(self, bot: Bot, *, save: bool = False) -> LoadedBot:
-        """Build a stored bot, and keep what the store lacked."""
-        loaded = await self._encoders.get(bot.settings.encoder)
-        vectors, new = await self.embed(bot, stored=True)
+    async def build(
+        self, bot: StoredBot, previous: LoadedBot | None = None, *, stored: bool = False
+    ) -> tuple[LoadedBot, Fit]:
+        """Also give what the store lacked. A `previous` model is reused or updated."""
+        summary, content = bot.summary, bot.snapshot.content
+        loaded = await self._encoders.get(summary.settings.encoder)
+        fit, compute = _empty_fit(summary, loaded), self._threads.compute(content.size)
+        texts = await compute.run(texts_to_embed, content)
+        saving = fit if stored else None
+        vectors, new = await self._vectors(summary.id, loaded.encoder, texts, saving)
+        if previous and previous.key == ModelKey.of(summary):
+            return previous.serving(bot), replace(fit, vectors=new)
+
         known = None
-        if len(vectors) > MAX_LANDMARKS:
-            which = bot, loaded.encoder.fingerprint, _recipe(loaded)
-            known = await self._workers.reads.run(self._store.vectors.solution, *which)
-        built, fit = await self._fit(bot, loaded, vectors, known)
-        if save:
-            await self._keep(bot, fit, complete=True)
-        elif new or fit.solution:
-            self._workers.detach(self._keep(bot, fit, complete=True))
+        if len(texts) > MAX_LANDMARKS:
+            which = summary, fit.fingerprint, fit.recipe
+            known = await self._threads.read.run(self._store.vectors.solution, *which)
+        lane = compute if known else self._threads.fit(content.size)
+        model = await lane.run(_fitted, bot.bot, vectors, loaded, known)
+        solution = None if known else await compute.run(_solution_to_keep, model)
+        built = LoadedBot(summary, bot.snapshot, loaded.encoder, model)
+        return built, replace(fit, vectors=new, solution=solution)
+
+    async def load(self, bot: StoredBot, previous: LoadedBot | None = None) -> LoadedBot:
+        """Build a stored revision, and keep what the store lacked."""
+        built, fit = await self.build(bot, previous, stored=True)
+        if fit.vectors or fit.solution or fit.taggers:
+            self._threads.detach(self.keep(bot.summary.id, fit))
         return built
+
+    async def refit(self, bot: LoadedBot) -> LoadedBot:
+        return await self.load(StoredBot(bot.summary, bot.snapshot))
 
     async def with_capsule(self, built: LoadedBot) -> LoadedBot:
         """Add the bot's trained model, if it wants one and that is ready."""
-        if built.summary.settings.method != "capsule" or built.model.intents.method == "capsule":
+        if not built.awaits_training:
             return built
         glove = self._encoders.glove
         which = built.summary, capsules.recipe(built.encoder, glove)
-        if not (model := await self._workers.reads.run(self._store.trainings.model, *which)):
+        if not (model := await self._threads.read.run(self._store.trainings.model, *which)):
             return built
-        network = await self._workers.quick.run(capsules.CapsuleNetwork, model, glove)
+        network = await self._threads.compute(0).run(capsules.CapsuleNetwork, model, glove)
         return replace(built, model=built.model.with_network(network))
 
-    async def _fit(
-        self, bot: Bot, loaded: LoadedEncoder, vectors: dict[str, Halves], known: bytes | None
-    ) -> tuple[LoadedBot, Fit]:
-        def fit() -> tuple[Model, bytes | None]:
-            solution = Solution.from_bytes(known) if known else None
-            model = Model.fit(bot.content, bot.settings.method, vectors, loaded.learned, solution)
-            if model.intents.solution and not known and len(vectors) > MAX_LANDMARKS:
-                return model, model.intents.solution.to_bytes()
-            return model, None
-
-        model, new = await self._workers.sized(bot.content.example_count).run(fit)
-        kept = Fit(loaded.encoder.fingerprint, vectors, _recipe(loaded), new)
-        return LoadedBot(bot.summary, loaded.encoder, model), kept
-
-    async def _keep(self, bot: Bot, fit: Fit, *, complete: bool) -> None:
+    async def keep(self, bot_id: str, fit: Fit, *, complete: bool = True) -> None:
         with suppress(StoreError):  # Only a cache: no answer fails for want of it.
-            await self._workers.writes.run(self._store.vectors.save, bot, fit, complete=complete)
+            await self._threads.write.run(self._store.vectors.save, bot_id, fit, complete=complete)
+
+    async def _vectors(
+        self, bot_id: str, encoder: Encoder, texts: Sequence[str], saving: Fit | None = None
+    ) -> tuple[dict[str, Halves], dict[str, Halves]]:
+        """Give all, and those that the store lacked."""
+        known = self._store.vectors.vectors
+        vectors = await self._threads.read.run(known, bot_id, encoder.fingerprint, texts)
+        # Texts of a similar length share their batches more often.
+        lacking = sorted((text for text in texts if text not in vectors), key=len)
+        new: dict[str, Halves] = {}
+        for start in range(0, len(lacking), _TEXTS_PER_SAVE):
+            part = lacking[start : start + _TEXTS_PER_SAVE]
+            fresh = await self._threads.encode.map(encoder.vectors, part, encoder.batch_size)
+            new.update(pairs := dict(zip(part, fresh, strict=True)))
+            if saving and len(lacking) > _TEXTS_PER_SAVE:
+                await self.keep(bot_id, replace(saving, vectors=pairs), complete=False)
+        return vectors | new, new
 
 
-def _recipe(loaded: LoadedEncoder) -> str:
+def _fitted(
+    bot: Bot, vectors: dict[str, Halves], loaded: LoadedEncoder, known: bytes | None
+) -> Model:
+    solution = Solution.from_bytes(known) if known else None
+    return Model.fit(bot.content, bot.settings.method, vectors, loaded.learned, solution)
+
+
+def _solution_to_keep(model: Model) -> bytes | None:
+    """A small bot is fitted as quickly as its solution is read."""
+    solution = model.intents.solution
+    return solution.to_bytes() if solution and len(model.intents.texts) > MAX_LANDMARKS else None
+
+
+def _empty_fit(bot: Summary, loaded: LoadedEncoder) -> Fit:
     centre = hashlib.sha256(loaded.learned.spaces.centre.tobytes()).hexdigest()[:16]
-    return f"{SOLUTION_VERSION} {centre}"
+    return Fit(bot.content_hash, loaded.encoder.fingerprint, f"{SOLUTION_VERSION} {centre}")

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from intentd_server.domain import limits
 from intentd_server.domain.bot import Summary
 from intentd_server.domain.errors import ServiceError
+from intentd_server.domain.reference import Reference
 from intentd_server.groups import in_groups
 from intentd_server.nlu import pipeline
 from intentd_server.nlu.answer import Answer, Options
@@ -24,14 +26,11 @@ class Message(NamedTuple):
 
     def checked(self) -> "Message":
         """Refuse a bad message. Of a long one, keep only enough to see that it was long."""
-        limits.check_bot_id(self.bot_id)
+        Reference.parse(self.bot_id)
         limits.check_no_nul(self.text, "text")
         limits.check_threshold(self.options.confidence_threshold)
         if allowed := self.options.allowed_intents:
             remedy = "Name only the bot's intents."
-            limits.check_count(
-                len(allowed), limits.INTENTS_PER_BOT, "allowed_intents", "names", remedy
-            )
             longest, most = max(map(len, allowed)), limits.INTENT_NAME_CHARACTERS
             limits.check_count(longest, most, "allowed_intents: a name", "characters", remedy)
         if len(self.text) > limits.EXAMPLE_CHARACTERS:
@@ -134,7 +133,13 @@ def _score(embedded: Sequence[tuple[LoadedBot, pipeline.Embedded]]) -> list[Repl
 
 
 def _options(bot: LoadedBot, message: Message) -> Options:
-    threshold = bot.summary.settings.confidence_threshold
-    if threshold is None or message.options.confidence_threshold is not None:
-        return message.options
-    return message.options._replace(confidence_threshold=threshold)
+    """The caller's, and the bot's where the caller has none."""
+    settings, options = bot.summary.settings, message.options
+    if settings.confidence_threshold is not None and options.confidence_threshold is None:
+        options = options._replace(confidence_threshold=settings.confidence_threshold)
+    if settings.time_zone and options.time_zone is None:
+        zone, now = ZoneInfo(settings.time_zone), options.now
+        # Another offset says that the writer is somewhere else.
+        if not now or now.tzname() == "Z" or now.utcoffset() == now.astimezone(zone).utcoffset():
+            options = options._replace(time_zone=zone)
+    return options

@@ -15,7 +15,7 @@ from intentd_server.encoders.opening import open_encoder
 from intentd_server.encoders.probes import PROBES
 from intentd_server.encoders.word_vectors import Glove
 from intentd_server.nlu.intents.meta_weights import MetaWeights
-from intentd_server.workers import Workers
+from intentd_server.serving.threads import Threads
 
 logger = logging.getLogger(__name__)
 
@@ -42,11 +42,12 @@ class LoadedEncoder:
 
 
 class EncoderPool:
-    def __init__(self, config: EncoderConfig, workers: Workers) -> None:
+    def __init__(self, config: EncoderConfig, cores: int, threads: Threads) -> None:
         self.config = config
         self.loaded: dict[str, LoadedEncoder] = {}
         self.glove: Glove | None = None
-        self._workers = workers
+        self._cores = cores
+        self._threads = threads
         self._opened: dict[tuple[str, tuple[Path, ...]], Encoder] = {}
         self._locks = {model: asyncio.Lock() for model in config.models.values()}
 
@@ -64,7 +65,11 @@ class EncoderPool:
                 f"--add-encoder {alias}=MODEL, or upsert the bot with another encoder."
             )
         # A download goes on when its caller gives up, or short deadlines would never finish it.
-        return await asyncio.shield(self._workers.detach(self._load(alias)))
+        return await asyncio.shield(self._threads.detach(self._load(alias)))
+
+    def forget_texts(self) -> None:
+        for loaded in self.loaded.values():
+            loaded.encoder.forget()
 
     async def _load(self, alias: str) -> LoadedEncoder:
         config, model = self.config, self.config.models[alias]
@@ -78,7 +83,7 @@ class EncoderPool:
                     config.cache,
                     config.precision,
                     config.device,
-                    self._workers.threads,
+                    self._cores,
                     config.remembered_texts,
                 )
             if alias not in self.loaded:

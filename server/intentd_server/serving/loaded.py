@@ -1,154 +1,188 @@
-"""Bots that are ready to answer, built from the store on demand and kept within a budget."""
+"""Bots that are ready to answer: built from the store on demand, and kept in step with it.
+
+A name gets a revision in one way only. A load reads from the store what the name stands for, and
+then finds or builds that content's model. Of two loads of a name, the one that began later wins.
+"""
 
 import asyncio
-from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from intentd_server.domain.errors import NotFoundError, StoreError
-from intentd_server.serving.building import Builder, LoadedBot
-from intentd_server.store.changes import Changed
-from intentd_server.store.store import Store
-from intentd_server.workers import Workers
+from intentd_server.domain.reference import Reference, bot_id_of
+from intentd_server.serving.building import LoadedBot
+from intentd_server.serving.cache import BotCache
+from intentd_server.serving.models import Models
+from intentd_server.serving.threads import Threads
+from intentd_server.store.bot_store import BotStore
+from intentd_server.store.snapshots import Snapshot, StoredBot
 
-# Each holds a bot's examples and vectors, so this bounds memory when many bots wake together.
-_LOADS_AT_ONCE = 16
-
-
-def no_such_bot(bot_id: str) -> NotFoundError:
-    return NotFoundError(
-        f"bot_id: there is no bot {bot_id!r}. Create it with UpsertIntents or `intentd import`; "
-        "ListBots shows the existing ones.",
-        "no_such_bot",
-        bot=bot_id,
-    )
+_MOST_NEVER_WRITTEN = 10_000
 
 
 class LoadedBots:
-    def __init__(self, store: Store, builder: Builder, workers: Workers, budget_bytes: int) -> None:
+    def __init__(self, store: BotStore, cache: BotCache, models: Models, threads: Threads) -> None:
         self._store = store
-        self._builder = builder
-        self._workers = workers
-        self._budget = budget_bytes
-        self._bots: OrderedDict[str, LoadedBot] = OrderedDict()
-        self._loading: dict[str, asyncio.Task[LoadedBot]] = {}
-        self._load_slots = asyncio.Semaphore(_LOADS_AT_ONCE)
-        self._writing: set[str] = set()
-        self._behind: dict[str, Changed] = {}
+        self._cache = cache
+        self._models = models
+        self._threads = threads
+        self._loads: dict[str, list[asyncio.Task[LoadedBot]]] = {}
+        self._offered: dict[str, LoadedBot] = {}
+        self._behind: dict[str, int] = {}
         self._never_written: set[tuple[str, int]] = set()
-        self.nbytes = 0
+        self.peek = cache.peek
 
     def __len__(self) -> int:
-        return len(self._bots)
+        return len(self._cache)
 
-    def __contains__(self, bot_id: str) -> bool:
-        return bot_id in self._bots or bot_id in self._loading
+    @property
+    def nbytes(self) -> int:
+        return self._cache.nbytes
 
-    async def get(self, bot_id: str, revision: int = 0, stamp: int = 0) -> LoadedBot:
-        """Give the bot at this `revision` and `stamp` or later, or else as the store has it now."""
-
-        def will_do(bot: LoadedBot) -> bool:
-            return bot.summary.revision >= revision and bot.summary.stamp >= stamp
-
-        if (bot := self._bots.get(bot_id)) and will_do(bot):
-            self._bots.move_to_end(bot_id)
+    def ready(self, name: str, min_revision: int = 0) -> LoadedBot | None:
+        """What `answering` would give, if that needs no wait. Any thread may call it."""
+        bot = self._cache.get(name)
+        if bot and (
+            _reaches(bot, name, min_revision) or (name, min_revision) in self._never_written
+        ):
             return bot
-        if earlier := self._loading.get(bot_id):  # It may have read the store before the change.
-            with suppress(NotFoundError):
-                if will_do(bot := await asyncio.shield(earlier)):
-                    return bot
-        return await asyncio.shield(self._loading.get(bot_id) or self._start(bot_id))
+        return None
 
-    async def answering(self, bot_id: str, min_revision: int) -> LoadedBot:
+    async def answering(self, name: str, min_revision: int) -> LoadedBot:
         """Give the bot for a message, whose caller may have seen revisions that a restore undid."""
-        changing = bot_id in self._writing or bot_id in self._loading or bot_id in self._behind
-        # Nobody else writes to a store that is not shared, so what we hold is the latest.
-        looked = not self._store.database.shared or (bot_id, min_revision) in self._never_written
-        bot = await self.get(bot_id, 0 if looked and not changing else min_revision)
-        if bot.summary.revision < min_revision and not looked:
-            self._never_written.add((bot_id, min_revision))
+        if bot := self.ready(name, min_revision):
+            return bot
+        bot = await self._awaited(name, min_revision, 0)
+        # A load that is under way may be bringing that very revision.
+        if not (_reaches(bot, name, min_revision) or name in self._loads):
+            if len(self._never_written) > _MOST_NEVER_WRITTEN:
+                self._never_written.clear()
+            self._never_written.add((name, min_revision))
         return bot
 
-    async def renew(self, bot_id: str) -> None:
-        """After a write of our own, bring a loaded bot up to date, or else unload it."""
-        if bot_id in self:
-            try:
-                await asyncio.shield(self._start(bot_id))
-            except Exception:
-                self.drop(bot_id)
+    async def get(self, name: str, change_sequence: int = 0) -> LoadedBot:
+        """Give the bot as of this change or a later one, or else as the store has it now."""
+        bot = self._cache.get(name)
+        if bot and bot.summary.change_sequence >= change_sequence:
+            return bot
+        return await self._awaited(name, 0, change_sequence)
 
-    def put(self, bot: LoadedBot) -> None:
-        self.drop(bot.summary.id)
-        self._bots[bot.summary.id] = bot
-        self.nbytes += bot.model.nbytes
-        while self.nbytes > self._budget and len(self._bots) > 1:
-            self.drop(next(iter(self._bots)))
-
-    def drop(self, bot_id: str) -> None:
-        self._loading.pop(bot_id, None)  # A load that is under way may hold an older revision.
-        if bot := self._bots.pop(bot_id, None):
-            self.nbytes -= bot.model.nbytes
-
-    def clear(self) -> None:
-        for bot_id in [*self._bots, *self._loading]:
-            self.drop(bot_id)
-        self._behind.clear()
+    async def read(self, which: Reference, *, outline: bool = False) -> StoredBot:
+        """Read from the store, but not the parts that a loaded revision has too."""
+        like = _snapshot(self._cache.peek(str(which)) or self._cache.peek(which.bot_id))
+        return await self._threads.read.run(self._store.read, which, like, outline=outline)
 
     @contextmanager
-    def writing(self, bot_id: str) -> Iterator[None]:
-        """Hold back news of a bot, since the write may yet put an older revision in place."""
-        self._writing.add(bot_id)
+    def offering(self, name: str, bot: LoadedBot) -> Iterator[None]:
+        """Let loads use the model of a write that is being committed, and not build it again."""
+        self._offered[name] = bot
         try:
             yield
         finally:
-            self._writing.discard(bot_id)
+            del self._offered[name]
 
-    def catch_up(self, changes: Iterable[Changed]) -> None:
-        """Follow other replicas' writes. A bot answers as it was until its new model is built.
+    async def renew(self, *names: str) -> None:
+        """After a write of our own, bring these up to date, or else unload them."""
+        self._never_written.clear()
+        loads = [asyncio.shield(self._start(name, strict=True)) for name in names]
+        await asyncio.gather(*loads, return_exceptions=True)
+
+    def names(self, bot_id: str) -> set[str]:
+        """Those of a bot that are loaded, or on their way."""
+        return self._cache.names(bot_id) | {n for n in self._loads if bot_id_of(n) == bot_id}
+
+    def drop(self, *names: str) -> None:
+        for name in names:
+            self._loads.pop(name, None)
+            self._cache.drop(name)
+
+    def clear(self) -> None:
+        for bot_id in self._cache.bot_ids():
+            self.drop(*self._cache.names(bot_id))
+        self._loads.clear()
+        self._behind.clear()
+
+    def catch_up(self, changes: Mapping[str, int]) -> None:
+        """Follow other replicas' writes. A name answers as it did until its new model is built.
 
         What cannot be settled now is looked at again on the next call.
         """
         self._never_written.clear()
-        self._behind.update((change.bot_id, change) for change in changes)
-        for bot_id, change in list(self._behind.items()):
-            if bot_id in self._writing or bot_id in self._loading:
-                continue
-            if not (bot := self._bots.get(bot_id)) or bot.summary.stamp >= change.stamp:
+        self._behind.update(changes)
+        for bot_id, sequence in list(self._behind.items()):
+            held = {name: self._cache.peek(name) for name in self.names(bot_id)}
+            stale = [n for n, b in held.items() if not b or b.summary.change_sequence < sequence]
+            if not stale:
                 del self._behind[bot_id]
-            elif change.deleted:
-                self.drop(bot_id)
-            else:
-                self._start(bot_id)
+            for name in stale:
+                if name not in self._loads:
+                    self._start(name)
 
-    def _start(self, bot_id: str) -> asyncio.Task[LoadedBot]:
-        task = self._loading[bot_id] = self._workers.detach(self._load(bot_id))
+    async def _awaited(self, name: str, min_revision: int, change_sequence: int) -> LoadedBot:
+        earlier = self._loads.get(name, [])[-1:]
+        if earlier:  # It may have read the store before the change.
+            with suppress(NotFoundError):
+                bot = await asyncio.shield(earlier[0])
+                fresh = bot.summary.change_sequence >= change_sequence
+                if fresh and _reaches(bot, name, min_revision):
+                    return bot
+        later = self._loads.get(name)
+        return await asyncio.shield(later[-1] if later else self._start(name))
+
+    def _start(self, name: str, *, strict: bool = False) -> asyncio.Task[LoadedBot]:
+        task = self._threads.detach(self._load(name, strict))
+        self._loads.setdefault(name, []).append(task)
         return task
 
-    async def _load(self, bot_id: str) -> LoadedBot:
-        this = asyncio.current_task()
+    async def _load(self, name: str, strict: bool) -> LoadedBot:
+        """With `strict`, what the name holds is known to be out of date."""
         try:
-            async with self._load_slots:
-                bot = await self._builder.with_capsule(await self._current(bot_id))
-            if self._loading.get(bot_id) is this:
-                self.put(bot)
+            bot = await self._current(name)
+        except StoreError:  # Unless strict, it answers as it did, and the next poll tries again.
+            if strict and self._end_load(name, supersede=True):
+                self._cache.drop(name)
+            raise
+        except Exception:  # Its callers get the error, and not an old revision's answers.
+            if self._end_load(name, supersede=True):
+                self._cache.drop(name)
+            raise
+        else:
+            if self._end_load(name, supersede=True):
+                self._cache.put(name, bot)
+                self._models.settle_later(name)
             return bot
-        except StoreError:  # The bot answers as it was, and the next poll tries again.
-            raise
-        except Exception:  # What we hold is out of date, so its callers get the error instead.
-            if self._loading.get(bot_id) is this:
-                self.drop(bot_id)
-            raise
         finally:
-            if self._loading.get(bot_id) is this:
-                del self._loading[bot_id]
+            self._end_load(name, supersede=False)
 
-    async def _current(self, bot_id: str) -> LoadedBot:
-        read = self._workers.reads.run
-        if old := self._bots.get(bot_id):
-            summary = await read(self._store.bots.summary, bot_id)
-            if summary and summary.basis == old.summary.basis:
-                return replace(old, summary=summary)
-        if (bot := await read(self._store.bots.bot, bot_id)) is None:
-            raise no_such_bot(bot_id)
-        return await self._builder.rebuild(bot)
+    def _end_load(self, name: str, *, supersede: bool) -> bool:
+        """Give False if this load has been superseded itself."""
+        loads, this = self._loads.get(name, []), asyncio.current_task()
+        if this is None or this not in loads:
+            return False
+        end = loads.index(this)
+        del loads[0 if supersede else end : end + 1]
+        if not loads:
+            del self._loads[name]
+        return True
+
+    async def _current(self, name: str) -> LoadedBot:
+        which = Reference.parse(name)
+        like = self._offered.get(name) or self._cache.peek(name) or self._cache.peek(which.bot_id)
+        stored = await self._threads.read.run(self._store.read, which, _snapshot(like))
+        # The write may have been offered while we read.
+        like = self._offered.get(name) or like
+        if name == which.bot_id:
+            return await self._models.quick(stored, like)
+        return await self._models.settled(stored, like)
+
+
+def _snapshot(bot: LoadedBot | None) -> Snapshot | None:
+    return bot.snapshot if bot else None
+
+
+def _reaches(bot: LoadedBot, name: str, min_revision: int) -> bool:
+    """A label's revision can fall, so its callers name the change that moved it instead."""
+    own = bot.summary
+    if name == own.id:
+        return own.revision >= min_revision
+    return own.change_sequence >= min_revision or name[len(own.id) + 1].isdigit()

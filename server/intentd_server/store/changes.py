@@ -1,45 +1,47 @@
-"""How replicas learn of each other's writes: a stamp to poll, and a notification as a hint."""
+"""How replicas learn of each other's writes: a count to poll, and a notification as a hint."""
 
-from collections.abc import AsyncIterator
-from typing import NamedTuple
+import time
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from intentd_server.domain.bot import TRAINED_METHOD
 from intentd_server.domain.errors import StoreError
 from intentd_server.store.database import Database
-from intentd_server.store.schema import bots, counters
+from intentd_server.store.history import IS_HEAD
+from intentd_server.store.schema import bots, counters, revisions
 
 CHANNEL = "intentd_changes"
-
-
-class Changed(NamedTuple):
-    bot_id: str
-    stamp: int
-    deleted: bool
-    method: str
+# Far more than replicas' clocks differ by.
+_LATELY_SECONDS = 3_600
 
 
 class Changes(NamedTuple):
-    stamp: int
-    keys_stamp: int
-    bots: list[Changed]
+    change_sequence: int
+    keys_sequence: int
+    bots: dict[str, int]
+    """The change sequence of each bot that has changed."""
+    erased: bool
+    """Whether any of those has had text deleted lately."""
+    to_train: bool
 
 
-def stamp_bot(db: sa.Connection, bot_id: str, bots_added: int = 0) -> tuple[int, int]:
-    """Announce a change to a bot; give its stamp and the count of all bots.
+def announce_bot(db: sa.Connection, bot_id: str, bots_added: int = 0) -> tuple[int, int]:
+    """Announce a change to a bot; give its change sequence and the count of all bots.
 
     Call it last in a transaction: every other writer waits from here to the commit.
     """
-    step = {"stamp": counters.c.stamp + 1, "bots": counters.c.bots + bots_added}
-    update = counters.update().values(step).returning(counters.c.stamp, counters.c.bots)
-    stamp, count = db.execute(update).one()
-    db.execute(bots.update().where(bots.c.id == bot_id).values(stamp=stamp))
+    step = {"change_sequence": counters.c.change_sequence + 1, "bots": counters.c.bots + bots_added}
+    update = counters.update().values(step).returning(counters.c.change_sequence, counters.c.bots)
+    change_sequence, count = db.execute(update).one()
+    db.execute(bots.update().where(bots.c.id == bot_id).values(change_sequence=change_sequence))
     _notify(db)
-    return stamp, count
+    return change_sequence, count
 
 
-def stamp_keys(db: sa.Connection) -> None:
-    db.execute(counters.update().values(keys_stamp=counters.c.keys_stamp + 1))
+def announce_keys(db: sa.Connection) -> None:
+    db.execute(counters.update().values(keys_sequence=counters.c.keys_sequence + 1))
     _notify(db)
 
 
@@ -48,17 +50,26 @@ def _notify(db: sa.Connection) -> None:
         db.exec_driver_sql(f"NOTIFY {CHANNEL}")
 
 
-def changes_since(database: Database, stamp: int | None) -> Changes:
-    """With None, give only the present stamps."""
+def changes_since(database: Database, change_sequence: int | None) -> Changes:
+    """With None, give only the present counts."""
     with database.read() as db:
         now = db.execute(counters.select()).one()
-        found = []
-        if stamp is not None and now.stamp > stamp:
-            columns = bots.c.id, bots.c.stamp, bots.c.deleted, bots.c.method
-            found = [
-                Changed(*r) for r in db.execute(sa.select(*columns).where(bots.c.stamp > stamp))
-            ]
-        return Changes(now.stamp, now.keys_stamp, found)
+        rows: Sequence[Any] = []
+        if change_sequence is not None and now.change_sequence > change_sequence:
+            query = sa.select(
+                bots.c.id, bots.c.change_sequence, bots.c.purged_at, revisions.c.method
+            )
+            query = query.outerjoin_from(
+                bots, revisions, (revisions.c.bot_id == bots.c.id) & IS_HEAD
+            )
+            rows = db.execute(query.where(bots.c.change_sequence > change_sequence)).all()
+        return Changes(
+            now.change_sequence,
+            now.keys_sequence,
+            {row.id: row.change_sequence for row in rows},
+            any(row.purged_at > time.time() - _LATELY_SECONDS for row in rows),
+            any(row.method == TRAINED_METHOD for row in rows),
+        )
 
 
 async def notifications(database: Database) -> AsyncIterator[None]:

@@ -9,11 +9,21 @@ import sqlalchemy as sa
 from intentd_server.domain.errors import SetupError
 from intentd_server.store.database import FAILURES, Database, cause_of
 from intentd_server.store.opening import described, open_database, open_to_fill
-from intentd_server.store.schema import api_keys, bots, counters, fits, metadata, trainings
+from intentd_server.store.schema import (
+    api_keys,
+    blocks,
+    bots,
+    counters,
+    fits,
+    metadata,
+    taggers,
+    trainings,
+)
 from intentd_server.store.sqlite.drafts import new_file, upgraded_copy
 
 _FORMAT = sa.text("SELECT version_num FROM alembic_version")
 _ROWS_AT_ONCE = 2_000
+_LARGE_ROWS_AT_ONCE = {blocks: 100, fits: 8, taggers: 8, trainings: 8}
 
 
 def back_up(location: str, file: Path) -> int:
@@ -58,7 +68,7 @@ def _copy(source: Database, target: Database) -> int:
         for table in reversed(metadata.sorted_tables):  # A server leaves notes even with no bots.
             new.execute(table.delete())
         for table in metadata.sorted_tables:
-            size = 8 if table in (fits, trainings) else _ROWS_AT_ONCE  # Their rows are megabytes.
+            size = _LARGE_ROWS_AT_ONCE.get(table, _ROWS_AT_ONCE)
             rows = old.execute(table.select(), execution_options={"yield_per": size})
             for part in rows.mappings().partitions(size):
                 new.execute(table.insert(), [dict(row) for row in part])

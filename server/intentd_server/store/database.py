@@ -93,6 +93,11 @@ def upsert(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Ins
 
 def each(db: sa.Connection, statement: sa.Executable, rows: Iterable[Mapping[str, Any]]) -> None:
     """Run a statement once per row, a bounded number of rows at a time."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, _ROWS_PER_STATEMENT)):
+    for batch in batches(rows):
         db.execute(statement, batch)
+
+
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _ROWS_PER_STATEMENT)):
+        yield batch

@@ -1,20 +1,29 @@
-"""A bot's recent revisions, each stored as the step back to the one before."""
+"""A bot's revisions: finding one by its number or label, listing them, and adding one."""
 
-import json
-import re
 import time
-import zlib
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from intentd_server.domain.bot import Bot
-from intentd_server.domain.content import Content, Intent, plain
-from intentd_server.store.schema import revisions
+from intentd_server.domain.bot import Capture, Settings, Summary
+from intentd_server.domain.reference import Reference, no_such_bot
+from intentd_server.store.schema import bots, labels, revisions
 
-KEPT = 50
+# Capture belongs to the bot, so that it holds for whichever revision answers.
+_SETTINGS = [one.name for one in fields(Settings) if one.name != "capture"]
+_FACTS = "revision", "intent_count", "example_count", "content_hash", "metadata_hash"
+_CAPTURE = bots.c.capturing, bots.c.retention_days, bots.c.max_messages, bots.c.mask_cards
+
+SUMMARIES = (
+    sa.select(bots.c.id, bots.c.change_sequence, *_CAPTURE, *revisions.c[*_FACTS, *_SETTINGS])
+    .join_from(bots, revisions)
+    .where(~bots.c.deleted)
+)
+IS_HEAD = revisions.c.revision == bots.c.revision
+IS_SERVED = IS_HEAD | sa.exists().where(
+    labels.c.bot_id == revisions.c.bot_id, labels.c.revision == revisions.c.revision
+)
 
 
 class Revision(NamedTuple):
@@ -22,97 +31,58 @@ class Revision(NamedTuple):
     written_at: float
     author: str
     summary: str
+    note: str
 
 
-def record(db: sa.Connection, before: Bot | None, after: Bot, author: str, summary: str) -> None:
-    undo = b"" if before is None else _undo(before, after)
-    row = Revision(after.revision, time.time(), author, summary)._asdict()
-    db.execute(revisions.insert().values(bot_id=after.id, undo=undo, **row))
-    old = revisions.c.bot_id == after.id, revisions.c.revision <= after.revision - KEPT
-    db.execute(revisions.delete().where(*old))
+def as_summary(row: sa.Row[Any]) -> Summary:
+    values = row._mapping
+    capture = Capture(*(values[column] for column in _CAPTURE))
+    settings = Settings(capture=capture, **{name: values[name] for name in _SETTINGS})
+    facts = {name: values[name] for name in ("id", "change_sequence", *_FACTS)}
+    return Summary(settings=settings, **facts)
 
 
-def listed(db: sa.Connection, bot_id: str) -> list[Revision]:
-    query = sa.select(*(revisions.c[name] for name in Revision._fields))
-    query = query.where(revisions.c.bot_id == bot_id).order_by(revisions.c.revision.desc())
-    return [Revision(*row) for row in db.execute(query)]
+def read_summary(db: sa.Connection, which: Reference) -> Summary:
+    wanted = revisions.c.revision == which.revision if which.revision else IS_HEAD
+    if which.label:
+        named = labels.c.bot_id == which.bot_id, labels.c.name == which.label
+        wanted = (
+            revisions.c.revision == sa.select(labels.c.revision).where(*named).scalar_subquery()
+        )
+    if row := db.execute(SUMMARIES.where(bots.c.id == which.bot_id, wanted)).first():
+        return as_summary(row)
+    if db.scalar(sa.select(bots.c.id).where(bots.c.id == which.bot_id, ~bots.c.deleted)):
+        raise which.missing()
+    raise no_such_bot(which.bot_id)
 
 
-def as_of(db: sa.Connection, bot: Bot, revision: int) -> Bot | None:
-    """Take `bot` back to an earlier revision, if that is still kept."""
-    if revision not in (kept.revision for kept in listed(db, bot.id)):
-        return None
-    for number in range(bot.revision, revision, -1):
-        which = revisions.c.bot_id == bot.id, revisions.c.revision == number
-        if not (undo := db.scalar(sa.select(revisions.c.undo).where(*which))):
-            return None
-        bot = _undone(bot, undo)
-    return bot
+def listed(db: sa.Connection, bot_id: str, below: int, limit: int) -> list[Revision]:
+    own = revisions.c.bot_id == bot_id, revisions.c.revision < below
+    query = sa.select(*revisions.c[Revision._fields]).where(*own)
+    newest = query.order_by(revisions.c.revision.desc()).limit(limit)
+    return [Revision(*row) for row in db.execute(newest)]
 
 
-def without(db: sa.Connection, bot_id: str, erased: Callable[[str], bool]) -> dict[int, bytes]:
-    """By revision, the steps that hold an erased text, as they are without it."""
-
-    def kept(texts: list[str] | None) -> list[str] | None:
-        return texts and [text for text in texts if not erased(text)]
-
-    steps = sa.select(revisions.c.revision, revisions.c.undo).where(revisions.c.bot_id == bot_id)
-    changed = {}
-    for revision, undo in db.execute(steps, execution_options={"yield_per": 1}):
-        if undo:
-            step = _unpacked(undo)
-            intents = {n: rest for n, own in step["intents"].items() if (rest := kept(own)) != []}
-            clean = step | {"intents": intents, "out_of_domain": kept(step["out_of_domain"])}
-            if clean != step:
-                changed[revision] = _packed(clean)
-    return changed
+def record(
+    db: sa.Connection, bot: Summary, author: str, summary: str, note: str, size: int
+) -> None:
+    row = Revision(bot.revision, time.time(), author, summary, note)._asdict()
+    values = asdict(bot.settings) | vars(bot)
+    row |= {name: values[name] for name in (*_FACTS, *_SETTINGS)}
+    db.execute(revisions.insert(), row | {"bot_id": bot.id, "size": size})
 
 
-def rewrite(db: sa.Connection, bot_id: str, undos: Mapping[int, bytes]) -> None:
-    for revision, undo in undos.items():
-        which = revisions.c.bot_id == bot_id, revisions.c.revision == revision
-        db.execute(revisions.update().where(*which).values(undo=undo))
+def lock_bot(db: sa.Connection, bot_id: str) -> sa.Row[Any]:
+    """Every write takes this lock first, so that no two can wait for each other."""
+    return db.execute(bots.select().where(bots.c.id == bot_id).with_for_update()).one()
 
 
-def format_2_encoder(language: str) -> str:
-    """What a new bot got unasked, in the formats that did not record who chose an encoder."""
-    return "english" if re.match("en([-_]|$)", language.lower()) else "multilingual"
-
-
-def _undo(before: Bot, after: Bot) -> bytes:
-    """Every name in its order, with null for the examples or metadata that stayed."""
-    old, new = before.content, after.content
-    texts = new.texts_by_intent()
-    step = {
-        "settings": {k: v for k, v in asdict(before.settings).items() if k != "capture"},
-        "intents": {
-            n: None if own == texts.get(n) else own for n, own in old.texts_by_intent().items()
-        },
-        "out_of_domain": None if old.out_of_domain == new.out_of_domain else old.out_of_domain,
-        "metadata": None if old.metadata == new.metadata else old.metadata,
-    }
-    return _packed(step)
-
-
-def _packed(step: Mapping[str, Any]) -> bytes:
-    return zlib.compress(json.dumps(step, ensure_ascii=False).encode(), level=1)
-
-
-def _unpacked(undo: bytes) -> dict[str, Any]:
-    return dict(json.loads(zlib.decompress(undo)))
-
-
-def _undone(bot: Bot, undo: bytes) -> Bot:
-    step, now = _unpacked(undo), bot.content
-    # An intent that stayed is missing now only if all of its examples were erased.
-    texts = now.texts_by_intent()
-    metadata = now.metadata if step["metadata"] is None else step["metadata"]
-    intents = {name: own or texts.get(name) for name, own in step["intents"].items()}
-    content = Content(
-        {n: Intent(plain(own), metadata.get(n, {})) for n, own in intents.items() if own},
-        now.out_of_domain if step["out_of_domain"] is None else tuple(step["out_of_domain"]),
-    )
-    old = step["settings"]
-    old.setdefault("encoder_named", old["encoder"] != format_2_encoder(old["language"]))
-    settings = replace(bot.settings, **old)
-    return replace(bot, revision=bot.revision - 1, settings=settings, content=content)
+def pinned(db: sa.Connection, bot_id: str) -> list[Summary]:
+    """The revisions that answer, and those that a label can be rolled back to."""
+    rows = db.execute(labels.select().where(labels.c.bot_id == bot_id))
+    numbers = {number for row in rows for number in (row.revision, *row.earlier)}
+    query = SUMMARIES.where(bots.c.id == bot_id, IS_HEAD)
+    if numbers:  # With OR, all of the bot's revisions would be visited.
+        others = SUMMARIES.where(bots.c.id == bot_id, revisions.c.revision.in_(numbers))
+        return [as_summary(row) for one in (query, others) for row in db.execute(one)]
+    return list(map(as_summary, db.execute(query)))

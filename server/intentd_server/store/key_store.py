@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from intentd_server.domain.errors import OverloadedError, UnauthenticatedError
 from intentd_server.domain.key import Key
-from intentd_server.store.changes import stamp_keys
+from intentd_server.store.changes import announce_keys
 from intentd_server.store.database import Database
 from intentd_server.store.schema import api_keys, counters
 
@@ -21,20 +21,20 @@ class KeyStore:
         self._database = database
 
     def keys(self, unless_at: int | None = None) -> tuple[int, dict[bytes, Key]] | None:
-        """Give the keys' stamp, and all keys by digest, oldest first; None if it has not moved."""
+        """Give the keys' sequence, and all by digest, oldest first; None if it has not moved."""
         with self._database.read() as db:
-            if (stamp := db.execute(counters.select()).one().keys_stamp) == unless_at:
+            if (change_sequence := db.execute(counters.select()).one().keys_sequence) == unless_at:
                 return None
             rows = db.execute(api_keys.select().order_by(api_keys.c.created_at)).mappings().all()
         names = [name for name in _STORED if name != "bots"]
-        return stamp, {
+        return change_sequence, {
             row["digest"]: Key(bots=tuple(row["bots"]), **{name: row[name] for name in names})
             for row in rows
         }
 
     def add(self, key: Key, digest: bytes) -> None:
         with self._database.write() as db:
-            stamp_keys(db)  # First, so that its lock keeps a revocation from missing this key.
+            announce_keys(db)  # First, so that its lock keeps a revocation from missing this key.
             if key.made_by:
                 live = api_keys.c.id == key.made_by, ~api_keys.c.revoked
                 if not db.scalar(sa.select(api_keys.c.id).where(*live)):
@@ -48,7 +48,7 @@ class KeyStore:
         """End a key, and all that descend from it."""
 
         def work(db: sa.Connection) -> None:
-            stamp_keys(db)
+            announce_keys(db)
             which = (api_keys.c.id == key_id) | _descends_from(key_id)
             db.execute(api_keys.update().where(which).values(revoked=True))
 

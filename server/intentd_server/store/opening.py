@@ -10,7 +10,9 @@ from filelock import Timeout
 from intentd_server.domain.errors import SetupError
 from intentd_server.store import postgresql
 from intentd_server.store.database import FAILURES, Database, cause_of
-from intentd_server.store.sqlite import files
+from intentd_server.store.sqlite import drafts, files
+
+IN_MEMORY = ":memory:"
 
 
 def is_url(location: str) -> bool:
@@ -28,7 +30,9 @@ def open_database(location: str, *, read_only: bool = False) -> Iterator[Databas
 
     `read_only` takes it as it is, also while a server has it.
     """
-    if is_url(location):
+    if location == IN_MEMORY:
+        opening = drafts.in_memory()
+    elif is_url(location):
         opening = postgresql.connected(location, read_only)
     else:
         opening = (files.reading if read_only else files.owning)(_path(location))

@@ -7,7 +7,6 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
-    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -36,56 +35,25 @@ bots = Table(
     Column("id", _BOT_ID, primary_key=True),
     Column("revision", BigInteger, nullable=False),
     Column("deleted", Boolean, nullable=False),
-    Column("language", Text, nullable=False),
-    Column("encoder", Text, nullable=False),
-    Column("method", Text, nullable=False),
-    Column("confidence_threshold", Double),
-    Column("intent_count", Integer, nullable=False),
-    Column("example_count", Integer, nullable=False),
-    Column("basis", BigInteger, nullable=False, server_default="0"),
-    Column("stamp", BigInteger, nullable=False, server_default="0", index=True),
+    Column("change_sequence", BigInteger, nullable=False, server_default="0", index=True),
     Column("capturing", Boolean, nullable=False, server_default=false()),
     Column("retention_days", Integer, nullable=False, server_default="30"),
     Column("max_messages", Integer, nullable=False, server_default="10000"),
     # Messages from before this may still be in a replica's memory, and must not be written.
     Column("purged_at", Double, nullable=False, server_default="0"),
     Column("mask_cards", Boolean, nullable=False, server_default=true()),
-    Column("encoder_named", Boolean, nullable=False, server_default=false()),
-    Index("ix_bots_kind", "method", "encoder"),
+    # When it may next have old revisions or vectors to drop.
+    Column("tidy_at", Double, index=True),
 )
 
-# One row. Writers update it last and so commit in its order, which lets replicas poll by stamp.
+# One row. Writers update it last and so commit in its order, which replicas poll by.
 counters = Table(
     "counters",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("stamp", BigInteger, nullable=False),
-    Column("keys_stamp", BigInteger, nullable=False),
+    Column("change_sequence", BigInteger, nullable=False),
+    Column("keys_sequence", BigInteger, nullable=False),
     Column("bots", BigInteger, nullable=False),
-)
-
-# No intent can have an empty name, so that name holds the out-of-domain examples.
-OUT_OF_DOMAIN = ""
-
-intents = Table(
-    "intents",
-    metadata,
-    _of_a_bot(),
-    Column("name", Text, primary_key=True),
-    Column("position", Integer, nullable=False),
-    Column("metadata", JSON, nullable=False),
-)
-
-examples = Table(
-    "examples",
-    metadata,
-    Column("bot_id", _BOT_ID, primary_key=True),
-    Column("intent", Text, primary_key=True),
-    Column("position", Integer, primary_key=True),
-    Column("text", Text, nullable=False),
-    ForeignKeyConstraint(
-        ["bot_id", "intent"], ["intents.bot_id", "intents.name"], ondelete="CASCADE"
-    ),
 )
 
 revisions = Table(
@@ -96,8 +64,40 @@ revisions = Table(
     Column("written_at", Double, nullable=False),
     Column("author", Text, nullable=False),
     Column("summary", Text, nullable=False),
-    # What leads back to the revision before, as `history.py` writes it.
-    Column("undo", LargeBinary, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("encoder", Text, nullable=False),
+    Column("encoder_named", Boolean, nullable=False),
+    Column("method", Text, nullable=False),
+    Column("confidence_threshold", Double),
+    Column("time_zone", Text, nullable=False),
+    Column("intent_count", Integer, nullable=False),
+    Column("example_count", Integer, nullable=False),
+    # The roots of its snapshot, as `snapshots.py` writes it, and the bytes of the blocks it added.
+    Column("content_hash", Text, nullable=False),
+    Column("metadata_hash", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Index("ix_revisions_kind", "method", "encoder"),
+)
+
+# No two bots share one, so deleting a bot leaves nothing of it.
+blocks = Table(
+    "blocks",
+    metadata,
+    _of_a_bot(),
+    Column("hash", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    _of_a_bot(),
+    Column("name", Text, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    # The revisions that it can be rolled back to, the latest first.
+    Column("earlier", JSON, nullable=False),
 )
 
 # The results of recent writes, so that a retry is applied once.
@@ -109,9 +109,6 @@ receipts = Table(
     Column("request_digest", Text, nullable=False),
     Column("result", JSON, nullable=False),
     Column("written_at", BigInteger, nullable=False, index=True),
-    # The revision whose examples the result's warnings may quote; null if it has none.
-    Column("quoted_revision", BigInteger),
-    Index("ix_receipts_quotes", "bot_id", "quoted_revision"),
 )
 
 # A cache: little-endian float16, under the first half of the text's SHA-256.
@@ -124,13 +121,25 @@ embeddings = Table(
     Column("vector", LargeBinary, nullable=False),
 )
 
-# A row says that the bot has all of its embeddings from this encoder file.
+# A cache: fitted entity taggers, under the hash of what each has learned from.
+taggers = Table(
+    "taggers",
+    metadata,
+    _of_a_bot(),
+    Column("key", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    Column("tagger", LargeBinary, nullable=False),
+)
+
+# A row says that this content has all of its embeddings from this encoder file.
 fits = Table(
     "fits",
     metadata,
     _of_a_bot(),
+    Column("content_hash", Text, primary_key=True),
     Column("fingerprint", Text, primary_key=True),
     Column("recipe", Text, nullable=False),
+    Column("tagger_keys", JSON, nullable=False),
     # Of a large bot, which would be slow to fit again: safetensors.
     Column("solution", LargeBinary),
 )
@@ -147,6 +156,7 @@ trainings = Table(
     "trainings",
     metadata,
     _of_a_bot(),
+    Column("content_hash", Text, primary_key=True),
     Column("recipe", Text, primary_key=True),
     Column("fingerprint", Text, nullable=False),
     Column("state", Text, nullable=False),
@@ -185,8 +195,8 @@ messages = Table(
     Column("count", BigInteger, nullable=False),
     Column("last_seen", Double, nullable=False),
     Column("handled", BigInteger, nullable=False),
-    # The stamp of the bot that gave the next three.
-    Column("stamp", BigInteger, nullable=False),
+    # The change_sequence of the bot that gave the next three.
+    Column("change_sequence", BigInteger, nullable=False),
     Column("reason", Text, nullable=False),
     Column("doubt", Double, nullable=False),
     Column("ranking", JSON, nullable=False),

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from intentd_server.domain.bot import Summary
+from intentd_server.store.changes import announce_bot
 from intentd_server.store.database import Database, each, upsert
+from intentd_server.store.history import lock_bot
 from intentd_server.store.schema import DISMISSED, WAITING, bots, messages, traffic
 
 _HOUR, _DAY = 3_600, 86_400
@@ -25,7 +27,7 @@ STATES = {
 class Assessment(NamedTuple):
     """What one state of a bot makes of a message."""
 
-    stamp: int
+    change_sequence: int
     reason: str
     doubt: float
     ranking: Sequence[tuple[str, float]]
@@ -63,7 +65,7 @@ class TrafficStore:
     def add(self, bot_id: str, sightings: Sequence[Captured]) -> None:
         """Merge single sightings into the bot's traffic, and trim that to its limits."""
         with self._database.write() as db:
-            bot = _locked(db, bot_id)
+            bot = lock_bot(db, bot_id)
             sightings = [one for one in sightings if one.last_seen > bot.purged_at]
             if sightings and not bot.deleted:
                 _add_messages(db, bot, sightings)
@@ -92,12 +94,6 @@ class TrafficStore:
         with self._database.read() as db:
             return _by_id(db, bot, ids)
 
-    def has_any(self, bot_id: str, ids: Collection[str]) -> bool:
-        """Expired ones count too, while they are stored."""
-        query = sa.select(messages.c.id).where(messages.c.bot_id == bot_id, messages.c.id.in_(ids))
-        with self._database.read() as db:
-            return db.scalar(query.limit(1)) is not None
-
     def matching(
         self, bot: Summary, state: str, reason: str, matches: Callable[[str], bool]
     ) -> list[tuple[float, str]]:
@@ -112,7 +108,7 @@ class TrafficStore:
         which = messages.c.bot_id == bot_id, messages.c.id == sa.bindparam("which")
         rows = (m.assessment._asdict() | {"which": m.id, "priority": m.priority} for m in changed)
         with self._database.write() as db:
-            _locked(db, bot_id)
+            lock_bot(db, bot_id)
             each(db, messages.update().where(*which), rows)
 
     def hours(self, bot: Summary) -> list[Hour]:
@@ -131,20 +127,17 @@ class TrafficStore:
             db.execute(bots.update().where(bots.c.id == bot_id).values(purged_at=time.time()))
             db.execute(traffic.delete().where(traffic.c.bot_id == bot_id))
             db.execute(messages.delete().where(own))
+            announce_bot(db, bot_id)
 
         self._database.delete(work, [(messages, own)])
         return count
 
     def expire(self, bot_id: str) -> None:
-        self._database.delete(lambda db: _trim(db, _locked(db, bot_id)))
+        self._database.delete(lambda db: _trim(db, lock_bot(db, bot_id)))
 
     def bots_with_traffic(self) -> list[str]:
         with self._database.read() as db:
             return list(db.scalars(sa.select(traffic.c.bot_id).distinct()))
-
-
-def _locked(db: sa.Connection, bot_id: str) -> sa.Row[Any]:
-    return db.execute(bots.select().where(bots.c.id == bot_id).with_for_update()).one()
 
 
 def _priority(doubt: Any, count: Any) -> Any:
@@ -192,7 +185,11 @@ def _add_messages(db: sa.Connection, bot: sa.Row[Any], sightings: Sequence[Captu
     new, count = insert.excluded, messages.c.count + insert.excluded["count"]
     merged: dict[str, Any] = {name: new[name] for name in ("last_seen", *Assessment._fields)}
     # A taught message leaves no doubt. If the present bot has some, its example was removed.
-    untaught = (messages.c.handled > WAITING) & (new.stamp == bot.stamp) & (new.doubt > 0)
+    untaught = (
+        (messages.c.handled > WAITING)
+        & (new.change_sequence == bot.change_sequence)
+        & (new.doubt > 0)
+    )
     merged["handled"] = sa.case((untaught, WAITING), else_=messages.c.handled)
     merged |= {"count": count, "priority": _priority(new.doubt, count)}
     each(db, insert.on_conflict_do_update(index_elements=["bot_id", "id"], set_=merged), rows)

@@ -6,11 +6,12 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from intentd_server.domain.bot import Bot, Summary
-from intentd_server.store.changes import stamp_bot
+from intentd_server.domain.bot import TRAINED_METHOD, Summary
+from intentd_server.domain.reference import Reference
+from intentd_server.store.changes import announce_bot
 from intentd_server.store.database import Database, upsert
-from intentd_server.store.schema import bots, trainings
-from intentd_server.store.vector_store import unchanged
+from intentd_server.store.history import IS_SERVED, SUMMARIES, lock_bot, pinned
+from intentd_server.store.schema import bots, revisions, trainings
 
 # A claim that is not renewed for this long was a dead replica's.
 CLAIM_SECONDS = 20.0
@@ -28,7 +29,7 @@ class Claim(NamedTuple):
 
 
 class TrainingStore:
-    """A write that changes a bot's basis deletes its rows, so a row is always for the present one.
+    """A model is kept for as long as a revision with its content is pinned.
 
     A `recipe` names the word vectors and the training code. Replicas of two releases each train
     their own.
@@ -37,47 +38,39 @@ class TrainingStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def encoders(self) -> list[str]:
-        """Those that capsule bots use."""
-        query = sa.select(bots.c.encoder).where(bots.c.method == "capsule", ~bots.c.deleted)
+    def waiting(self, encoder: str, recipe: str) -> Reference | None:
+        """Of the revisions that answer, the one that has waited longest for a trainer."""
+        row = _row(bots.c.id, revisions.c.content_hash, recipe)
+        taken = sa.exists().where(*row, ~_abandoned())
+        which = revisions.c.method == TRAINED_METHOD, revisions.c.encoder == encoder
+        query = SUMMARIES.where(*which, IS_SERVED, ~taken).order_by(bots.c.change_sequence)
         with self._database.read() as db:
-            return list(db.scalars(query.distinct()))
+            found = db.execute(query.limit(1)).first()
+        return Reference(found.id, revision=found.revision) if found else None
 
-    def waiting(self, encoder: str, recipe: str) -> str | None:
-        """The bot that has waited longest for a trainer."""
-        taken = sa.exists().where(*_row(bots.c.id, recipe), ~_abandoned())
-        which = bots.c.method == "capsule", bots.c.encoder == encoder, ~bots.c.deleted, ~taken
+    def state(self, bot: Summary, recipe: str) -> Training:
+        query = sa.select(*trainings.c[Training._fields])
         with self._database.read() as db:
-            return db.scalars(
-                sa.select(bots.c.id).where(*which).order_by(bots.c.stamp).limit(1)
-            ).first()
-
-    def state(self, bot_id: str, recipe: str) -> Training:
-        columns = trainings.c.state, trainings.c.progress, trainings.c.error
-        with self._database.read() as db:
-            row = db.execute(
-                sa.select(*columns).where(*_row(bot_id, recipe), ~_abandoned())
-            ).first()
+            own = *_row(bot.id, bot.content_hash, recipe), ~_abandoned()
+            row = db.execute(query.where(*own)).first()
         return Training(*row) if row else Training()
 
     def model(self, bot: Summary, recipe: str) -> bytes | None:
-        query = (
-            sa.select(trainings.c.model).join(bots).where(*_row(bot.id, recipe), *unchanged(bot))
-        )
+        query = sa.select(trainings.c.model).where(*_row(bot.id, bot.content_hash, recipe))
         with self._database.read() as db:
             return db.scalars(query).first()
 
-    def claim(self, bot: Bot, recipe: str, fingerprint: str) -> Claim | None:
+    def claim(self, bot: Summary, recipe: str, fingerprint: str) -> Claim | None:
         token = uuid4().hex
         values = Training("running")._asdict() | {"claim": token, "claimed_until": _until()}
+        key = {"bot_id": bot.id, "content_hash": bot.content_hash, "recipe": recipe}
         with self._database.write() as db:
-            if not db.scalar(sa.select(bots.c.id).where(*unchanged(bot)).with_for_update()):
+            lock_bot(db, bot.id)
+            if bot.content_hash not in (one.content_hash for one in pinned(db, bot.id)):
                 return None
-            insert = upsert(db, trainings).values(
-                bot_id=bot.id, recipe=recipe, fingerprint=fingerprint, **values
-            )
+            insert = upsert(db, trainings).values(fingerprint=fingerprint, **key, **values)
             insert = insert.on_conflict_do_update(
-                index_elements=["bot_id", "recipe"], set_=values, where=_abandoned()
+                index_elements=list(key), set_=values, where=_abandoned()
             )
             won = db.scalar(insert.returning(trainings.c.claim))
         return Claim(bot.id, token) if won else None
@@ -94,10 +87,9 @@ class TrainingStore:
     def finish(self, claim: Claim, model: bytes) -> None:
         """Store the model, unless the job is superseded."""
         with self._database.write() as db:
-            # The bot's row first, as in every write, or two could wait for each other.
-            db.execute(sa.select(bots.c.id).where(bots.c.id == claim.bot_id).with_for_update())
+            lock_bot(db, claim.bot_id)
             if _update(db, claim, state="ready", progress=1.0, model=model):
-                stamp_bot(db, claim.bot_id)
+                announce_bot(db, claim.bot_id)
 
     def release(self, claim: Claim | None) -> None:
         """Let a job start again at once; with None, every job that is running."""
@@ -108,8 +100,9 @@ class TrainingStore:
                 db.execute(trainings.delete().where(trainings.c.state == "running"))
 
 
-def _row(bot_id: str | sa.ColumnElement[str], recipe: str) -> tuple[sa.ColumnElement[bool], ...]:
-    return trainings.c.bot_id == bot_id, trainings.c.recipe == recipe
+def _row(bot_id: object, content_hash: object, recipe: str) -> tuple[sa.ColumnElement[bool], ...]:
+    same = trainings.c.bot_id == bot_id, trainings.c.content_hash == content_hash
+    return *same, trainings.c.recipe == recipe
 
 
 def _abandoned() -> sa.ColumnElement[bool]:

@@ -1,20 +1,31 @@
-"""What is computed from a bot's examples and kept to save time: embeddings, and large fits.
+"""What is computed from a bot's content and kept to save time: embeddings, taggers and large fits.
 
 Each encoder file has its own, so replicas of two releases can share a store. Methods block.
 """
 
 import hashlib
 import time
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import sqlalchemy as sa
 
 from intentd_server.arrays import Halves
-from intentd_server.domain.bot import Bot, Summary
-from intentd_server.store.database import Database, each, upsert
-from intentd_server.store.schema import bots, embeddings, fingerprints, fits, trainings
+from intentd_server.domain.bot import TRAINED_METHOD, Summary
+from intentd_server.domain.reference import Reference
+from intentd_server.store import history
+from intentd_server.store.database import Database, batches, each, upsert
+from intentd_server.store.history import IS_SERVED, SUMMARIES
+from intentd_server.store.schema import (
+    bots,
+    embeddings,
+    fingerprints,
+    fits,
+    revisions,
+    taggers,
+    trainings,
+)
 
 # Long enough for a rolling upgrade, and for going back on it.
 UNUSED_SECONDS = 7 * 24 * 60 * 60
@@ -22,13 +33,17 @@ UNUSED_SECONDS = 7 * 24 * 60 * 60
 
 @dataclass(frozen=True)
 class Fit:
-    """All the vectors that one bot needs, by text, and the solution if it is worth keeping."""
+    """What building one revision's model has computed, and the store lacks."""
 
+    content_hash: str
     fingerprint: str
-    vectors: Mapping[str, Halves]
-    recipe: str = ""
+    recipe: str
     """Names all else that the solution depends on."""
+    vectors: Mapping[str, Halves] = field(default_factory=dict)
     solution: bytes | None = None
+    taggers: Mapping[str, bytes] = field(default_factory=dict)
+    tagger_keys: Sequence[str] = ()
+    """Of all that the model has, also those that are stored already."""
 
 
 class VectorStore:
@@ -39,33 +54,43 @@ class VectorStore:
         """Give the stored embeddings of those `texts` that have one from this encoder file."""
         wanted = {_key(text): text for text in texts}
         own = embeddings.c.bot_id == bot_id, embeddings.c.fingerprint == fingerprint
+        query = sa.select(embeddings.c.key, embeddings.c.vector).where(*own)
         with self._database.read() as db:
-            rows = db.execute(sa.select(embeddings.c.key, embeddings.c.vector).where(*own)).all()
-        return {wanted[key]: np.frombuffer(blob, "<f2") for key, blob in rows if key in wanted}
+            return {
+                wanted[key]: np.frombuffer(blob, "<f2")
+                for some in batches(sorted(wanted))
+                for key, blob in db.execute(query.where(embeddings.c.key.in_(some))).all()
+            }
 
-    def solution(self, bot: Bot, fingerprint: str, recipe: str) -> bytes | None:
-        which = fits.c.fingerprint == fingerprint, fits.c.recipe == recipe
-        query = sa.select(fits.c.solution).join(bots).where(*which, *unchanged(bot))
+    def taggers(self, bot_id: str, fingerprint: str, keys: Collection[str]) -> dict[str, bytes]:
+        own = taggers.c.bot_id == bot_id, taggers.c.fingerprint == fingerprint
+        query = sa.select(taggers.c.key, taggers.c.tagger).where(*own, taggers.c.key.in_(keys))
         with self._database.read() as db:
-            return db.scalars(query).first()
+            return dict(db.execute(query).tuples().all())
 
-    def save(self, bot: Bot, fit: Fit, *, complete: bool) -> None:
-        """Add what a stored bot lacked, unless its examples have changed meanwhile."""
+    def solution(self, bot: Summary, fingerprint: str, recipe: str) -> bytes | None:
+        which = fits.c.bot_id == bot.id, fits.c.content_hash == bot.content_hash
+        made = fits.c.fingerprint == fingerprint, fits.c.recipe == recipe
+        with self._database.read() as db:
+            return db.scalars(sa.select(fits.c.solution).where(*which, *made)).first()
+
+    def save(self, bot_id: str, fit: Fit, *, complete: bool = True) -> None:
+        """Only for a revision that is pinned, so that nothing returns after an erasure."""
         with self._database.write() as db:
-            if not db.scalar(sa.select(bots.c.id).where(*unchanged(bot)).with_for_update()):
-                return
-            if complete:
-                write_fit(db, bot.id, fit)
-            else:
-                _add(db, bot.id, fit.fingerprint, {_key(t): v for t, v in fit.vectors.items()})
+            history.lock_bot(db, bot_id)
+            if fit.content_hash in (one.content_hash for one in history.pinned(db, bot_id)):
+                (_write_fit if complete else _add_vectors)(db, bot_id, fit)
 
-    def lacking(self, encoder: str, fingerprint: str, after: str) -> str | None:
-        """The next bot of an encoder that is not yet embedded by this file of it."""
-        done = sa.exists().where(fits.c.bot_id == bots.c.id, fits.c.fingerprint == fingerprint)
-        which = bots.c.encoder == encoder, ~bots.c.deleted, bots.c.id > after, ~done
-        query = sa.select(bots.c.id).where(*which).order_by(bots.c.id).limit(1)
+    def lacking(self, encoder: str, fingerprint: str, after: Reference) -> Reference | None:
+        """The next revision that answers, and is not yet embedded by this file of its encoder."""
+        same = fits.c.bot_id == bots.c.id, fits.c.content_hash == revisions.c.content_hash
+        done = sa.exists().where(*same, fits.c.fingerprint == fingerprint)
+        order = revisions.c.bot_id, revisions.c.revision
+        later = sa.tuple_(*order) > sa.tuple_(sa.literal(after.bot_id), sa.literal(after.revision))
+        query = SUMMARIES.where(IS_SERVED, revisions.c.encoder == encoder, later, ~done)
         with self._database.read() as db:
-            return db.scalars(query).first()
+            row = db.execute(query.order_by(*order).limit(1)).first()
+        return Reference(row.id, revision=row.revision) if row else None
 
     def sweep(self, in_use: Collection[str]) -> None:
         """Note which encoder files are in use, and delete what long-unused ones made."""
@@ -78,34 +103,64 @@ class VectorStore:
             unused = list(db.scalars(sa.select(fingerprints.c.fingerprint).where(old)))
         for fingerprint in unused:
             with self._database.write() as db:
-                for table in (fits, trainings, embeddings, fingerprints):
+                for table in (fits, taggers, trainings, embeddings, fingerprints):
                     db.execute(table.delete().where(table.c.fingerprint == fingerprint))
 
 
-def unchanged(bot: Bot | Summary) -> tuple[sa.ColumnElement[bool], ...]:
-    """The conditions under which the stored bot has this one's examples, encoder and method."""
-    return bots.c.id == bot.id, bots.c.basis == bot.basis, ~bots.c.deleted
+def keep_pinned_models(db: sa.Connection, bot_id: str, fit: Fit | None) -> None:
+    """After the head or a label has moved, add its `fit` and drop those that were left behind."""
+    if fit:
+        _write_fit(db, bot_id, fit)
+    pinned = history.pinned(db, bot_id)
+    trained = [one for one in pinned if one.settings.method == TRAINED_METHOD]
+    for table, kept in ((fits, pinned), (trainings, trained)):
+        hashes = {one.content_hash for one in kept}
+        db.execute(
+            table.delete().where(table.c.bot_id == bot_id, table.c.content_hash.not_in(hashes))
+        )
+    own = taggers.c.bot_id == bot_id
+    if stored := set(db.scalars(sa.select(taggers.c.key).where(own))):
+        needed = db.scalars(sa.select(fits.c.tagger_keys).where(fits.c.bot_id == bot_id))
+        db.execute(taggers.delete().where(own, taggers.c.key.in_(stored.difference(*needed))))
 
 
-def write_fit(db: sa.Connection, bot_id: str, fit: Fit) -> None:
-    """Store a bot's vectors, and drop those of texts that it no longer has, from any encoder."""
-    own = embeddings.c.bot_id == bot_id
-    stored = db.execute(sa.select(embeddings.c.key, embeddings.c.fingerprint).where(own)).all()
-    wanted = {_key(text): vector for text, vector in fit.vectors.items()}
-    stale = ({"which": key} for key in {key for key, _ in stored} - wanted.keys())
-    each(db, embeddings.delete().where(own, embeddings.c.key == sa.bindparam("which")), stale)
-    present = {key for key, fingerprint in stored if fingerprint == fit.fingerprint}
-    _add(db, bot_id, fit.fingerprint, {k: v for k, v in wanted.items() if k not in present})
-    db.execute(fits.delete().where(fits.c.bot_id == bot_id, fits.c.fingerprint == fit.fingerprint))
-    row = {"fingerprint": fit.fingerprint, "recipe": fit.recipe, "solution": fit.solution}
-    db.execute(fits.insert(), row | {"bot_id": bot_id})
+def keys_apart_from(db: sa.Connection, bot_id: str, texts: Iterable[str]) -> set[bytes]:
+    stored = set(db.scalars(sa.select(embeddings.c.key).where(embeddings.c.bot_id == bot_id)))
+    return stored.difference(map(_key, texts))
 
 
-def _add(db: sa.Connection, bot_id: str, fingerprint: str, vectors: Mapping[bytes, Halves]) -> None:
-    shared = {"bot_id": bot_id, "fingerprint": fingerprint}
-    rows = (
-        shared | {"key": k, "vector": vectors[k].astype("<f2").tobytes()} for k in sorted(vectors)
+def delete_vectors(db: sa.Connection, bot_id: str, texts: Iterable[str]) -> None:
+    delete_keys(db, bot_id, map(_key, texts))
+
+
+def delete_keys(db: sa.Connection, bot_id: str, keys: Iterable[bytes]) -> None:
+    """From any encoder."""
+    for some in batches(keys):
+        which = embeddings.c.bot_id == bot_id, embeddings.c.key.in_(some)
+        db.execute(embeddings.delete().where(*which))
+
+
+def _write_fit(db: sa.Connection, bot_id: str, fit: Fit) -> None:
+    _add_vectors(db, bot_id, fit)
+    own = {"bot_id": bot_id, "fingerprint": fit.fingerprint}
+    rows = (own | {"key": key, "tagger": tagger} for key, tagger in fit.taggers.items())
+    each(db, upsert(db, taggers).on_conflict_do_nothing(), rows)
+    insert = upsert(db, fits)
+    new = insert.excluded
+    merged: dict[str, object] = {"recipe": new.recipe, "tagger_keys": new.tagger_keys}
+    known = sa.case((fits.c.recipe == new.recipe, fits.c.solution))
+    merged["solution"] = sa.func.coalesce(new.solution, known)
+    row = {"content_hash": fit.content_hash, "recipe": fit.recipe, "solution": fit.solution}
+    db.execute(
+        insert.on_conflict_do_update(index_elements=fits.primary_key.columns, set_=merged),
+        own | row | {"tagger_keys": list(fit.tagger_keys)},
     )
+
+
+def _add_vectors(db: sa.Connection, bot_id: str, fit: Fit) -> None:
+    own = {"bot_id": bot_id, "fingerprint": fit.fingerprint}
+    by_key = {_key(text): vector for text, vector in fit.vectors.items()}
+    rows = (own | {"key": k, "vector": by_key[k].astype("<f2").tobytes()} for k in sorted(by_key))
     each(db, upsert(db, embeddings).on_conflict_do_nothing(), rows)
 
 

@@ -27,6 +27,15 @@ def upgraded_copy(source: Database, name: str) -> Iterator[Database]:
 
 
 @contextmanager
+def in_memory() -> Iterator[Database]:
+    """An empty store that ends with the block. Its transactions take turns on one connection."""
+    with closing(connect(Path("store"), "mode=memory")) as connection:
+        connection.execute("PRAGMA temp_store=MEMORY")
+        with _migrated(connection, "The store in memory") as database:
+            yield database
+
+
+@contextmanager
 def new_file(path: Path) -> Iterator[Database]:
     """An empty store, which becomes the file `path` if the block ends well."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=_PARTIAL)

@@ -1,65 +1,176 @@
-"""Store format 3: keys' makers, what receipts quote, masked card numbers and named encoders."""
+"""Store format 3: revisions as snapshots, labels, keys' makers and masked card numbers."""
 
 import json
+import re
 import zlib
+from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
-from intentd_server.store.history import format_2_encoder
+from intentd_server.domain.content import Content, Intent, plain
+from intentd_server.store import snapshots
+from intentd_server.store.blocks import write_blocks
 
 revision = "3"
 down_revision = "2"
 
-_OF_A_BOT = (
-    *("intents", "examples", "revisions", "receipts", "embeddings"),
-    *("fits", "trainings", "messages", "traffic"),
-)
+_BOT_ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+_SETTINGS = "language", "encoder", "method", "confidence_threshold"
 
 
 def upgrade() -> None:
-    op.add_column(
-        "bots", sa.Column("mask_cards", sa.Boolean, nullable=False, server_default=sa.true())
-    )
-    _named_encoders()
+    if op.get_bind().dialect.name == "postgresql":
+        for table in ("receipts", "embeddings", "messages", "traffic"):
+            op.alter_column(table, "bot_id", type_=_BOT_ID)
     op.add_column("api_keys", sa.Column("made_by", sa.Text, nullable=False, server_default=""))
     op.create_index("ix_api_keys_made_by", "api_keys", ["made_by"])
-    op.add_column("receipts", sa.Column("quoted_revision", sa.BigInteger))
-    receipts = sa.table("receipts", sa.column("result", sa.JSON), sa.column("quoted_revision"))
-    op.execute(receipts.update().values(quoted_revision=receipts.c.result["revision"].as_integer()))
-    op.create_index("ix_receipts_quotes", "receipts", ["bot_id", "quoted_revision"])
-    if op.get_bind().dialect.name == "postgresql":
-        for table in _OF_A_BOT:
-            op.alter_column(table, "bot_id", type_=sa.Text(collation="C"))
+    for table in ("revisions", "fits", "trainings"):
+        op.rename_table(table, f"old_{table}")
+    _convert_history(_create_history())
+    _models()
+    for table in ("examples", "intents", "old_revisions", "old_fits", "old_trainings"):
+        op.drop_table(table)
+    _bots()
 
 
-def _named_encoders() -> None:
-    """An encoder that the language would not have chosen counts as named, and so it stays.
+def _table(name: str, *keys: sa.Column[Any], **required: Any) -> sa.Table:
+    own = sa.Column("bot_id", _BOT_ID, sa.ForeignKey("bots.id"), primary_key=True)
+    others = (sa.Column(column, kind, nullable=False) for column, kind in required.items())
+    return op.create_table(name, own, *others, *keys)
 
-    The exception is an English one that was left behind when the language changed.
-    """
-    op.add_column(
-        "bots", sa.Column("encoder_named", sa.Boolean, nullable=False, server_default=sa.false())
+
+def _key(name: str, kind: Any = sa.Text) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=True)
+
+
+def _create_history() -> sa.Table:
+    _table("blocks", _key("hash"), kind=sa.Text, data=sa.LargeBinary)
+    _table("labels", _key("name"), revision=sa.BigInteger, earlier=sa.JSON)
+    texts = "author", "summary", "note", "language", "encoder", "method", "time_zone"
+    revisions = _table(
+        "revisions",
+        _key("revision", sa.BigInteger),
+        sa.Column("confidence_threshold", sa.Double),
+        written_at=sa.Double,
+        encoder_named=sa.Boolean,
+        intent_count=sa.Integer,
+        example_count=sa.Integer,
+        size=sa.BigInteger,
+        **dict.fromkeys((*texts, "content_hash", "metadata_hash"), sa.Text),
     )
+    op.create_index("ix_revisions_kind", "revisions", ["method", "encoder"])
+    return revisions
+
+
+def _convert_history(revisions: sa.Table) -> None:
     db = op.get_bind()
-    bots = sa.table("bots", *map(sa.column, ("id", "language", "encoder", "encoder_named")))
-    for language, encoder in db.execute(
-        sa.select(bots.c.language, bots.c.encoder).distinct()
-    ).all():
-        if encoder == format_2_encoder(language):
-            continue
-        alike = bots.c.language == language, bots.c.encoder == encoder
-        db.execute(bots.update().where(*alike).values(encoder_named=True))
-        if language and encoder == "english":
-            for bot_id in db.scalars(sa.select(bots.c.id).where(*alike)).all():
-                if _began_in_english(db, bot_id):
-                    db.execute(bots.update().where(bots.c.id == bot_id).values(encoder_named=False))
+    for bot in db.execute(sa.text("SELECT * FROM bots WHERE NOT deleted")).mappings().all():
+        snapshot, rows = snapshots.Snapshot(), []
+        for row, content in _states(db, bot):
+            snapshot, blocks = snapshots.take(content, snapshot)
+            row |= {"bot_id": bot["id"], "note": "", "time_zone": ""}
+            row |= {"content_hash": snapshot.content_hash, "metadata_hash": snapshot.metadata_hash}
+            row |= {"intent_count": len(content.intents), "example_count": content.example_count}
+            row["encoder_named"] = row["encoder"] != _default_encoder(row["language"])
+            rows.append(row | {"size": write_blocks(db, bot["id"], blocks)})
+        if _left_behind(rows):
+            rows[0]["encoder_named"] = False
+        db.execute(revisions.insert(), rows)
 
 
-def _began_in_english(db: sa.Connection, bot_id: str) -> bool:
-    """Whether its history starts with an English language, and never has another encoder."""
-    steps = sa.text("SELECT undo FROM revisions WHERE bot_id = :id ORDER BY revision")
-    undos = filter(None, db.scalars(steps, {"id": bot_id}))
-    past = [json.loads(zlib.decompress(undo))["settings"] for undo in undos]
-    encoders = {settings["encoder"] for settings in past}
-    return encoders == {"english"} and format_2_encoder(past[0]["language"]) == "english"
+def _states(db: sa.Connection, bot: sa.RowMapping) -> Iterator[tuple[dict[str, Any], Content]]:
+    """From the newest back. Each revision was stored as the step back to the one before."""
+
+    def rows(query: str, **types: Any) -> Any:
+        return db.execute(sa.text(query).columns(**types), {"id": bot["id"]})
+
+    named = "SELECT name, metadata FROM intents WHERE bot_id = :id ORDER BY position"
+    metadata = dict(rows(named, metadata=sa.JSON).all())
+    texts: dict[str, list[str]] = {name: [] for name in metadata}
+    for name, text in rows(
+        "SELECT intent, text FROM examples WHERE bot_id = :id ORDER BY position"
+    ):
+        texts[name].append(text)
+    negatives = tuple(texts.pop("", ()))
+    examples = {name: plain(own) for name, own in texts.items()}
+    settings = {name: bot[name] for name in _SETTINGS}
+    for row in rows("SELECT * FROM old_revisions WHERE bot_id = :id ORDER BY revision DESC").all():
+        facts = {
+            name: row._mapping[name] for name in ("revision", "written_at", "author", "summary")
+        }
+        intents = {name: Intent(own, metadata.get(name, {})) for name, own in examples.items()}
+        yield facts | settings, Content(intents, negatives)
+        if not row.undo:
+            return
+        # Null stands for what stayed.
+        step = json.loads(zlib.decompress(row.undo))
+        examples = {n: plain(own) if own else examples[n] for n, own in step["intents"].items()}
+        negatives = negatives if step["out_of_domain"] is None else tuple(step["out_of_domain"])
+        metadata = metadata if step["metadata"] is None else step["metadata"]
+        settings = settings | {
+            name: own for name, own in step["settings"].items() if name in settings
+        }
+
+
+def _default_encoder(language: str) -> str:
+    """What a new bot got unasked. Any other encoder counts as named, and so it stays."""
+    return "english" if re.match("en([-_]|$)", language.lower()) else "multilingual"
+
+
+def _left_behind(rows: list[dict[str, Any]]) -> bool:
+    """Whether a bot began in English, and merely kept that encoder when its language changed."""
+    began_so = _default_encoder(rows[-1]["language"]) == "english"
+    return began_so and bool(rows[0]["language"]) and all(r["encoder"] == "english" for r in rows)
+
+
+def _models() -> None:
+    """Each was for the bot's newest revision."""
+    _table("taggers", _key("key"), _key("fingerprint"), tagger=sa.LargeBinary)
+    _table(
+        "fits",
+        _key("content_hash"),
+        _key("fingerprint"),
+        sa.Column("solution", sa.LargeBinary),
+        recipe=sa.Text,
+        tagger_keys=sa.JSON,
+    )
+    _table(
+        "trainings",
+        _key("content_hash"),
+        _key("recipe"),
+        sa.Column("model", sa.LargeBinary),
+        progress=sa.Double,
+        claimed_until=sa.Double,
+        **dict.fromkeys(("fingerprint", "state", "error", "claim"), sa.Text),
+    )
+    head = (
+        "JOIN bots ON bots.id = old.bot_id "
+        "JOIN revisions ON revisions.bot_id = bots.id AND revisions.revision = bots.revision"
+    )
+    own = "fingerprint, recipe, solution"
+    op.execute(
+        f"INSERT INTO fits (bot_id, content_hash, {own}, tagger_keys) "
+        f"SELECT bots.id, content_hash, {own}, '[]' FROM old_fits AS old {head}"
+    )
+    own = "fingerprint, recipe, state, progress, error, claim, claimed_until, model"
+    op.execute(
+        f"INSERT INTO trainings (bot_id, content_hash, {own}) "
+        f"SELECT bots.id, content_hash, {own} FROM old_trainings AS old {head}"
+    )
+
+
+def _bots() -> None:
+    op.drop_index("ix_bots_kind")
+    op.drop_index("ix_bots_stamp")
+    for column in (*_SETTINGS, "intent_count", "example_count", "basis"):
+        op.drop_column("bots", column)
+    for table in ("bots", "counters", "messages"):
+        op.alter_column(table, "stamp", new_column_name="change_sequence")
+    op.alter_column("counters", "keys_stamp", new_column_name="keys_sequence")
+    masking = sa.Column("mask_cards", sa.Boolean, nullable=False, server_default=sa.true())
+    op.add_column("bots", masking)
+    op.add_column("bots", sa.Column("tidy_at", sa.Double))
+    for column in ("change_sequence", "tidy_at"):
+        op.create_index(f"ix_bots_{column}", "bots", [column])

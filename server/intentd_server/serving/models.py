@@ -1,0 +1,90 @@
+"""The model for some content: one that is loaded already, or else one build for all who ask."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from intentd_server.serving.building import Builder, LoadedBot, ModelKey
+from intentd_server.serving.cache import BotCache
+from intentd_server.serving.threads import Threads
+from intentd_server.store.snapshots import StoredBot
+
+# Each holds a bot's examples and vectors, so this bounds memory when many bots wake together.
+_BUILDS_AT_ONCE = 16
+# A refit waits for this long a pause in a bot's edits, which it would slow and which outdate it.
+QUIET_SECONDS = 0.2
+
+
+class Models:
+    def __init__(self, cache: BotCache, builder: Builder, threads: Threads) -> None:
+        self._cache = cache
+        self._builder = builder
+        self._threads = threads
+        self._jobs: dict[tuple[str, ModelKey], asyncio.Task[LoadedBot]] = {}
+        self._builds = asyncio.Semaphore(_BUILDS_AT_ONCE)
+        self._background = asyncio.Lock()
+        self._settling: set[str] = set()
+
+    def loaded(self, bot: StoredBot, like: LoadedBot | None = None) -> LoadedBot | None:
+        key = ModelKey.of(bot.summary)
+        twin = self._cache.with_key(key) or (like if like and like.key == key else None)
+        return twin and twin.serving(bot)
+
+    async def quick(self, bot: StoredBot, like: LoadedBot | None) -> LoadedBot:
+        """For a bot's newest revision, whose model may be an update of the one it is `like`."""
+        return await self._builder.with_capsule(
+            self.loaded(bot, like) or await self._built(bot, like)
+        )
+
+    async def settled(self, bot: StoredBot, like: LoadedBot | None = None) -> LoadedBot:
+        """A model that depends on the content alone, and not on the edits that led there."""
+        if like and like.settled and like.key == ModelKey.of(bot.summary):
+            self._cache.improve(like)
+            built = (self.loaded(bot) or like).serving(bot)
+        else:
+            built = self.loaded(bot, like) or await self._built(bot, None)
+        if not built.settled:
+            built = (await self._refitted(built)).serving(bot)
+        return await self._builder.with_capsule(built)
+
+    def settle_later(self, name: str) -> None:
+        bot = self._cache.peek(name)
+        if bot and not bot.settled and name not in self._settling:
+            self._settling.add(name)
+            self._threads.detach(self._settle(name))
+
+    async def _settle(self, name: str) -> None:
+        """However many edits there were, only the last one's content is fitted."""
+        try:
+            while (bot := self._cache.peek(name)) and not bot.settled:
+                await asyncio.sleep(QUIET_SECONDS)
+                async with self._background:  # One at a time, to leave threads for those who wait.
+                    if self._cache.peek(name) is bot:
+                        await self._refitted(bot)
+        finally:
+            self._settling.discard(name)
+
+    async def _built(self, bot: StoredBot, previous: LoadedBot | None) -> LoadedBot:
+        async def build() -> LoadedBot:
+            async with self._builds:
+                return await self._builder.load(bot, previous)
+
+        return (await self._once("build", ModelKey.of(bot.summary), build)).serving(bot)
+
+    async def _refitted(self, bot: LoadedBot) -> LoadedBot:
+        settled = await self._once("refit", bot.key, partial(self._builder.refit, bot))
+        self._cache.improve(settled)
+        return settled
+
+    async def _once(
+        self, step: str, key: ModelKey, job: Callable[[], Awaitable[LoadedBot]]
+    ) -> LoadedBot:
+        async def run() -> LoadedBot:
+            try:
+                return await job()
+            finally:
+                del self._jobs[step, key]
+
+        if (step, key) not in self._jobs:
+            self._jobs[step, key] = self._threads.detach(run())
+        return await asyncio.shield(self._jobs[step, key])
