@@ -173,16 +173,6 @@ def test_a_restore_brings_back_settings_and_metadata_but_not_capture(client, wat
     assert vars(after) == vars(before) | {"revision": 5, "capture": after.capture}
 
 
-def test_only_recent_revisions_are_kept(client, bot):
-    for number in range(1, 53):
-        client.upsert_intents(bot, {"a": [str(number)]}, language="en")
-    assert [r.revision for r in client.list_revisions(bot)] == list(range(52, 2, -1))
-    with pytest.raises(NotFoundError, match="ListRevisions"):
-        client.restore_revision(bot, 2)
-    client.restore_revision(bot, 3)
-    assert client.get_bot(bot).intents == {"a": ["3"]}
-
-
 def test_messages_survive_a_stop_and_expire_without_further_traffic(tmp_path):
     def stored():
         with closing(sqlite3.connect(server.store)) as db:

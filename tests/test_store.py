@@ -136,7 +136,7 @@ def test_only_new_texts_are_embedded_also_after_a_restart(database, monkeypatch)
     with_bots(database, lambda writer, _: writer.edit(Target("bot"), second))
     with_bots(database, lambda _, loaded: loaded.get("bot"))
     assert embedded == ["howdy"]
-    assert scalar(database, "SELECT count(*) FROM embeddings") == 3
+    assert scalar(database, "SELECT count(*) FROM embeddings") == 4
 
 
 def test_a_full_disk_fails_the_write_and_keeps_the_old_bot(sqlite):

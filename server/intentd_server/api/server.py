@@ -14,6 +14,7 @@ from intentd_server.api.grpc_server import serving_grpc
 from intentd_server.api.http_server import serving_http
 from intentd_server.api.listening import Listening
 from intentd_server.api.metrics import Metrics
+from intentd_server.api.tracing import TracingConfig, running_tracing
 from intentd_server.app import ServiceConfig, running_service
 from intentd_server.store.opening import is_url
 
@@ -25,6 +26,7 @@ class ServerConfig:
     service: ServiceConfig
     quotas: Quotas
     grace_seconds: float
+    tracing: TracingConfig
 
 
 @asynccontextmanager
@@ -35,8 +37,9 @@ async def running_server(config: ServerConfig) -> AsyncIterator[tuple[str, str]]
     if listening.tls:
         listening.tls.context()
     async with AsyncExitStack() as stack:
+        tracing = await stack.enter_async_context(running_tracing(config.tracing))
         service = await stack.enter_async_context(running_service(config.store, config.service))
-        gateway = Gateway(service, service.keyring, config.quotas)
+        gateway = Gateway(service, service.keyring, config.quotas, tracing)
         decoder = Decoder(service.workers)
         metrics = Metrics(service, gateway)
         # A full collection would walk all that was imported, and stall every call meanwhile.

@@ -91,6 +91,10 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @option("--max-bots", default=1_000_000, type=click.IntRange(0), help="In the store.")
 @option("--grace", default=10.0, type=click.FloatRange(0), help="Seconds to finish calls on stop.")
 @option("--log-format", default="text", type=click.Choice(["text", "json"]), help="Of the log.")
+@option("--slow-call", default=1.0, type=_POSITIVE, help="Log calls that take this many seconds.")
+@option(
+    "--otlp-endpoint", metavar="URL", help="Send OpenTelemetry spans to this OTLP/HTTP collector."
+)
 def serve(**given: Any) -> None:
     """Run the server."""
     if sys.platform == "win32":
@@ -109,6 +113,7 @@ def _config(given: SimpleNamespace) -> "ServerConfig":
     from intentd_server.api.gateway import Quotas
     from intentd_server.api.listening import Listening, Tls
     from intentd_server.api.server import ServerConfig
+    from intentd_server.api.tracing import TracingConfig
     from intentd_server.app import ServiceConfig
     from intentd_server.cpu import usable_cores
     from intentd_server.serving.encoder_pool import EncoderConfig
@@ -148,6 +153,7 @@ def _config(given: SimpleNamespace) -> "ServerConfig":
         ),
         quotas=Quotas(given.rate_limit, given.max_streams),
         grace_seconds=given.grace,
+        tracing=TracingConfig(given.slow_call, given.otlp_endpoint),
     )
 
 
