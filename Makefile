@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 NODE_TOOLS := client/typescript/node_modules/.package-lock.json
+TYPESCRIPT := client/typescript/dist/built
+COMMA := ,
 
 .PHONY: run test install typescript lint stubs benchmark speed
 
@@ -11,13 +13,12 @@ run: install
 # Tests that need Node, PostgreSQL, Chromium and the like are skipped without them, and listed.
 test: .venv/has-test $(if $(shell command -v npm),typescript)
 	$(BIN)/intentd prepare >/dev/null
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --no-loadscope-reorder
 
+# With EXTRAS="test lint", those come in the same pass.
 install: .venv/has-intentd
 
-typescript: $(NODE_TOOLS)
-	npm --prefix client/typescript run --silent build
-	npm --prefix examples/live-chat install --silent --no-package-lock
+typescript: $(TYPESCRIPT)
 
 lint: .venv/has-lint typescript
 	$(BIN)/ruff check .
@@ -44,13 +45,19 @@ speed: .venv/has-benchmark .tools/peers/ready
 $(NODE_TOOLS): client/typescript/package-lock.json
 	npm --prefix client/typescript ci --silent
 
+$(TYPESCRIPT): $(NODE_TOOLS) client/typescript/tsconfig.json examples/live-chat/package.json \
+		$(shell find client/typescript/src client/typescript/test -name '*.ts')
+	npm --prefix client/typescript run --silent build
+	npm --prefix examples/live-chat install --silent --no-package-lock
+	touch $@
+
 .venv/has-intentd: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/check_platform.py
 	@echo "Installing into .venv; the first time takes a few minutes."
 	$(PYTHON) -m venv .venv
 	scripts/install-torch $(BIN)/pip
-	$(PIP_INSTALL) --editable .
-	touch $@
+	$(PIP_INSTALL) --editable ".$(if $(EXTRAS),[$(subst $() ,$(COMMA),$(EXTRAS))])"
+	touch $@ $(EXTRAS:%=.venv/has-%)
 
 .venv/has-test .venv/has-lint .venv/has-benchmark: .venv/has-%: .venv/has-intentd
 	$(PIP_INSTALL) --editable ".[$*]"

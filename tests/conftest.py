@@ -34,6 +34,12 @@ SHOP = {
     "refund": ["I want my money back", "can I get a refund", "return this and repay me"],
     "opening_hours": ["when do you open", "what time do you close", "are you open on sunday"],
 }
+# The longest files, which start first so that no worker is left alone with one at the end.
+LONGEST = "meta_train", "sequences", "console", "replicas", "capsule", "other_clients", "docs"
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not any(name in item.nodeid.partition("::")[0] for name in LONGEST))
 
 
 def need(found, what):
