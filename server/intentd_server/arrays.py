@@ -1,5 +1,6 @@
 """Array types and the operations that several stages share."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,10 @@ class Embedding(NamedTuple):
     truncated: bool
     layers: Floats | None = None
     """Each layer's token vectors, (layers + 1, tokens, width); only when asked for."""
+    text: str = ""
+    """With `layers`: the string that the encoder read."""
+    offsets: Sequence[tuple[int, int]] = ()
+    """With `layers`: each token's place in `text`. A special token's is empty."""
 
 
 def unit(vectors: Floats) -> Floats:

@@ -99,12 +99,20 @@ class Encoder:
             self._recent.clear()
 
     def embed_verbatim(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
-        encoded = [self._tokenizer.encode(self.manifest.prompt + text) for text in texts]
+        prompt = self.manifest.prompt
+        encoded = [self._tokenizer.encode(prompt + text) for text in texts]
         outputs = self._runner.run([e.ids for e in encoded], layers=layers, threads=self._threads)
         return [
-            Embedding(vector, bool(tokens.overflowing), states)
-            for tokens, (vector, states) in zip(encoded, outputs, strict=True)
+            Embedding(vector, bool(tokens.overflowing), states, prompt + text, tokens.offsets)
+            if layers
+            else Embedding(vector, bool(tokens.overflowing))
+            for text, tokens, (vector, states) in zip(texts, encoded, outputs, strict=True)
         ]
+
+    def forget(self) -> None:
+        """Drop the remembered texts, since some may have been erased."""
+        with self._lock:
+            self._recent.clear()
 
     def vectors(self, texts: Sequence[str]) -> list[Halves]:
         return [embedding.vector for embedding in self.embed(texts)]
