@@ -1,15 +1,17 @@
 """All that is computed from a bot's content to answer its messages."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 from intentd_server.arrays import Halves
 from intentd_server.domain.content import Content
+from intentd_server.nlu.entities.extractor import Extractor
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.methods import Network
 from intentd_server.nlu.intents.model import IntentModel
 from intentd_server.nlu.intents.regression import Solution
+from intentd_server.text.accents import Accents
 from intentd_server.text.speller import Speller
 
 
@@ -17,6 +19,8 @@ from intentd_server.text.speller import Speller
 class Model:
     intents: IntentModel
     speller: Speller | None
+    accents: Accents | None
+    entities: Extractor | None
 
     @classmethod
     def fit(
@@ -26,10 +30,19 @@ class Model:
         vectors: Mapping[str, Halves],
         weights: MetaWeights,
         known: Solution | None = None,
+        *,
+        taggers: Mapping[str, bytes] | None = None,
+        language: str = "",
+        previous: Self | None = None,
     ) -> Self:
+        """`taggers` are the lessons', by key. Those that `previous` holds may be left out."""
+        entities = Extractor.of(content, taggers or {}, language, previous and previous.entities)
         intents = IntentModel(content, method, vectors, weights, known)
         # `prototype` is the detector's paper as published, which reads a message as it stands.
-        return cls(intents, None if method == "prototype" else Speller(intents.texts))
+        if method == "prototype":
+            return cls(intents, None, None, entities)
+        accents = Accents.of([content.intents[name].texts for name in intents.names])
+        return cls(intents, Speller(intents.texts), accents, entities)
 
     def with_network(self, network: Network) -> Self:
         return replace(self, intents=self.intents.with_network(network))
@@ -39,5 +52,14 @@ class Model:
         return self.speller is not None
 
     @property
+    def reads_layers(self) -> bool:
+        return self.intents.reads_layers or bool(self.tagger_keys)
+
+    @property
+    def tagger_keys(self) -> Collection[str]:
+        return self.entities.taggers.keys() if self.entities else ()
+
+    @property
     def nbytes(self) -> int:
-        return self.intents.nbytes + (self.speller.nbytes if self.speller else 0)
+        parts = self.intents, self.speller, self.accents, self.entities
+        return sum(part.nbytes for part in parts if part)

@@ -1,0 +1,1 @@
+"""Finding the values in a message: learned, listed, by pattern and built in."""

@@ -1,0 +1,186 @@
+"""How alike two words are, in themselves and in their neighbourhoods.
+
+Words are laid out sentence after sentence, so the likeness of two words' neighbours is the next
+cell on a diagonal of the cosines. Context takes no memory, and no product of its own.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from intentd_server.arrays import Floats, Ints
+from intentd_server.compiled import compiled
+
+Bytes = NDArray[np.int8]
+
+# The rows of `Words.facts`. The first four are those of `Sentence.marks`.
+_FIRST, _LAST, _JOINED, _CASE, INTENT, _CONTEXT_SCALE, _STEP = range(7)
+_FACTS = _STEP + 2
+
+# The kernel is a sum of two RBFs, one about the word and one about what precedes it. A term costs
+# its weight times (1 - cosine), or its weight if two marks differ. These numbers were fitted by
+# gradient descent on the validation rows that docs/entities.md lists.
+#                word, word's context, left, left's context, right, all before, joined
+_WORD_COSTS = (0.55, 0.55, 0.00, 0.00, 0.13, 0.07, 0.11)
+_LEAD_COSTS = (0.12, 0.20, 0.13, 0.41, 0.08, 0.43, 0.08)
+_WORD_SHARE, _CASE_COST, _INTENT_COST = 0.82, 0.35, 0.24
+# In "all before", each step back counts this much less.
+_DECAY = 0.62
+
+
+class Words(NamedTuple):
+    levels: Bytes
+    """Each word's two unit vectors, in steps of its own: (2, N, width)."""
+    facts: Floats
+    """(`_FACTS`, N)."""
+
+    @classmethod
+    def of(cls, vectors: Floats, marks: Floats, intents: Ints | int, scaling: Floats) -> Self:
+        """`scaling` is (2, 2, width): what to take from the vectors, then their factors."""
+        levels, facts = _quantised(vectors, marks, scaling)
+        facts[INTENT] = intents
+        return cls(levels, facts)
+
+    def take(self, which: Ints) -> Self:
+        """Whole sentences only."""
+        return type(self)(self.levels.take(which, axis=1), self.facts.take(which, axis=1))
+
+    def unit_vectors(self) -> Floats:
+        return self.levels * self.facts[_STEP:, :, None]
+
+
+def many_cosines(rows: Floats, columns: Floats) -> Floats:
+    """Between two sets of `unit_vectors`: (2, N, M)."""
+    product = np.empty((2, rows.shape[1], columns.shape[1]), np.float32)
+    for view in range(2):  # numpy halves the work for a matrix times its own transpose.
+        np.matmul(rows[view], columns[view].T, out=product[view])
+    return product
+
+
+@compiled
+def few_cosines(rows: Bytes, row_facts: Floats, columns: Bytes, facts: Floats) -> Floats:
+    """The same for a message's few words, straight from the bytes."""
+    count, width = rows.shape[1], rows.shape[2]
+    padded = np.zeros((2, -(-count // 4) * 4, width), np.int16)
+    for view in range(2):
+        for row in range(count):
+            for at in range(width):
+                padded[view, row, at] = rows[view, row, at]
+    product = np.empty((2, count, columns.shape[1]), np.float32)
+    for view in range(2):
+        for column in range(columns.shape[1]):
+            for row in range(0, count, 4):  # Four at once, so that a column is widened once.
+                a = b = c = d = np.int32(0)
+                for at in range(width):
+                    level = np.int32(columns[view, column, at])
+                    a = np.int32(a + level * padded[view, row, at])
+                    b = np.int32(b + level * padded[view, row + 1, at])
+                    c = np.int32(c + level * padded[view, row + 2, at])
+                    d = np.int32(d + level * padded[view, row + 3, at])
+                for more, total in enumerate((a, b, c, d)):
+                    if row + more < count:
+                        steps = row_facts[_STEP + view, row + more] * facts[_STEP + view, column]
+                        product[view, row + more, column] = np.float32(total) * steps
+    return product
+
+
+@compiled
+def kernel(cosines: Floats, rows: Floats, columns: Floats, cased: bool) -> Floats:
+    """(N, M), from the cosines and both sides' facts. It is 1 between a word and itself."""
+    count, size = cosines.shape[1], cosines.shape[2]
+    one, decay = np.float32(1), np.float32(_DECAY)
+    case_cost = np.float32(_CASE_COST if cased else 0)
+    result = np.empty((count, size), np.float32)
+    before, left, left_context, right = np.zeros((4, size), np.float32)
+    first, last, context_scale = columns[_FIRST], columns[_LAST], columns[_CONTEXT_SCALE]
+    joined, case, intent = columns[_JOINED], columns[_CASE], columns[INTENT]
+    for row in range(count):
+        # The edge of a sentence is like another edge, and like no word.
+        if rows[_FIRST, row]:
+            for at in range(size):
+                before[at], left[at], left_context[at] = 0, first[at], first[at]
+        else:
+            above, above_context, running = cosines[0, row - 1], cosines[1, row - 1], np.float32(0)
+            for at in range(size):
+                running *= decay - decay * first[at]
+                before[at] = decay * before[at] + running
+                running += above[at]
+            left[0] = left_context[0] = 0
+            for at in range(size - 1):
+                left[at + 1] = above[at] * (one - first[at + 1])
+                left_context[at + 1] = above_context[at] * (one - first[at + 1])
+        if rows[_LAST, row]:
+            for at in range(size):
+                right[at] = last[at]
+        else:
+            below = cosines[0, row + 1]
+            right[-1] = 0
+            for at in range(size - 1):
+                right[at] = below[at + 1] * (one - last[at])
+        word, context, out = cosines[0, row], cosines[1, row], result[row]
+        own_first, own_scale = rows[_FIRST, row], rows[_CONTEXT_SCALE, row] / decay
+        own_joined, own_case, own_intent = rows[_JOINED, row], rows[_CASE, row], rows[INTENT, row]
+        for at in range(size):
+            gaps = (
+                one - word[at],
+                one - context[at],
+                one - left[at],
+                one - left_context[at],
+                one - right[at],
+                one - before[at] * own_scale * context_scale[at] - own_first * first[at],
+                np.float32(joined[at] != own_joined),
+            )
+            word_cost = case_cost * np.float32(case[at] != own_case)
+            word_cost += np.float32(_INTENT_COST) * np.float32(intent[at] != own_intent)
+            out[at] = np.float32(_WORD_SHARE) * _falling(word_cost + _weighed(_WORD_COSTS, gaps))
+            out[at] += np.float32(1 - _WORD_SHARE) * _falling(_weighed(_LEAD_COSTS, gaps))
+    return result
+
+
+@compiled
+def _weighed(costs: tuple[float, ...], gaps: tuple[np.float32, ...]) -> np.float32:
+    total = np.float32(0)
+    for term in range(len(costs)):
+        total += np.float32(costs[term]) * gaps[term]
+    return total
+
+
+@compiled
+def _falling(cost: np.float32) -> np.float32:
+    """exp(-cost) as (1 - cost / 32)^32, which is still a kernel and needs no library call."""
+    power = np.float32(1) - cost * np.float32(1 / 32)
+    for _ in range(5):
+        power *= power
+    return power
+
+
+@compiled
+def _quantised(vectors: Floats, marks: Floats, scaling: Floats) -> tuple[Bytes, Floats]:
+    count, width = vectors.shape[1], vectors.shape[2]
+    levels = np.empty(vectors.shape, np.int8)
+    facts = np.zeros((_FACTS, count), np.float32)
+    scaled, before = np.zeros((2, width), np.float32)
+    for word in range(count):
+        for mark in range(INTENT):
+            facts[mark, word] = marks[mark, word]
+        for view in range(2):
+            peak, squares = np.float32(1e-9), 1
+            for at in range(width):
+                scaled[at] = (vectors[view, word, at] - scaling[0, view, at]) * scaling[1, view, at]
+                peak = max(peak, abs(scaled[at]))
+            for at in range(width):
+                level = np.int32(np.rint(scaled[at] * (np.float32(127) / peak)))
+                levels[view, word, at] = level
+                squares += level * level
+            facts[_STEP + view, word] = squares**-0.5
+        if marks[_FIRST, word]:
+            before[:] = 0
+            continue
+        length = np.float32(1e-9)
+        for at in range(width):
+            before[at] *= np.float32(_DECAY)
+            before[at] += levels[0, word - 1, at] * facts[_STEP, word - 1]
+            length += before[at] * before[at]
+        facts[_CONTEXT_SCALE, word] = length**-0.5
+    return levels, facts

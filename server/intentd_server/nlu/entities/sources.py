@@ -1,0 +1,49 @@
+"""The sources that a bot declares, which need no examples: lists, patterns and built-in types."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+
+from intentd_server.domain.content import EntityType
+from intentd_server.nlu.answer import Options
+from intentd_server.nlu.entities.builtin.candidate import Value
+from intentd_server.nlu.entities.lists import Lists
+from intentd_server.nlu.entities.mention import Mention
+from intentd_server.nlu.entities.patterns import Patterns
+from intentd_server.text.offsets import Word
+
+
+class Sources:
+    def __init__(self, types: Mapping[str, EntityType], language: str) -> None:
+        self.types, self.language = types, language
+        self._patterns = Patterns(types)
+        self._lists = Lists(types, language)
+        self._names_of_kind: dict[str, list[str]] = {}
+        for name in sorted(types):
+            if kind := types[name].builtin:
+                self._names_of_kind.setdefault(kind, []).append(name)
+        self._recognizer = None
+        if self._names_of_kind:
+            # Its libraries and tables are large, and most servers never need them.
+            from intentd_server.nlu.entities.builtin.recognizer import Recognizer
+
+            self._recognizer = Recognizer(language, self._names_of_kind)
+        self.nbytes = self._lists.nbytes + self._patterns.nbytes
+
+    def find(
+        self, text: str, words: Sequence[Word], now: datetime, is_word: Callable[[str], bool]
+    ) -> list[Mention]:
+        """Every reading that any of them has. They may overlap."""
+        mentions = [*self._patterns.find(text, words), *self._lists.find(text, words, is_word)]
+        for kind, *reading in self._recognizer.candidates(text, now) if self._recognizer else ():
+            mentions += (Mention(name, *reading) for name in self._names_of_kind[kind])
+        return mentions
+
+    def resolve(self, text: str, start: int, end: int, name: str, now: datetime) -> Value | None:
+        """The value of a span that is known to be of this built-in type, if it has one."""
+        assert self._recognizer
+        return self._recognizer.resolve(text, start, end, self.types[name].builtin, now)
+
+
+def local_now(options: Options) -> datetime:
+    now = options.now or datetime.now(UTC)
+    return now.astimezone(options.time_zone) if options.time_zone else now
