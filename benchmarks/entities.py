@@ -127,7 +127,8 @@ def _compared(
 def _loaded_bytes(server: LocalServer) -> float:
     with build_opener(ProxyHandler({})).open(f"{server.url}/metrics") as response:
         lines = response.read().decode().splitlines()
-    return next(float(one.split()[1]) for one in lines if one.startswith("intentd_loaded_bot_bytes "))
+    (line,) = (one for one in lines if one.startswith("intentd_loaded_bot_bytes "))
+    return float(line.split()[1])
 
 
 def _made_up_values() -> dict[str, Sequence[str]]:

@@ -93,11 +93,6 @@ class Encoder:
                 self._recent.popitem(last=False)
         return [known[text] for text in inputs]
 
-    def forget(self) -> None:
-        """Drop the remembered texts, since some may have been erased."""
-        with self._lock:
-            self._recent.clear()
-
     def embed_verbatim(self, texts: Sequence[str], *, layers: bool = False) -> list[Embedding]:
         prompt = self.manifest.prompt
         encoded = [self._tokenizer.encode(prompt + text) for text in texts]

@@ -7,29 +7,30 @@ from intentd_server.arrays import Halves
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.nlu.entities.lessons import Lesson
 from intentd_server.nlu.entities.teacher import Teacher
-from intentd_server.workers import Lane, Workers
+from intentd_server.serving.threads import Threads
 
 # Word vectors take 30 KB an example, so only so many examples' are held at once.
 _EXAMPLES_AT_ONCE = 4_000
-_SMALL_LESSON = 200
 
 
 async def fit_taggers(
-    lessons: Sequence[Lesson], encoder: Encoder, workers: Workers
+    lessons: Sequence[Lesson], encoder: Encoder, threads: Threads
 ) -> tuple[dict[str, bytes], dict[str, Halves]]:
     """Give each lesson's tagger by its key, and the sentence vector of each of their examples."""
     taggers: dict[str, bytes] = {}
     vectors: dict[str, Halves] = {}
     if not lessons:
         return taggers, vectors
-    teacher = await workers.quick.run(Teacher.of, encoder)
+    teacher = await threads.encode.run(Teacher.of, encoder)
 
     async def fit_together(some: Sequence[Lesson]) -> None:
         # Texts of a similar length share their batches more often.
-        texts = sorted(await workers.quick.run(teacher.texts_to_read, some), key=len)
-        read = await workers.bulk.map(teacher.read, texts, encoder.batch_size)
+        texts = sorted(await threads.encode.run(teacher.texts_to_read, some), key=len)
+        read = await threads.encode.map(teacher.read, texts, encoder.batch_size)
         readings = dict(zip(texts, read, strict=True))
-        fits = (_lane(workers, one).run(teacher.fit, one, readings) for one in some)
+        fits = (
+            threads.compute(len(one.all_examples)).run(teacher.fit, one, readings) for one in some
+        )
         for lesson, blob in zip(some, await asyncio.gather(*fits), strict=True):
             taggers[lesson.key] = blob
             vectors.update((one.text, readings[one.text].vector) for one in lesson.all_examples)
@@ -44,7 +45,3 @@ async def fit_taggers(
             await fit_together(waiting)
             waiting, count = [], 0
     return taggers, vectors
-
-
-def _lane(workers: Workers, lesson: Lesson) -> Lane:
-    return workers.quick if len(lesson.all_examples) <= _SMALL_LESSON else workers.slow

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from intentd_server.arrays import Embedding
 from intentd_server.domain.content import Content, Intent
 from intentd_server.nlu.answer import Entity, Options
-from intentd_server.nlu.entities.builtin.candidate import LIKELY, STANDS_ALONE, SURE, Value
+from intentd_server.nlu.entities.builtin.candidate import INSIDE, LIKELY, STANDS_ALONE, SURE, Value
 from intentd_server.nlu.entities.learned import Choice, IntentTagger
 from intentd_server.nlu.entities.lessons import lessons_of
 from intentd_server.nlu.entities.mention import Mention
@@ -23,8 +23,6 @@ from intentd_server.text.offsets import Word, words
 # The least confidence of a learned span, by whether its request was accepted. Chosen on
 # validation rows.
 _LEAST_CONFIDENCE = {True: 0.25, False: 0.35}
-# A mention this weak is part of something else, as the 7 of "7 pm" is no number.
-_FRAGMENT = 0.1
 # A reply of more words that fits an intent has changed the subject.
 _REPLY_WORDS = 3
 # A number alone says nothing of what it counts, so the examples' context decides.
@@ -56,7 +54,7 @@ class Extractor:
         # Where intents disagree, the one with the most examples is written last.
         for name in sorted(self._of_intent, key=lambda n: (len(content.intents[n].examples), n)):
             own = self._of_intent[name]
-            for kind, values in _taught_values(content.intents[name]).items():
+            for kind, values in content.intents[name].derived(_taught_values).items():
                 self._taught.setdefault(kind, {}).update(values)
             for kind, role in (own.tagger.labels[n] for some in own.labels.values() for n in some):
                 self._asked_of[kind] = own
@@ -133,7 +131,7 @@ class Extractor:
             return None
         start, end, types = said[0].start, said[-1].end, self._types_among(expected)
         whole = [m for m in mentions if m.start <= start and end <= m.end]
-        asked = [m for m in whole if m.type in types and m.confidence > _FRAGMENT]
+        asked = [m for m in whole if m.type in types and m.confidence > INSIDE]
         if best := max(asked, key=lambda mention: mention.confidence, default=None):
             kind, start, end = best[:3]
         elif expected and not any(m.confidence >= STANDS_ALONE for m in whole):
@@ -171,7 +169,7 @@ class Extractor:
         return [
             one._replace(confidence=STANDS_ALONE + one.confidence / 2)
             if one.type in types
-            and one.confidence > _FRAGMENT
+            and one.confidence > INSIDE
             and passage.start <= one.start < passage.end
             and self._sources.types[one.type].builtin
             else one

@@ -44,7 +44,7 @@ class _Material(NamedTuple):
 
 
 def lessons_of(content: Content) -> list[Lesson]:
-    materials = {name: _material(intent) for name, intent in content.intents.items()}
+    materials = {name: intent.derived(_material) for name, intent in content.intents.items()}
     annotated = {name: own for name in sorted(materials) if (own := materials[name])}
     lessons = []
     for names in _groups(annotated):
