@@ -25,12 +25,19 @@ def same_number(number: float) -> float:
     return number
 
 
+@rule("number", "number scale rest=number smaller=scale", confidence=SURE)
+def scaled_twice(number: float, scale: float, rest: float, smaller: float) -> float | None:
+    return number * scale + rest * smaller if 0 < rest * smaller < scale else None
+
+
 @rule("number", "minus number")
 def negative(number: float) -> float | None:
     return -number if number > 0 else None
 
 
-@rule("number", "number and? one? fraction", confidence=SURE)
+@rule(
+    "number", "number and one? fraction", "number and? fraction=written_fraction", confidence=SURE
+)
 def mixed(number: float, fraction: float) -> float | None:
     """As in "two and a half", and "two million and a half"."""
     whole = next((scale for scale in (1e9, 1e6, 1) if number % scale == 0), None)
@@ -49,19 +56,24 @@ def two_numbers() -> bool:
     return True
 
 
-CURRENCY = "currency=currency_name|currency_sign"
+@rule("fraction", "number dash? fraction")
+def one_fraction(number: float, fraction: float) -> float | None:
+    return fraction if number == 1 else None
+
+
+CURRENCY = "currency=currency_name|currency_sign|currency_code"
 
 
 @rule("money", f"number dash|of? {CURRENCY}", confidence=LIKELY)
 @rule("money", f"number money_scale of? {CURRENCY}", confidence=SURE)
-@rule("money", "currency=currency_sign number money_scale?", confidence=SURE)
+@rule("money", "currency=currency_sign|currency_code number money_scale?", confidence=SURE)
 @rule("money", "one currency=currency_name", confidence=LIKELY)
 def money(number: float | None, money_scale: float | None, currency: str) -> Money:
     return Money((1 if number is None else number) * (money_scale or 1), currency)
 
 
-@rule("money", f"currency_sign number {CURRENCY}", confidence=SURE)
-@rule("money", "currency=currency_sign currency_sign number", confidence=SURE)
+@rule("money", "currency_sign number currency=currency_name|currency_code", confidence=SURE)
+@rule("money", "currency=currency_code currency_sign number", confidence=SURE)
 def money_named_twice(number: float, currency: str) -> Money:
     """As in "$5 CAD" and "CAD $5", where the code says which dollar."""
     return Money(number, currency)
@@ -84,7 +96,7 @@ def money_and_bare_change(number: float, currency: str, minute: int) -> Money | 
 
 
 @rule("duration", "number dash|more? unit", surest=True)
-@rule("duration", "one? number=fraction of? one? unit", confidence=SURE)
+@rule("duration", "one? number=fraction dash|of? one? unit", confidence=SURE)
 def duration(number: float, unit: str) -> Duration | None:
     return Duration(((number, unit),)) if number >= 0 else None
 

@@ -106,6 +106,8 @@ class Calendar:
         if ends.first and ends.last and self._context.is_change:
             # "Move it from Friday to Thursday" names the old and the new, in any order.
             shared = as_moment(ends.shared)
+            if ends.first.symbol == ends.last.symbol == "hour":  # It may be the party that changes.
+                self._confidence = WEAK
             for end in (ends.first, ends.last):
                 own = as_moment(end)
                 self._moment(

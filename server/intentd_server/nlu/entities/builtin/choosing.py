@@ -84,8 +84,10 @@ def readings(
                     one for one in _values(phrase, WEAK, context) if one[0] == _BARE[symbol]
                 )
         elif phrase is not owner:
-            # "The 2nd" is still an ordinal for a bot that has no dates.
-            stands = symbol == "ordinal" and phrase.confidence >= STANDS_ALONE
+            # "The 2nd" is still an ordinal, and "3/4" a number, for a bot that has no dates.
+            stands = (symbol == "ordinal" and phrase.confidence > WEAK) or (
+                symbol == "number" and phrase.confidence == STANDS_ALONE and phrase.value < 1
+            )
             yield from _values(phrase, STANDS_ALONE if stands else WEAK, context)
         if symbol == "number" and is_free:
             yield from _as_amounts(phrase, kinds)
@@ -146,6 +148,8 @@ def _held(phrase: Phrase, confidence: float, context: Context) -> Iterator[Found
         elif child.children and phrase.symbol != "number":
             if child.symbol == "duration" and phrase.symbol in ("date", "instant", "range"):
                 yield from _values(child, confidence, context)
+            if child.symbol == "date" and phrase.children[0].symbol == "week_of":
+                yield from _values(child, STANDS_ALONE, context)
             if has_numbers or child.symbol != "duration":
                 yield from _held(child, confidence, context)
 

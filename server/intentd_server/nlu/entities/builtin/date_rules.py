@@ -40,6 +40,13 @@ def the_date(date: Phrase) -> Days | None:
     )
 
 
+@rule("date", "name=weekday dot", confidence=WEAK, phrases=True)
+@rule("days", "name=month dot", confidence=WEAK, phrases=True)
+def abbreviated(name: Phrase) -> Days | None:
+    """After a full name, the dot ends the sentence."""
+    return name.value if name.confidence == WEAK else None
+
+
 @rule("day", "day ordinal_dot")
 @rule("nth_day", "day ordinal_dot")
 def dotted_day(day: Days) -> Days:
@@ -51,14 +58,23 @@ def day_and_month(day: Days, month: Days) -> Days:
     return days.day_of_year(month.number, day.number)
 
 
-@rule("date", "day dash|slash month dash|slash minute", confidence=SURE)
-def day_month_and_short_year(day: Days, month: Days, minute: int) -> Days:
-    return days.within(day_and_month(day, month), days.whole_year(minute))
-
-
+@rule("date", "day dash|slash month dash|slash year=short_year", confidence=SURE)
+@rule(
+    "date", "day of? month of? year=short_year", "month day comma? year=short_year", at_most=GUARDED
+)
 @rule("date", "year dash|slash? month dash|slash? day", confidence=SURE)
 def year_month_and_day(year: Days, month: Days, day: Days) -> Days:
     return days.within(day_and_month(day, month), year)
+
+
+@rule("days", "outer=year dash? inner=month", at_most=GUARDED)
+def year_and_month(inner: Days, outer: Days) -> Days:
+    return days.within(inner, outer)
+
+
+@rule("days", "the year decade_suffix", confidence=LIKELY)
+def decade(year: Days) -> Days:
+    return days.narrowed(year, lambda first, last: (first, last.replace(last.year + 9)), 10 * YEAR)
 
 
 @rule("year", "century number")

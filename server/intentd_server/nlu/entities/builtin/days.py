@@ -126,9 +126,12 @@ def whole_year(number: int) -> Days:
 
 
 def holiday(rule: str) -> Days:
-    """From "12-25", "easter-2" or "11-thu-4", the fourth Thursday of November."""
+    """From "12-25", "easter-2", "11-thu-4" (November's fourth Thursday) or "11-thu-4+1"."""
     if rule.startswith("easter"):
         return yearly(lambda year: easter(year) + int(rule.removeprefix("easter")) * DAY)
+    base, _, later = rule.partition("+")
+    if later:
+        return narrowed(holiday(base), lambda day, _: single(day + int(later) * DAY))
     month, day, *place = rule.split("-")
     if not place:
         return day_of_year(int(month), int(day))

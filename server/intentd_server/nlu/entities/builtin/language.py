@@ -186,11 +186,12 @@ def _values(region: str) -> dict[str, Callable[[str], object]]:
     return {
         **dict.fromkeys(("number", "fraction", "denominator", "scale", "money_scale"), float),
         **dict.fromkeys(
-            ("which", "which_after", "which_plural", "third", "edge", "clock_fraction"), int
+            ("which", "which_after", "which_plural", "third", "edge", "clock_fraction", "towards"),
+            int,
         ),
         **dict.fromkeys(("meridiem", "suggests", "tense", "ordinal", "final"), int),
         **dict.fromkeys(("unit", "calendar_unit"), str),
-        **dict.fromkeys(("currency_name", "currency_sign", "cents"), currency),
+        **dict.fromkeys(("currency_name", "currency_sign", "currency_code", "cents"), currency),
         "date": lambda key: days.from_today(int(key)),
         "weekday": lambda key: days.weekdays(int(key)),
         "month": lambda key: days.months(int(key)),

@@ -17,15 +17,25 @@ from intentd_server.nlu.entities.builtin.numerals import (
 from intentd_server.nlu.entities.builtin.tokens import Tokens
 
 # A number before one of these counts it, and is no day, hour or year.
-_COUNTED = {"people", "counted", "unit", "currency_name", "currency_sign", "cents", "percent"}
-_COUNTS = {"number", "ordinal", "fraction", "hundreds"}
+_COUNTED = {
+    "people",
+    "counted",
+    "unit",
+    "currency_name",
+    "currency_sign",
+    "currency_code",
+    "cents",
+    "percent",
+}
+_COUNTS = {"number", "ordinal", "written_fraction", "hundreds"}
 _UNMISTAKABLE = {"date", "time", "instant"}
+_CONTINUES_A_DATE = {"h", "part", "month", "meridiem"}
 _FOLLOWS_A_PHRASE = {
     *("function", "at", "on", "in", "the", "and", "to", "from", "until", "before", "after"),
     *("part", "day_part", "date", "weekday", "which", "meridiem", "oclock", "zone", "in_part"),
 }
 _JOINS_DIGITS = {
-    *("currency_sign", "month", "h", "at", "quarter_sign"),
+    *("currency_code", "currency_sign", "month", "h", "at", "quarter_sign"),
     *("week_word", "weekday", "oclock", "unit", "to", "times"),
 }
 
@@ -72,12 +82,13 @@ class Lexer:
 
     def can_end(self, index: int) -> bool:
         """Whether a phrase that stops before this token is complete."""
-        word = self._words[index]
+        word, symbols = self._words[index], self._symbols[index]
         if word == "-":
             return not (self._tokens.is_joined(index) and self._is_unknown_word(index + 1))
         return (
             not word.isalpha()
-            or not _FOLLOWS_A_PHRASE.isdisjoint(self._symbols[index])
+            or not _FOLLOWS_A_PHRASE.isdisjoint(symbols)
+            or ("number" in symbols and symbols.isdisjoint(("pronoun", "one")))
             or (word.endswith(self._language.verb_endings) and self._tokens.typed(index).islower())
         )
 
@@ -111,13 +122,13 @@ class Lexer:
             if index < idiom_end:
                 self.chart[index].clear()
                 words[index] = ""
-            elif word[:1].isdecimal():
+            elif word[-1:].isdecimal() or word[:1].isdecimal():
                 known = entries and entries.get(())
                 numerals.append((index, known or read_numeral(word, self._language.conventions)))
                 if tokens.is_joined(index + 1) and (suffix := lexicon.get(f"~{words[index + 1]}")):
                     self._add(index + 1, index + 2, suffix[()])
             elif len(word) == 3 and tokens.typed(index) in codes:
-                self._add(index, index + 1, [Reading("currency_sign", word.upper())])
+                self._add(index, index + 1, [Reading("currency_code", word.upper())])
         return numerals
 
     def _add_numeral(self, index: int, readings: Iterable[Reading]) -> None:
@@ -165,9 +176,9 @@ class Lexer:
         if self._words[end] == "-" and self._tokens.is_joined(end):
             end += 1
         following = self._symbols[end]
-        if "h" in following or "part" in following or "month" in following:
+        if not _CONTINUES_A_DATE.isdisjoint(following):
             return False
-        if "currency_sign" in following and self._tokens.is_joined(end + 1):
+        if following & {"currency_sign", "currency_code"} and self._tokens.is_joined(end + 1):
             return not self._words[end + 1][:1].isdecimal()
         if self._is_unknown_word(end):
             is_suffix = self._tokens.is_joined(end) and self._words[end].isascii()  # "12B"
@@ -195,10 +206,10 @@ class Lexer:
             if not word or "not_number" in self._symbols[index]:
                 words[index] = ","
         if spellings:
-            joined = "\n".join(words)
+            joined = "\n".join(words) + "\n"
             for plain, accented in spellings.items():
                 joined = joined.replace(plain, accented)
-            return joined.split("\n")
+            return joined.split("\n")[:-1]
         return words
 
     def _cardinal(self, start: int, end: int, value: float) -> Iterator[Reading]:

@@ -47,10 +47,12 @@ def whole_number(value: int, conventions: Conventions, digits: str = "") -> Iter
             yield Reading("fives", value, SURE if value > 10 or not digits else WEAK)
         if 1 <= value <= 31:
             yield Reading("day", days.day_of_month(value))
-            if conventions.cardinal_days:
+            if conventions.cardinal_days or (value > 12 and not conventions.digits_are_24_hour):
                 yield Reading("lone_day", days.day_of_month(value), WEAK)
         if value in (19, 20) and not digits:
             yield Reading("century", value * 100)
+        if len(digits) == 2:
+            yield Reading("short_year", days.whole_year(value), SURE if value >= 60 else WEAK)
     if 1900 <= value < 2100:
         yield Reading("year", days.whole_year(value))
     hours, minutes = divmod(value, 100)
@@ -81,6 +83,9 @@ def read_numeral(token: str, conventions: Conventions) -> Iterator[Reading]:
     if "t" in token:
         yield from _iso_instant(token)
         return
+    if token[0] == "." and token[1:].isdecimal():
+        yield Reading("number", float(token))
+        return
     pieces = _SEPARATOR.split(token)
     fields, separators = pieces[::2], "".join(pieces[1::2])
     if all(field.isdecimal() for field in fields):
@@ -96,7 +101,7 @@ def _number(
         above, below = map(int, fields)
         if 0 < above < below <= 16:
             yield Reading("number", above / below, STANDS_ALONE if separators == "/" else SURE)
-            yield Reading("fraction", above / below)
+            yield Reading("written_fraction", above / below)
         return
     # Three digits after a lone sign could be either, so there the region decides.
     if _GROUPED.fullmatch(token) and separators != conventions.decimal_sign:

@@ -64,13 +64,14 @@ def day_and_time(day: Phrase, time: Phrase) -> Moment | None:
     return None if moment.time else Moment(moment.day, time, moment.part)
 
 
-@rule("moment", "date comma? part", surest=True, phrases=True)
-@rule("moment", "part of? date", phrases=True)
+@rule("moment", "date comma? part", "part of date", surest=True, phrases=True)
+@rule("moment", "part date", phrases=True)
 def day_and_part(date: Phrase, part: Phrase) -> Moment | None:
     is_said = date.confidence > WEAK or part.confidence > WEAK
     return Moment(date, part=part.value) if is_said else None
 
 
+@rule("range", "from first=days to last=days", at_least=GUARDED, phrases=True)
 @rule("range", f"from? first={POINT} to|dash last={POINT}", surest=True, phrases=True)
 @rule("range", f"between first={POINT} and|to|dash last={POINT}", surest=True, phrases=True)
 def between(first: Phrase, last: Phrase) -> Range | None:
@@ -149,7 +150,20 @@ def range_on_day(shared: Phrase, range: Phrase) -> Range | None:
     )
 
 
-@rule("range", f"starting end={POINT}", f"from end={POINT} onwards", phrases=True)
+@rule("range", f"range shared={DAY}|part", confidence=LIKELY, phrases=True)
+def introduced_range_on_day(shared: Phrase, range: Phrase) -> Range | None:
+    """The numbers of "from 2 to 4 tomorrow" are times, unlike those of "2-4 tomorrow"."""
+    is_introduced = range.children[0].symbol in ("from", "between") and range.value.last
+    return range_on_day(shared, range) if is_introduced else None
+
+
+@rule(
+    "range",
+    f"starting end={POINT}",
+    f"from end={POINT} onwards",
+    f"from? end={POINT}|year or_later",
+    phrases=True,
+)
 @rule("range", "starting end=year|lone_hour", confidence=GUARDED, phrases=True)
 @rule("range", f"from end={POINT}", confidence=WEAK, phrases=True)
 def starting(end: Phrase) -> Range:
@@ -169,7 +183,7 @@ def after(end: Phrase) -> Range:
 
 
 @rule("range", f"until end={POINT}", at_least=GUARDED, phrases=True)
-@rule("range", f"by end={POINT}", phrases=True)
+@rule("range", f"by end={POINT}", f"end={POINT}|year or_earlier", phrases=True)
 @rule("range", "until end=year|lone_hour", at_most=GUARDED, phrases=True)
 def until(end: Phrase) -> Range:
     return Range(None, end)

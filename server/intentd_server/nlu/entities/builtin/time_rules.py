@@ -24,7 +24,8 @@ def same(time: Clock) -> Clock:
     return time
 
 
-@rule("time", "time=hour|time|run_on_time meridiem", confidence=SURE)
+@rule("time", "time=time|run_on_time meridiem", surest=True)
+@rule("time", "time=hour meridiem")
 def with_meridiem(time: Clock, meridiem: int) -> Clock:
     return time.placed(meridiem)
 
@@ -68,10 +69,11 @@ def half_past(hour: Clock) -> Clock:
     return hour.plus(30)
 
 
-@rule("half_hour", "half_to hour")
-@rule("time", "half_to hour", confidence=SURE)
-def half_to(hour: Clock) -> Clock:
-    return hour.plus(-30)
+@rule("half_hour", "towards hour")
+@rule("time", "towards hour", confidence=SURE)
+def towards(towards: int, hour: Clock) -> Clock:
+    """As in "halb acht", which is 7:30."""
+    return hour.plus(towards - 60)
 
 
 @rule("time", "minute=fives minutes_after time=half_hour", confidence=SURE)
@@ -117,7 +119,13 @@ def part_of_today(which: int, part: Part) -> tuple[Days, Part] | None:
     return (days.from_today(0), part) if which == 0 else None
 
 
-@rule("instant", "now", at_least=GUARDED)
+@rule("day_part", "which day_part", confidence=LIKELY)
+def relative_day_part(which: int, day_part: tuple[Days, Part]) -> tuple[Days, Part] | None:
+    day, part = day_part
+    return (days.relative(day, which), part) if day.cycle else None
+
+
+@rule("instant", "now")
 def now(now: bool) -> Instant:
     return lambda instant: instant
 

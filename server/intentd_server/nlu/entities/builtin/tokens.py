@@ -12,6 +12,7 @@ _ISO = r"\d{4}-\d\d-\d\d(?:[Tt]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:[Zz]|[+-]\d\d:?\d
 _DASHED = r"\d+(?:-\d+){2,}|(?:19|20)\d\d-(?:0\d|1[012])(?!\d)"
 # The comma of "May 5,2027" joins nothing.
 _DIGITS = r"\d+(?:(?:[.:/'’．：／٫٬]|,(?!(?:19|20)\d\d\b))\d+)*"
+_DECIMALS = r"(?<![\w.)])\.\d++(?![.,:/]\d)"
 _WORD = rf"{_LETTER}+(?:[\u0300-\u036f{_INVISIBLE}]+{_LETTER}*)*"
 # Apostrophes and quotes part words as spaces do: "o'clock" is "o clock".
 _SIGN = rf"[^\s'’‘`´\"“”„«»*_{_INVISIBLE}]"
@@ -20,7 +21,9 @@ _TO_ASCII = str.maketrans("٫٬−", ".,-")
 
 def _pattern(group_separators: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{group_separators}]\d{{3}})+(?:[.,]\d+)?(?!\d)"
-    return re.compile(rf"{_WORD}|(?=\d)(?:{_ISO}|{_DASHED}|{grouped}|{_DIGITS})|{_SIGN}")
+    return re.compile(
+        rf"{_WORD}|(?=\d)(?:{_ISO}|{_DASHED}|{grouped}|{_DIGITS})|{_DECIMALS}|{_SIGN}"
+    )
 
 
 _TOKEN = _pattern(r"\u00a0\u202f\u2009")
