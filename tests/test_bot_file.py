@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intentd_server.domain.content import Content, Intent, plain
+from intentd_server.domain.content import Content, EntityType, Intent, Span
 from intentd_server.domain.errors import InvalidInputError
+from intentd_server.formats.annotations import Label, joined
 from intentd_server.formats.bot_file import dump_bot_file
 from intentd_server.formats.reading import read_bot
 
@@ -62,6 +63,14 @@ def test_repeats_comments_and_empty_intents_are_reported():
         (f"intents:\n  a: [{'x' * 4097}]\n", "line 2: .*limit is 4,096"),
         ("language:\xa0en\nintents:\n", "no-break spaces"),
         ("```yaml\nintents:\n```\n", "line 1: '```yaml' is not valid YAML"),
+        ("time_zone: Mars/Base\n", "line 1: time_zone 'Mars/Base' is unknown"),
+        ("entities:\n  a: {builtin: colour}\n", "line 2: .*'colour' is unknown"),
+        ("entities:\n  a: {pattern: 'x(?=y)'}\n", "line 2: .*look-ahead"),
+        ("entities:\n  a: [x, y]\n", "line 2: an entity type may have only the keys"),
+        (
+            "intents:\n  a:\n    - {text: hi, spans: [{start: 0, end: 9, type: b}]}",
+            "line 3: .*within",
+        ),
         ("intents: [a", "not valid YAML"),
         ("confidence_threshold: 0,6\n", "line 1: .*such as 0.6"),
         ("language: en\nlanguage: de\n", "line 2: language was already given"),
@@ -80,13 +89,90 @@ def test_a_fault_is_named_with_its_line(content, message):
 letters = st.characters(codec="utf-8", exclude_characters="\0") | st.sampled_from("#:-'\" \n\x85&")
 texts = st.text(letters, min_size=1, max_size=20).filter(str.strip)
 texts |= st.sampled_from(["no", "~", "1e3", "<<", "- x", "n" * 200, "a\n- b"])
-examples = st.lists(texts, min_size=1, max_size=4, unique=True)
+names = texts | st.sampled_from(["city", "a:b", "undeclared", "x}"])
+pieces = texts | st.sampled_from(["[", "]", "[a](city)", "(city)", "Rome", " to ", "\\"])
+labels = st.none() | st.builds(Label, names, st.none() | names, st.none() | names)
+annotated = st.lists(st.tuples(pieces, labels), min_size=1, max_size=4).map(joined)
+lists = st.dictionaries(texts, st.lists(texts, max_size=2).map(tuple), min_size=1, max_size=2)
+entity_types = (
+    st.builds(EntityType, lists, closed=st.booleans())
+    | st.builds(EntityType, pattern=st.sampled_from([r"\d+ #x", " [A-Z]{2}: ", "a\nb", "(?i)k"]))
+    | st.builds(EntityType, builtin=st.sampled_from(["", "date"]))
+)
+intents = st.builds(
+    Intent,
+    st.lists(annotated, max_size=3, unique_by=lambda example: example.text).map(tuple),
+    st.dictionaries(texts, texts, max_size=1),
+    st.just("") | texts,
+).filter(lambda intent: intent.examples or intent.description)
+contents = st.builds(
+    Content,
+    st.dictionaries(texts, intents, min_size=1, max_size=2),
+    st.lists(pieces, max_size=2, unique=True).map(tuple),
+    st.dictionaries(names, entity_types, max_size=3),
+)
 
 
-@given(st.dictionaries(texts, examples.map(tuple), max_size=3), examples, st.floats(0, 1))
-def test_any_bot_round_trips(intents, negatives, threshold):
-    settings = {"language": "no", "confidence_threshold": threshold}
-    content = Content(
-        {n: Intent(plain(own), {n: negatives[0]}) for n, own in intents.items()}, tuple(negatives)
+@given(contents, st.floats(0, 1))
+def test_any_bot_round_trips(content, threshold):
+    settings = {"language": "no", "time_zone": "Europe/Oslo", "confidence_threshold": threshold}
+    *found, warnings = read(dump_bot_file(settings, content))
+    assert found == [settings, content]
+    assert all("differ only in case" in warning for warning in warnings)
+
+
+TRAINS = """
+entities:
+  city:
+  size: {values: [small, large], closed: true}
+  line:
+    values:
+      Red: [crimson]
+      Blue:
+  day: {builtin: date}
+intents:
+  book:
+    - from [Rome](city) on [Friday](day), see [the map](link)
+    - 'to [NYC]{"entity": "city", "role": "to", "value": "New York"}'
+  delays:
+    description: Whether a train is late
+  seats:
+descriptions:
+  seats: Finds a free seat
+"""
+
+
+def test_markup_counts_only_for_the_types_that_the_file_lists():
+    _, content, (warning,) = read(TRAINS)
+    assert content.intents["book"].examples == (
+        ("from Rome on Friday, see [the map](link)", (Span(5, 9, "city"), Span(13, 19, "day"))),
+        ("to NYC", (Span(3, 6, "city", "to", "New York"),)),
     )
-    assert read(dump_bot_file(settings, content)) == (settings, content, [])
+    assert content.descriptions == {
+        "delays": "Whether a train is late",
+        "seats": "Finds a free seat",
+    }
+    assert content.entities == {
+        "city": EntityType(),
+        "size": EntityType({"small": (), "large": ()}, closed=True),
+        "line": EntityType({"Red": ("crimson",), "Blue": ()}),
+        "day": EntityType(builtin="date"),
+    }
+    assert "names no type that `entities:` lists" in warning
+    assert "    - 'to [NYC]{" in dump_bot_file({}, content)
+    assert read("intents:\n  a:\n    - to [Rome](city)")[1:] == (
+        Content.of({"a": ["to [Rome](city)"]}),
+        [],
+    )
+
+
+def test_only_replacing_resets_what_a_file_leaves_out():
+    draft = read_bot([{"bot.yaml": b"intents: {a: [x]}"}])
+    kept, reset = draft.edit(None), draft.edit("replace_all")
+    assert (kept.entities, kept.descriptions, kept.time_zone) == (None, {}, None)
+    assert (reset.entities, reset.descriptions, reset.time_zone) == ({}, {"a": ""}, "")
+
+
+def test_repeated_warnings_are_grouped():
+    warnings = read("intents:\n  a:\n" + "".join(f"    - x{n} # why\n" for n in range(50)))[2]
+    assert (len(warnings), warnings[-1].endswith("And 47 more comments.")) == (3, True)

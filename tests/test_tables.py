@@ -1,6 +1,7 @@
 import csv
 import datetime
 import io
+import json
 from pathlib import Path
 
 import openpyxl
@@ -9,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intentd import read_files
-from intentd_server.domain.content import Content
+from intentd_server.domain.content import Content, Intent, Span
 from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.labeled_text import LabeledText
 from intentd_server.formats.draft import ReadOptions
-from intentd_server.formats.reading import read_bot, read_messages
+from intentd_server.formats.reading import Upload, read_bot, read_messages, read_tests
 from intentd_server.formats.tables import dump_csv
 
 FILES = Path(__file__).parent / "cases/files"
@@ -116,7 +118,9 @@ def test_other_layouts(content, options):
         ("", "no rows"),
         (f"text,intent\n{'x' * 4097},a\n", "line 2: .*limit is 4,096"),
         ('{"text": "a", "intent": "b"}\n{"text": oops}\n', "line 2: this is not valid JSON"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "line 1: the encoding"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not text"),
+        ("id,text\n1,hi there\n2,see you\n", "no column has their intents"),
+        ("I like tea.,Ich mag Tee.\nGo home now.,Geh heim.\n", "both columns hold sentences"),
     ],
     ids=lambda value: repr(value)[:24],
 )
@@ -164,7 +168,82 @@ def test_a_workbook_keeps_numbers_as_shown_and_reports_other_sheets():
     assert "may not read as typed: 1 ('A2')" in warning
 
 
-cells = st.text("=+-@'\",;\t\n aé1", min_size=1, max_size=8).filter(lambda t: t == t.strip())
+@pytest.mark.parametrize(
+    ("content", "manner"),
+    [
+        ("intent,text\ngreet,hi there|hello\nbye,see you|\nbye,|see you", "at '|'"),
+        ("tag,patterns\ngreet,hi there; hello\nbye,see you", "at ';'"),
+        ('Intent,Examples\ngreet,"- hi there\r\n- hello"\nbye,see you', "at line breaks"),
+        ("tag;patterns\ngreet;hi there, hello\nbye;see you, see you", "at commas"),
+        ("tag,text\ngreet,\"['hi there', 'hello']\"\nbye,['see you']", "read as lists"),
+        (
+            '{"intent":"greet","examples":["hi there","hello"]}\n'
+            '{"intent":["bye"],"examples":["see you"]}',
+            "",
+        ),
+    ],
+)
+def test_a_cell_may_hold_several_examples(content, manner):
+    draft = read(content)
+    assert draft.content() == Content.of(SMALL)
+    assert manner in " ".join(draft.warnings())
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("a; b", "c", "d"),
+        ("Hi,\nwhere is it?", "Hi,\nit is late", "Hi,\nit broke"),
+        ("a|b", "c", "d"),
+    ],
+)
+def test_a_separator_within_ordinary_examples_splits_nothing(texts):
+    content = "text,intent\n" + "".join(f'"{text}",one\n' for text in texts)
+    assert read(content).content() == Content.of({"one": texts})
+
+
+def test_a_list_of_words_is_one_example():
+    rows = [(["hi", "there"], "greet"), (["hello"], "greet"), (["hi", "there"], "greet")]
+    content = json.dumps([{"text": words, "intent": intent} for words, intent in rows])
+    assert read(content).content() == Content.of({"greet": SMALL["greet"]})
+
+
+def test_an_faq_has_an_intent_for_each_answer():
+    answer, long = "From nine to five on every weekday.", "why " * 60 + "?"
+    content = (
+        f"Answer;Question\n{answer};When?\nYes.;Dogs?\nYes.;Cats?\n{answer};Hours?\nSo.;{long}"
+    )
+    intents = read(content).content().texts_by_intent()
+    assert intents.popitem()[1] == (long, "So.")
+    assert intents == {"When?": (answer, "Hours?"), "Dogs?": ("Yes.",), "Cats?": ("Yes.",)}
+
+
+def test_descriptions_come_from_a_column_or_a_list_of_routes():
+    routes = read("tool,description\nweather,Tells the forecast\n").content()
+    assert routes == Content({"weather": Intent(description="Tells the forecast")})
+    beside = read("text,intent,description\nhi,greet,Says hello\nyo,greet,\n").content()
+    assert beside.descriptions == {"greet": "Says hello"}
+    per_row = read("text,intent,description\nhi,greet,from Kim\nyo,greet,from Sam\n")
+    assert (per_row.content().descriptions, len(per_row.warnings())) == ({}, 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,intent,Allowed Intents,expected_entities,entities\nto Rome,go,go|stay,city,"
+        '"[{""start"": 3, ""end"": 7, ""type"": ""city"", ""role"": ""to""}]"\nhm,out_of_domain',
+        '{"text": " to Rome", "intent": "go", "allowed_intents": ["go", "stay"], '
+        '"expected_entities": ["city"], "entities": [{"start": 4, "end": 8, "entity": "city", '
+        '"role": "to", "value": {}}]}\n{"text": "hm", "intent": null, "entities": []}',
+    ],
+)
+def test_a_test_row_has_its_context_and_its_entities(content):
+    first = LabeledText("to Rome", "go", (Span(3, 7, "city", "to"),), ("go", "stay"), ("city",))
+    upload = Upload([{"table": content.encode()}], ReadOptions())
+    assert read_tests(upload) == ([first, LabeledText("hm", None)], [])
+
+
+cells = st.text("=+-@'\",;|[]\t\n aé1", min_size=1, max_size=8).filter(lambda t: t == t.strip())
 
 
 @given(st.dictionaries(cells, st.lists(cells, min_size=1, unique=True).map(tuple), min_size=1))

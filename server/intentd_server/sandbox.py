@@ -93,7 +93,7 @@ def _answer() -> None:
         parse, given = pickle.load(sys.stdin.buffer)
         outcome = parse(given)
     except InvalidInputError as error:
-        outcome = InvalidInputError(str(error)[:_ERROR_CHARACTERS])
+        outcome = InvalidInputError(str(error)[:_ERROR_CHARACTERS], error.kind, **error.fields)
     except MemoryError:
         outcome = MemoryError()
     except Exception as error:

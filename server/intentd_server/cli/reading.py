@@ -1,5 +1,6 @@
 """The files that a command is given, and the options that settle an ambiguous one."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -22,7 +23,7 @@ def read_input(path: Path) -> dict[str, bytes]:
     if path != Path("-"):
         return read_files(path)
     # One byte too many, which the reader then refuses.
-    return {"standard input": click.get_binary_stream("stdin").read(MAX_BYTES + 1)}
+    return {"standard input": sys.stdin.buffer.read(MAX_BYTES + 1)}
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,27 +1,37 @@
-"""A bot on its way in from files, with the account of what was left out."""
+"""A bot on its way in from files."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from intentd_server.domain import limits
+from intentd_server.domain import entity_limits, limits
 from intentd_server.domain.bot import AUTO
-from intentd_server.domain.content import Content, Intent, plain
+from intentd_server.domain.content import Content, EntityType, Example, Intent, Row, distinct
 from intentd_server.domain.edit import Edit, Mode
-from intentd_server.domain.errors import InvalidInputError, quoted
+from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.labeled_text import LabeledText
+from intentd_server.formats import languages
+from intentd_server.formats.entity_types import EntityTypes
+from intentd_server.formats.errors import located, option_error
+from intentd_server.formats.report import Report
+from intentd_server.formats.report import listing as listing
+from intentd_server.formats.source import MAX_BYTES
 from intentd_server.text.folding import canonical
 
 BLANK_INTENTS = ("above", "skip", "out-of-domain")
 
-_NAMES_SHOWN = 30
-_MAX_WARNINGS = 200
-_WARNING_CHARACTERS = 4_096
 _SETTING_CHARACTERS = 200
 # Repeats are dropped, so a file may have more rows than a bot has examples.
 MAX_ROWS = 10 * limits.EXAMPLES_PER_BOT
-DEFAULT_SETTINGS = {"language": "", "encoder": AUTO, "method": AUTO, "confidence_threshold": AUTO}
+DEFAULT_SETTINGS: dict[str, Any] = {
+    "language": "",
+    "time_zone": "",
+    "encoder": AUTO,
+    "method": AUTO,
+    "confidence_threshold": AUTO,
+}
 
 
 @dataclass(frozen=True)
@@ -40,41 +50,70 @@ class ReadOptions:
         if self.blank_intent not in (None, *BLANK_INTENTS):
             raise InvalidInputError(f"blank_intent must be one of: {', '.join(BLANK_INTENTS)}.")
 
+    def is_out_of_domain(self, name: str) -> bool:
+        """The label `out_of_scope` also covers Rasa's retrieval intent `out_of_scope/other`."""
+        return any(one in self.out_of_domain_labels for one in (name, name.partition("/")[0]))
 
-@dataclass
-class Draft:
-    options: ReadOptions = field(default_factory=ReadOptions)
-    formats: list[str] = field(default_factory=list)
-    settings: dict[str, Any] = field(default_factory=dict)
-    rows: list[tuple[str, str | None]] = field(default_factory=list)
-    """Every text with its intent, repeats included. None is out of domain."""
-    metadata: dict[str, dict[str, str]] = field(default_factory=dict)
-    states_all_settings: bool = False
-    """It holds a bot file. No other format can say that a bot has no threshold or metadata."""
-    _declared: dict[str, None] = field(default_factory=dict)
-    _notes: list[str] = field(default_factory=list)
-    _left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def declare(self, name: str, where: object) -> None:
-        """Note an intent, so that it is reported if no example follows."""
-        if name not in self._declared:
+class Draft(Report):
+    def __init__(self, options: ReadOptions) -> None:
+        super().__init__()
+        self.options = options
+        self.formats: list[str] = []
+        self.settings: dict[str, Any] = {"language": options.language} if options.language else {}
+        self.texts: list[LabeledText] = []
+        """In the files' order, repeats included."""
+        self.metadata: dict[str, dict[str, str]] = {}
+        self.descriptions: dict[str, str] = {}
+        """An intent that is here needs no examples."""
+        self.entities = EntityTypes(self)
+        self.states_everything = False
+        """It holds a bot file. No other format can say that a bot has no threshold or metadata."""
+        self._declared: dict[str, None] = {}
+        self._remarks: dict[str, str] = {}
+        self._characters = 0
+
+    @property
+    def rows(self) -> list[Row]:
+        return [(one.text, one.intent) for one in self.texts]
+
+    def declare(self, name: str, where: object, description: str | None = None) -> None:
+        """Note an intent, so that it is reported if no example follows.
+
+        A platform never routed by its descriptions, so one counts only beside examples.
+        """
+        if name not in self._declared and not self.options.is_out_of_domain(name):
             with located(where):
                 limits.check_name(name, "intents")
             self._declared[name] = None
+        if description and description.strip():
+            self._remarks[name] = description.strip().replace("\0", "")[: limits.EXAMPLE_CHARACTERS]
 
-    def add(self, name: str | None, text: str, where: object) -> None:
-        if name in self.options.out_of_domain_labels:
-            name = None
-        if name is not None:
-            self.declare(name, where)
-        if not text.strip():
+    def add(self, name: str | None, example: Example | str, where: object) -> None:
+        """Add a platform's example, with as much of its annotation as is sound."""
+        text, spans = (
+            (example, ()) if isinstance(example, str) else self.entities.annotated(example)
+        )
+        self.add_exactly(LabeledText(text, name, spans), where)
+
+    def add_exactly(self, row: LabeledText, where: object) -> None:
+        if row.intent is not None:
+            self.declare(row.intent, where)
+            if self.options.is_out_of_domain(row.intent):
+                row = row._replace(intent=None)
+        if not row.text.strip():
             return
-        try:
-            limits.check_text(text, limits.EXAMPLE_CHARACTERS, "the example")
-            limits.check_count(len(self.rows) + 1, MAX_ROWS, "the input", "rows", "Split it.")
+        self._characters += len(row.text)
+        try:  # Not `located`, which would take as long as the rest.
+            limits.check_text(row.text, limits.EXAMPLE_CHARACTERS, "the example")
+            limits.check_count(len(self.texts) + 1, MAX_ROWS, "the input", "rows", "Split it.")
+            limits.check_count(self._characters, MAX_BYTES, "the input", "characters", "Split it.")
+            if row.spans:
+                entity_limits.check_spans([Example(row.text, row.spans)], "examples")
         except InvalidInputError as error:
-            raise InvalidInputError(f"{where}: {error}") from None
-        self.rows.append((text, name))
+            message = str(error).replace("examples[0]", "the example", 1)
+            raise InvalidInputError(f"{where}: {message}") from None
+        self.texts.append(row)
 
     def set(self, name: str, value: str | float, where: object) -> None:
         with located(where):
@@ -84,96 +123,96 @@ class Draft:
                 return
             with located(where):
                 limits.check_language(str(value))
-        if self.settings.setdefault(name, value) != value:
-            remedy = "Choose with --language." if name == "language" else "Keep one."
-            raise InvalidInputError(
-                f"{where}: {name} was already given as {self.settings[name]}. {remedy}"
-            )
+        if (given := self.settings.setdefault(name, value)) != value:
+            cause = f"{where}: {name} was already given as {given}."
+            if name == "language":
+                raise option_error(name, cause, "Choose with --language.", (given, str(value)))
+            raise InvalidInputError(f"{cause} Keep one.")
 
-    def choose_language(self, default: str, available: Iterable[str], where: object) -> str:
-        """Pick the one language to read from an export that may have several."""
-        tags, wanted = sorted({*available} or {default}), self.options.language or default
+    def suggest_time_zone(self, name: str | None) -> None:
+        """A platform's, which is not worth refusing its export for."""
+        try:
+            if name:
+                entity_limits.time_zone(name)
+                self.settings.setdefault("time_zone", name)
+        except InvalidInputError:
+            self.leave_out("time zones that are unknown", [name])
 
-        def parts(tag: str) -> list[str]:
-            return tag.lower().replace("_", "-").split("-")
+    def choose_language(self, default: str, available: Iterable[str], where: object) -> list[str]:
+        """Pick one language of an export that may have several, and give the tags to read.
 
-        found = [tag for tag in tags if parts(tag) == parts(wanted)]
-        found = found or [tag for tag in tags if parts(tag)[0] == parts(wanted)[0]]
-        if len(tags) > 1 and len(found) != 1:
-            raise InvalidInputError(
-                f"{where}: the export has the languages {', '.join(tags)}, and a bot has one. "
-                "Choose with --language."
-            )
-        (chosen,) = found or tags
-        self.leave_out("other languages (see --language)", (t for t in tags if t != chosen))
-        self.set("language", chosen.replace("_", "-"), where)
-        return chosen
+        They include "", for the parts that state none.
+        """
+        tags = {*filter(None, available)} or {*filter(None, [default])}
+        if not tags:
+            return [""]
+        language, read = languages.choose(self.options.language or default, tags, where)
+        self.leave_out("other languages", sorted(tags - read))
+        self.set("language", language, where)
+        return ["", *sorted(read)]
 
-    def leave_out(self, what: str, names: Iterable[str]) -> None:
-        self._left_out[what] += map(str, names)
-
-    def note(self, message: str) -> None:
-        self._notes.append(message)
+    @cached_property
+    def _entity_types(self) -> dict[str, EntityType]:
+        return self.entities.finished()
 
     def content(self) -> Content:
-        groups: dict[str | None, list[str]] = defaultdict(list)
-        for text, name in dict.fromkeys(self.rows):
-            groups[name].append(text)
-        negatives = tuple(groups.pop(None, ()))
+        groups: dict[str | None, list[Example]] = defaultdict(list)
+        for row in self.texts:
+            groups[row.intent].append(Example(row.text, row.spans))
+        descriptions = self._remarks | self.descriptions
         intents = {
-            n: Intent(plain(own), self.metadata.get(n, {})) for n, own in groups.items() if n
+            name: Intent(
+                distinct(groups[name]), self.metadata.get(name, {}), descriptions.get(name, "")
+            )
+            for name in self._declared
+            if name in groups or name in self.descriptions
         }
-        return Content(intents, negatives)
+        negatives = tuple(dict.fromkeys(example.text for example in groups[None]))
+        return Content(intents, negatives, self._entity_types)
 
     def edit(self, mode: Mode | None) -> Edit:
         """The edit that imports it. With no mode, the bot must match without losing examples."""
         content = self.content()
-        if not content.intents and not (mode == "append" and content.out_of_domain):
+        if not content.intents and not (
+            mode == "append" and (content.out_of_domain or content.entities)
+        ):
             raise InvalidInputError(" ".join(["The files hold no examples.", *self.warnings()[:3]]))
         limits.check_content(content)
-        resets = mode == "replace_all" and self.states_all_settings
-        describes_all = resets or (mode != "append" and self.metadata)
-        described = content.intents if describes_all else content.metadata
+        entity_limits.check_types(content.entities)
+        resets = mode == "replace_all" and self.states_everything
+
+        def per_intent(field: str) -> dict[str, Any]:
+            """Files that give it for one intent are taken to give it for all."""
+            values = {name: getattr(intent, field) for name, intent in content.intents.items()}
+            for_all = resets or (mode != "append" and any(values.values()))
+            return {name: value for name, value in values.items() if value or for_all}
+
         keeps_negatives = mode == "replace" and not content.out_of_domain
         return Edit(
             {name: intent.examples for name, intent in content.intents.items()},
             None if keeps_negatives else content.out_of_domain,
             mode or "replace_all",
-            metadata={name: content.intents[name].metadata for name in described},
+            metadata=per_intent("metadata"),
+            descriptions=per_intent("description"),
+            entities=content.entities if resets else content.entities or None,
             keep_examples=mode is None,
             **(DEFAULT_SETTINGS if resets else {}) | self.settings,
         )
 
     def warnings(self, *, repeats: bool = True) -> list[str]:
-        used = {name for _, name in self.rows}.union(self.options.out_of_domain_labels)
-        empty = [name for name in self._declared if name not in used]
-        stray = [name for name in self.metadata if name not in self._declared]
-        groups = {"intents without examples": empty, "the metadata of unknown intents": stray}
-        groups |= self._left_out
-        lines = [f"Left out {what}: {listing(names)}." for what, names in groups.items() if names]
-        if repeats and (fewer := len(self.rows) - len(set(self.rows))):
-            lines.append(f"Examples that repeat within their intent count once: {fewer:,} fewer.")
+        first, taught = Report(), self.content().intents
+        first.leave_out("intents without examples", (n for n in self._declared if n not in taught))
+        for what, named in ("metadata", self.metadata), ("descriptions", self.descriptions):
+            unknown = (name for name in named if name not in self._declared)
+            unknown = (name for name in unknown if not self.options.is_out_of_domain(name))
+            first.leave_out(f"the {what} of unknown intents", unknown)
+        if repeats and (fewer := len(self.texts) - len(set(self.rows))):
+            first.note("", f"Examples that repeat within their intent count once: {fewer:,} fewer.")
         spellings: dict[str, list[str]] = defaultdict(list)
         for name in self._declared:
             spellings[canonical(name)].append(name)
-        alike = "Separate intents whose names differ only in case, accents or punctuation"
-        lines += [f"{alike}: {listing(names)}." for names in spellings.values() if len(names) > 1]
-        lines += self._notes
-        if len(lines) > _MAX_WARNINGS:
-            lines[_MAX_WARNINGS:] = [f"And {len(lines) - _MAX_WARNINGS:,} more warnings."]
-        return [line[:_WARNING_CHARACTERS] for line in lines]
-
-
-def listing(names: Sequence[str]) -> str:
-    """Give the count, and the first few."""
-    shown = ", ".join(map(quoted, names[:_NAMES_SHOWN]))
-    return f"{len(names):,} ({shown}{', …' * (len(names) > _NAMES_SHOWN)})"
-
-
-@contextmanager
-def located(where: object) -> Iterator[None]:
-    """Put the file and line before an error's message."""
-    try:
-        yield
-    except InvalidInputError as error:
-        raise InvalidInputError(f"{where}: {error}") from None
+        self.list_under(
+            "Separate intents whose names differ only in case, accents or punctuation",
+            (name for names in spellings.values() if len(names) > 1 for name in names),
+        )
+        return first.lines() + self.lines()

@@ -6,7 +6,7 @@ from intentd_server.domain.bot import Settings
 from intentd_server.domain.content import Content
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.formats.bot_file import dump_bot_file, stated
-from intentd_server.formats.platforms.rasa import dump_rasa
+from intentd_server.formats.platforms.rasa.writing import dump_rasa
 from intentd_server.formats.tables import dump_csv
 
 FORMATS = ("yaml", "rasa", "csv")
@@ -27,6 +27,10 @@ def export(settings: Settings, content: Content, format: str = "") -> Export:
             f"format {quoted(format)} is unknown. Choose from: {', '.join(FORMATS)}."
         )
     text, notes = dump_rasa(content) if format == "rasa" else (dump_csv(content), [])
-    return Export(
-        text, [*notes, "Settings and metadata are not written; the yaml format has them."]
-    )
+    lost = "Settings and metadata"
+    examples = (example for intent in content.intents.values() for example in intent.examples)
+    if format == "csv" and (
+        content.descriptions or content.entities or any(example.spans for example in examples)
+    ):
+        lost = "Descriptions, entities, settings and metadata"
+    return Export(text, [*notes, f"{lost} are not written; the yaml format has them."])

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import json
 import re
 import warnings
 from collections import Counter, deque
@@ -11,12 +12,18 @@ from contextlib import closing, suppress
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
+from intentd_server.domain.entity_limits import SPANS_PER_EXAMPLE
 from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.limits import EXAMPLE_CHARACTERS
 from intentd_server.formats.draft import MAX_ROWS
+from intentd_server.formats.errors import UnknownFileError
 from intentd_server.formats.source import MAX_ROW_CHARACTERS, Source, parse_json, row_too_long
 
 OUT_OF_DOMAIN_LABEL = "out_of_domain"
 _SEPARATORS = ",;\t|"
+_PLAIN_HEADER = re.compile(
+    r"(?i)(?=[^\r\n]*(intent|label|tag))\w+(?P<sign>[,;\t|])\w+((?P=sign)\w+)*[\r\n]"
+)
 _SAMPLE_ROWS = 200
 _MAX_COLUMNS = 64
 _MAX_CELLS = 8 * MAX_ROWS
@@ -36,6 +43,8 @@ class Grid(NamedTuple):
     """Numbers and stripped cells, without empty rows or trailing empty cells."""
     converted: list[str]
     """Cells that a spreadsheet had turned into something other than text."""
+    is_keyed: bool = False
+    """It is made of JSON objects, so its first row is certainly a header."""
 
 
 def as_cell(text: str) -> str:
@@ -76,7 +85,7 @@ def _rows(name: str, numbered: Iterable[_Row]) -> list[_Row]:
 
 
 def delimited(source: Source) -> Grid:
-    head = source.head()
+    head = source.head
     # Excel's own way to name the separator.
     hint = re.match(r"sep=(.)\r?$", head, re.MULTILINE)
     separator = hint[1] if hint and hint[1] in _SEPARATORS else _separator(head)
@@ -113,20 +122,31 @@ def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _separator(text: str) -> str:
-    """The one that splits the most rows into the same number of cells."""
+def sample(source: Source) -> list[list[str]]:
+    """The first rows, however badly the file is formed."""
+    return _sample(source.head, _separator(source.head))
 
-    def agreement(separator: str) -> int:
-        widths: Counter[int] = Counter()
+
+def _sample(text: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
         lines = io.StringIO(text, newline="")
-        with suppress(csv.Error):
-            for cells in islice(_reader(lines, separator, strict=False), _SAMPLE_ROWS):
-                widths[len(cells)] += len(cells) > 1
-        return max(widths.values(), default=0)
+        rows.extend(filter(None, islice(_reader(lines, separator, strict=False), _SAMPLE_ROWS)))
+    return rows
 
+
+def agreement(rows: list[list[str]]) -> int:
+    """How many rows have the commonest number of cells, above one."""
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def _separator(text: str) -> str:
+    if header := _PLAIN_HEADER.match(text):  # The cells below it may be full of other signs.
+        return header["sign"]
     # In a tie the rarer sign wins: a comma may well be in every sentence.
-    best = max(reversed(_SEPARATORS), key=agreement)
-    return best if agreement(best) else ","
+    scores = {sign: agreement(_sample(text, sign)) for sign in reversed(_SEPARATORS)}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else ","
 
 
 def sheets(source: Source) -> list[Grid]:
@@ -182,7 +202,7 @@ def records(place: str, objects: Iterable[tuple[int, Any]]) -> Grid:
     def numbered() -> Iterator[_Row]:
         for number, item in objects:
             if not isinstance(item, dict) or len(columns) > _MAX_COLUMNS:
-                raise InvalidInputError(f'{place} {number}: expected {{"text": …, "intent": …}}.')
+                raise UnknownFileError(f'{place} {number}: expected {{"text": …, "intent": …}}.')
             columns.update(dict.fromkeys(item))
             values = (
                 OUT_OF_DOMAIN_LABEL
@@ -190,7 +210,23 @@ def records(place: str, objects: Iterable[tuple[int, Any]]) -> Grid:
                 else item.get(key)
                 for key in columns
             )
-            yield number, [as_cell(v) if isinstance(v, str) else "" for v in values]
+            _quote_entities(item)
+            yield number, list(map(_json_cell, columns, values))
 
     rows = _rows(place, numbered())
-    return Grid(place, _rows(place, [(1, list(columns))]) + rows, [])
+    return Grid(place, _rows(place, [(1, list(columns))]) + rows, [], is_keyed=True)
+
+
+def _json_cell(key: str, value: object) -> str:
+    if value and isinstance(value, list) and (key == "entities" or isinstance(value[0], str)):
+        return json.dumps(value, ensure_ascii=False)
+    return as_cell(value) if isinstance(value, str) else ""
+
+
+def _quote_entities(item: dict[str, Any]) -> None:
+    """Cells are trimmed, which moves the offsets in a text that starts with a space."""
+    text = item.get("text")
+    if isinstance(text, str) and text[:1].isspace() and len(text) <= EXAMPLE_CHARACTERS:
+        with suppress(KeyError, TypeError, ValueError):
+            for entity in islice(item["entities"], SPANS_PER_EXAMPLE):
+                entity["text"] = text[int(entity["start"]) : int(entity["end"])]

@@ -1,45 +1,44 @@
-"""Recognising files by their content, and reading them as one bot."""
+"""Reading files, folders and archives as one bot."""
 
-import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.errors import InvalidInputError
-from intentd_server.formats import bot_file, grids
+from intentd_server.domain.labeled_text import LabeledText
+from intentd_server.formats import grids
+from intentd_server.formats.columns import NoColumnsError, is_table, no_table, text_column
 from intentd_server.formats.draft import Draft, ReadOptions
-from intentd_server.formats.platforms import amazon, dialogflow, microsoft, nlpjs, rasa, watson
-from intentd_server.formats.source import Source, is_workbook, unpacked
-from intentd_server.formats.tables import NoColumnsError, read_table, read_texts
-from intentd_server.formats.yaml_tree import read_yaml
+from intentd_server.formats.errors import UnknownFileError
+from intentd_server.formats.json_size import JsonCount
+from intentd_server.formats.recognising import DOCUMENTS, PROJECTS, Document, Project
+from intentd_server.formats.source import (
+    DELIMITED,
+    JSON,
+    PROSE,
+    YAML,
+    Source,
+    is_workbook,
+    unpacked,
+)
+from intentd_server.formats.tables import read_table
 
-# Exports of many files: the name, what marks one of its files, their suffixes, and the reader.
-_PROJECTS = (
-    ("Dialogflow ES", dialogflow.is_es, {".json"}, dialogflow.read_es),
-    ("Dialogflow CX", dialogflow.is_cx, {".json"}, dialogflow.read_cx),
-    ("Lex V2", amazon.is_lex, {".json"}, amazon.read_lex),
-    ("Rasa", rasa.is_rasa, {".yml", ".yaml"}, rasa.read_rasa),
+_ONE_PER_BOT = {"agent.json", "Bot.json", "bot.config.json"}
+_KNOWN = (
+    "The formats are tables, bot files, intents.json, and the exports of "
+    f"{', '.join(sorted({one.name for one in (*PROJECTS, *DOCUMENTS) if one.name[0].isupper()}))}."
 )
-_ONE_PER_BOT = {"agent.json", "Bot.json"}
-# Exports of one JSON object: the name, the keys that mark it, and the reader.
-_DOCUMENTS: Sequence[tuple[str, set[str], Callable[[Source, Any, Draft], None]]] = (
-    ("Alexa", {"interactionModel"}, amazon.read_alexa),
-    ("Alexa", {"languageModel"}, amazon.read_alexa),
-    ("CLU", {"assets"}, microsoft.read_clu),
-    ("LUIS", {"intents", "utterances"}, microsoft.read_luis),
-    ("NLP.js", {"data"}, nlpjs.read_nlpjs),
-    ("Watson", {"workspace"}, watson.read_watson),
-    ("Watson", {"intents"}, watson.read_watson),
-)
-_YAML_KEY = re.compile(
-    rf"""(?:^|\r) *["']?({"|".join(bot_file.KEYS)})["']?[ \t]*:(\s|$)""", re.MULTILINE
-)
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
-_FORMATS = "`intentd import --help` lists the formats."
+_OTHER_BINARIES = {
+    b"\x1f\x8b": "is a gzip archive. Unpack it first.",
+    b"\xd0\xcf\x11\xe0": "is an old or protected Office file. Save it as xlsx or CSV.",
+    b"%PDF": f"is a PDF. {_KNOWN}",
+}
+# Broken JSON with none of these keys is some tool's configuration, and no loss.
+_EXAMPLE_KEYS = re.compile(r'"(intents?|utterances|patterns|languageModel|text|label)"\s*:')
+_TABLE_SUFFIXES = ("", ".txt", ".tab", ".psv", ".dat", *DELIMITED)
 
 Input = Mapping[str, bytes]
 """The files of one path, by name: a file alone, or all that a folder holds."""
@@ -60,32 +59,9 @@ class Imported(NamedTuple):
     formats: list[str]
 
 
-class _UnknownFileError(InvalidInputError):
-    """The file is of no format that we read, as opposed to a faulty file of one."""
-
-
-def read_bot(inputs: Iterable[Input], options: ReadOptions | None = None) -> Draft:
-    draft = Draft(options or ReadOptions())
-    encoding = draft.options.encoding
-    inputs = list(inputs)
-    given = ([Source.of(name, data, encoding) for name, data in one.items()] for one in inputs)
-    for files, sources in zip(inputs, unpacked(given), strict=True):
-        try:
-            _read_input(sources, draft)
-        except (KeyError, TypeError, AttributeError, IndexError, UnicodeError) as error:
-            # Platforms' JSON is taken at its word, so a part that is missing or of another type
-            # ends up here. Only a key of ours is shown, never the file's content.
-            part = (
-                f"{error} is missing" if type(error) is KeyError else "a value has the wrong type"
-            )
-            kind = draft.formats[-1] if draft.formats else "known"
-            raise InvalidInputError(
-                f"{next(iter(files))}: this is not a whole {kind} export: {part}. Export it again."
-            ) from None
-    if draft.options.language:
-        draft.settings["language"] = draft.options.language
-    draft.formats[:] = dict.fromkeys(draft.formats)
-    return draft
+class Tests(NamedTuple):
+    rows: list[LabeledText]
+    warnings: list[str]
 
 
 def read_upload(upload: Upload) -> Imported:
@@ -98,111 +74,210 @@ def read_upload(upload: Upload) -> Imported:
     return Imported(edit, draft.warnings(), draft.formats)
 
 
-def _read_input(sources: Sequence[Source], draft: Draft) -> None:
-    for name, marks, suffixes, read in _PROJECTS:
-        if any(map(marks, sources)):
-            draft.formats.append(name)
-            own = [s for s in sources if s.path.suffix.lower() in suffixes or marks(s)]
-            others = sorted({s.name for s in sources} - {s.name for s in own})
-            draft.leave_out(f"files that are no part of the {name} export", others)
-            if len(heads := [s.name for s in own if s.path.name in _ONE_PER_BOT]) > 1:
-                raise InvalidInputError(
-                    f"{heads[0]} and {heads[1]} are two bots. Give one of them."
-                )
-            return read(own, draft)
-    for source in sources:
-        try:
-            _read_file(source, draft)
-        except (_UnknownFileError, NoColumnsError) as error:
-            if len(sources) == 1:
-                raise InvalidInputError(str(error)) from None
-            draft.leave_out("files that hold no examples we can read", [source.name])
-    return None
+def read_tests(upload: Upload) -> Tests:
+    """Labelled messages in the files' order, repeats included."""
+    draft = read_bot(upload.inputs, upload.options)
+    if not draft.texts:
+        name = next((name for files in upload.inputs for name in files), "The input")
+        raise InvalidInputError(f"{name} holds no labelled messages.")
+    return Tests(draft.texts, draft.warnings(repeats=False))
 
 
-def _read_file(source: Source, draft: Draft) -> None:
+def read_bot(inputs: Iterable[Input], options: ReadOptions | None = None) -> Draft:
+    draft, parsed = Draft(options or ReadOptions()), JsonCount()
+    given = (
+        [Source.of(name, data, draft.options.encoding, parsed) for name, data in files.items()]
+        for files in inputs
+    )
+    groups = list(unpacked(given))
+    for project in PROJECTS:
+        groups = _read_projects(project, groups, draft)
+    _read_files(groups, draft)
+    draft.formats[:] = dict.fromkeys(draft.formats)
+    return draft
+
+
+def _read_projects(
+    project: Project, groups: list[list[Source]], draft: Draft
+) -> list[list[Source]]:
+    """Give back the inputs that are not its own. Its files may be given one by one."""
+    marked = {source for group in groups for source in group if project.marks(source)}
+    if not marked:
+        return groups
+    bots, loose, others = [], [], []
+    for group in groups:
+        if len(group) > 1 and not marked.isdisjoint(group):
+            bots.append(group)
+        elif all(source in marked or project.accompanies(source) for source in group):
+            loose += group
+        else:
+            others.append(group)
+    bots = [bots[0] + loose, *bots[1:]] if bots else [loose]
+    for sources in bots:
+        own = {
+            source: None for source in sources if source in marked or project.accompanies(source)
+        }
+        _leave_out(f"files that are no part of the {project.name} export", sources, own, draft)
+        if len(heads := [source.name for source in own if source.path.name in _ONE_PER_BOT]) > 1:
+            raise InvalidInputError(f"{heads[0]} and {heads[1]} are two bots. Give one of them.")
+        with _as_export(project.name, next(source for source in own if source in marked)):
+            project.read(list(own), draft)
+        draft.formats.append(project.name)
+    return others
+
+
+def _leave_out(what: str, sources: Iterable[Source], read: Iterable[Source], draft: Draft) -> None:
+    names = {source.name for source in read}
+    draft.leave_out(
+        what, (s.name for s in sources if s.name not in names and s.suffix not in PROSE)
+    )
+
+
+@contextmanager
+def _as_export(name: str, source: Source) -> Iterator[None]:
+    """Platforms' JSON is taken at its word, so a part that is missing or odd ends up here."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        # Only a key of ours is shown, never the file's content.
+        part = f"{error} is missing" if type(error) is KeyError else "a value has the wrong type"
+        raise InvalidInputError(
+            f"{source.name}: this is not a whole {name} export: {part}. Export it again."
+        ) from None
+
+
+def _read_files(groups: list[list[Source]], draft: Draft) -> None:
+    found = {source: _format(source, len(group) == 1) for group in groups for source in group}
+    documents = {source: one for source, one in found.items() if isinstance(one, Document)}
+    exports = {source for source, one in documents.items() if one.name != "intentd"}
+    of_platform = bool(draft.formats or exports)
+    wanted, refusals = _in_one_language(documents, draft), []
+    for group in groups:
+        for source in group:
+            # A shell's `project/*` also names its code and its notes.
+            is_stray = of_platform and not _may_be_data(source)
+            # Beside an export, a table is more likely the bot's data than its examples.
+            guess = not is_stray and exports.isdisjoint(group)
+            try:
+                if isinstance(one := found[source], UnknownFileError):
+                    raise one
+                if one is None:
+                    _read_table(source, draft, guess=guess, alone=len(group) == 1)
+                elif source in wanted:
+                    with _as_export(one.name, source):
+                        one.read(source, draft)
+                    draft.formats.append(one.name)
+            except UnknownFileError as error:
+                if len(group) == 1 and not is_stray:
+                    raise
+                refusals.append(error)
+                _leave_out("files that hold no examples we can read", [source], (), draft)
+    if refusals and not draft.formats:
+        tables = [one for one in refusals if isinstance(one, NoColumnsError)]
+        raise (
+            (tables or refusals)[0]
+            if tables or len(refusals) == 1
+            else UnknownFileError(
+                f"None of the {len(refusals):,} files holds examples that we can read. {_KNOWN}"
+            )
+        )
+
+
+def _in_one_language(documents: Mapping[Source, Document], draft: Draft) -> set[Source]:
+    tags = {}
+    for source, document in documents.items():
+        with _as_export(document.name, source):
+            tags[source] = (document.language(source) or "").strip()
+    first = next((source.name for source, tag in tags.items() if tag), "")
+    chosen = draft.choose_language("", tags.values(), first)
+    return {source for source, tag in tags.items() if tag in chosen}
+
+
+def _may_be_data(source: Source) -> bool:
+    is_manifest = re.fullmatch(
+        r"(package(-lock)?|ask-resources|skill|conf)\.json", source.path.name
+    )
+    return not is_manifest and (source.suffix in (*DELIMITED, *JSON, *YAML) or source.is_zip)
+
+
+def _format(source: Source, alone: bool) -> Document | UnknownFileError | None:
+    """None if it may still be a table."""
+    if source.is_zip:
+        return None
+    for start, problem in _OTHER_BINARIES.items():
+        if source.first_bytes.startswith(start):
+            return UnknownFileError(f"{source.name} {problem}")
+    if "\0" in source.head[:1_000]:
+        return UnknownFileError(f"{source.name} holds NUL bytes, so it is not text. {_KNOWN}")
+    try:
+        if source.suffix in JSON and not source.is_json:
+            source.json()  # To say where it is broken, if it is.
+        return next((document for document in DOCUMENTS if document.marks(source)), None)
+    except InvalidInputError as error:
+        if alone or source.holds(_EXAMPLE_KEYS):
+            raise
+        return UnknownFileError(str(error))
+
+
+def _read_table(source: Source, draft: Draft, *, guess: bool, alone: bool) -> None:
+    unknown = UnknownFileError(f"{source.name} is not a file of examples that we know. {_KNOWN}")
     if is_workbook(source):
-        return _read_workbook(source, draft)
-    text = source.head()
-    if "\0" in text[:1_000]:
-        raise _UnknownFileError(f"{source.name} holds NUL bytes, so it is not text. {_FORMATS}")
-    if _JSON_START.match(text):
-        return _read_json(source, draft)
-    suffix = source.path.suffix.lower()
-    if suffix in {".json", ".jsonl", ".ndjson"}:
-        source.json()  # To say where it is broken, if it is.
-        raise _UnknownFileError(f"{source.name} is not an export that we know. {_FORMATS}")
-    if suffix not in {".csv", ".tsv"} and source.holds(_YAML_KEY):
-        draft.formats.append("intentd")
-        return bot_file.read_bot_file(read_yaml(source), draft)
-    if suffix in {".yaml", ".yml"}:
-        raise _UnknownFileError(f"{source.name} has neither `intents:` nor `nlu:`. {_FORMATS}")
-    read_table(grids.delimited(source), draft)
+        return _read_workbook(source, draft, guess=guess)
+    if source.is_json:
+        try:
+            read_table(_json_grid(source), draft, guess=guess)
+        except UnknownFileError as error:
+            # The keys of a single object are no columns to choose from.
+            raise unknown if isinstance(source.document, dict) else error from None
+        return draft.formats.append("JSON Lines")
+    if source.suffix in YAML:
+        raise UnknownFileError(f"{source.name} has neither `intents:` nor `nlu:`. {_KNOWN}")
+    if source.suffix in (*JSON, ".md", ".markdown") or (source.suffix == ".txt" and not alone):
+        raise unknown
+    is_plain = source.suffix in _TABLE_SUFFIXES
+    is_named = (
+        source.suffix in DELIMITED or draft.options.text_column or draft.options.intent_column
+    )
+    if not is_named and not is_table(grids.sample(source)):
+        raise no_table(source.name) if is_plain else unknown
+    read_table(grids.delimited(source), draft, guess=guess and is_plain)
     return draft.formats.append("CSV")
 
 
-def _read_workbook(source: Source, draft: Draft) -> None:
+def _read_workbook(source: Source, draft: Draft, *, guess: bool) -> None:
     sheets = [sheet for sheet in grids.sheets(source) if sheet.rows]
-    before, problem = len(draft.rows), f"{source.name} holds no examples."
+    refusals: list[UnknownFileError] = []
     for sheet in sheets:
         try:
-            read_table(sheet, draft)
-        except NoColumnsError as error:
-            problem = str(error)
+            read_table(sheet, draft, guess=guess)
+        except UnknownFileError as error:
+            refusals.append(error)
             draft.leave_out("sheets with no table of examples", [sheet.place.removesuffix(", row")])
-    if len(draft.rows) == before:
-        raise _UnknownFileError(problem)
+    if len(refusals) == len(sheets):
+        raise refusals[-1] if refusals else UnknownFileError(f"{source.name} holds no examples.")
     draft.formats.append("xlsx")
 
 
-def _read_json(source: Source, draft: Draft) -> None:
-    document = _json_document(source)
-    if isinstance(document, dict):
-        if isinstance(document.get("intents"), dict):
-            draft.formats.append("intentd")
-            # Through the YAML reader, for its line numbers and its eye for repeated keys.
-            return bot_file.read_bot_file(read_yaml(source), draft)
-        for name, keys, read in _DOCUMENTS:
-            if keys <= document.keys():
-                draft.formats.append(name)
-                return read(source, document, draft)
-    read_table(_json_grid(source, document), draft)
-    return draft.formats.append("JSON Lines")
-
-
-def _json_document(source: Source) -> Any:
-    """The file's one JSON value, or None if it has one on each line."""
-    with suppress(InvalidInputError, ValueError, RecursionError):  # As one value it may do.
-        first, *rest = islice(filter(str.strip, source.lines()), 2)
-        if rest and json.loads(first) is not None:
-            return None
-    return source.json()
-
-
-def _json_grid(source: Source, document: Any) -> grids.Grid:
-    if document is None:
+def _json_grid(source: Source) -> grids.Grid:
+    if (items := source.document) is None:
         return grids.json_lines(source)
-    items = document if isinstance(document, list) else [document]
+    if isinstance(items, dict):
+        # {"questions": [{…}, …]} is its list, and any other object is one row.
+        lists = [own for own in items.values() if own and isinstance(own, list)]
+        is_wrapper = len(lists) == 1 and isinstance(lists[0][0], dict) and "text" not in items
+        items = lists[0] if is_wrapper else [items]
     return grids.records(f"{source.name}, entry", enumerate(items, 1))
 
 
 def read_messages(name: str, data: bytes, options: ReadOptions) -> list[str]:
     """Unlabelled messages: a table's text column, or else one per line."""
-    source = Source.of(name, data, options.encoding)
+    source = Source.of(name, data, options.encoding, JsonCount())
     if is_workbook(source):
         found = grids.sheets(source)
-    elif _JSON_START.match(source.head()):
-        found = [_json_grid(source, _json_document(source))]
-    elif source.path.suffix.lower() in {".csv", ".tsv"} or options.text_column:
+    elif source.is_json:
+        found = [_json_grid(source)]
+    elif source.suffix in DELIMITED or options.text_column:
         found = [grids.delimited(source)]
     else:
         return [line for line in re.split("\r\n?|\n", source.text()) if line.strip()]
-    messages = []
-    for grid in found:
-        if (texts := read_texts(grid, options)) is None:
-            raise InvalidInputError(
-                f"{grid.place} 1: which column holds the messages? Choose with --text-column, by "
-                "header or by number from 1."
-            )
-        messages += texts
-    return messages
+    return [text for grid in found for text in text_column(grid, options)]

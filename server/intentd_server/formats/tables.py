@@ -1,171 +1,170 @@
-"""Finding the texts and their intents in a grid, and writing them as CSV."""
+"""Reading a grid as examples, and writing a bot as CSV."""
 
 import csv
 import io
-import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from textwrap import shorten
 
-from intentd_server.domain.content import Content
+from intentd_server.domain import limits
+from intentd_server.domain.content import Content, Example
 from intentd_server.domain.errors import InvalidInputError, quoted
-from intentd_server.formats.draft import Draft, ReadOptions, listing
+from intentd_server.domain.labeled_text import LabeledText
+from intentd_server.formats import cells
+from intentd_server.formats.columns import Layout, cells_of, find_layout
+from intentd_server.formats.draft import BLANK_INTENTS, Draft
+from intentd_server.formats.entity_types import sound
+from intentd_server.formats.errors import UnknownFileError, located, option_error
 from intentd_server.formats.grids import OUT_OF_DOMAIN_LABEL, Grid, as_cell
-from intentd_server.text.folding import fold
+from intentd_server.formats.report import listing
 
-_TEXT = re.compile(
-    r"(user|training|sample|example)?"
-    r"(text|utterance|example|phrase|sentence|message|quer(y|ie)|question|input|say|texte|texto)s?"
-)
-# A table may have an intent and a category column; then the first is meant.
-_INTENT = (
-    re.compile(r"intent(ion)?s?(name|label)?"),
-    re.compile(r"(label|class|category|tag|topic)s?(name)?"),
-)
-_HEADER_WITHIN = 20
-_CHOOSE = "Choose with --text-column and --intent-column, by header or by number from 1."
+_OPTIONAL = ("description", "entities", "allowedintents", "expectedentities")
 _BLANK_REMEDY = "Say what that means with --blank-intent: above, skip or out-of-domain."
+# Questions that share a shorter answer, such as "Yes.", need not mean the same.
+_SHARED_ANSWER_CHARACTERS = 25
+
+Rows = Iterable[tuple[str, list[str]]]
+"""Each row's place, and its cells up to the table's width."""
 
 
-class NoColumnsError(InvalidInputError):
-    """Nothing marks this grid as a table of examples."""
-
-
-class _Layout(NamedTuple):
-    text: int
-    intent: int
-    first: int
-    """The index of the first row of data."""
-    header: list[str]
-
-
-def _key(cell: str) -> str:
-    return "".join(filter(str.isalnum, fold(cell)))
-
-
-def _columns(cells: list[str], chosen: str | None, *patterns: re.Pattern[str]) -> list[int]:
-    keys = list(map(_key, cells))
-    if chosen and not chosen.isdecimal():
-        return [index for index, key in enumerate(keys) if key == _key(chosen)]
-    matches = ([i for i, key in enumerate(keys) if p.fullmatch(key)] for p in patterns)
-    return next(filter(None, matches), [])
-
-
-def _numbered(chosen: str | None) -> list[int]:
-    return [max(0, int(chosen[:9]) - 1)] if chosen and chosen.isdecimal() else []
-
-
-def _layout(grid: Grid, options: ReadOptions) -> _Layout:
-    given = _numbered(options.text_column), _numbered(options.intent_column)
-    for index, (number, cells) in enumerate(grid.rows[:_HEADER_WITHIN]):
-        texts = _columns(cells, options.text_column, _TEXT)
-        intents = _columns(cells, options.intent_column, *_INTENT)
-        if (texts and intents) or (texts and given[1]) or (intents and given[0]):
-            texts, intents = given[0] or texts, given[1] or intents
-            if len(texts) > 1 or len(intents) > 1 or texts == intents:
-                names = ", ".join(quoted(cell) for cell in cells[:10])
-                raise InvalidInputError(
-                    f"{grid.place} {number}: of {names}, several fit. {_CHOOSE}"
-                )
-            return _Layout(texts[0], intents[0], index + 1, cells)
-    first = next((i for i, (_, cells) in enumerate(grid.rows) if len(cells) > 1), 0)
-    if all(given) and given[0] != given[1]:
-        return _Layout(given[0][0], given[1][0], first, [])
-    if options.text_column or options.intent_column:
-        raise NoColumnsError(
-            f"{grid.place} 1: no header has the columns that were named. {_CHOOSE}"
-        )
-    return _two_columns(grid, first)
-
-
-def _two_columns(grid: Grid, first: int) -> _Layout:
-    """With no header that we know: intents repeat and have few spaces, and texts do not."""
-    number, top = grid.rows[first]
-    pairs = [cells for _, cells in grid.rows[first:] if len(cells) == 2]
-    if len(top) != 2 or 2 * len(pairs) < sum(len(cells) > 1 for _, cells in grid.rows):
-        raise NoColumnsError(
-            f"{grid.place} {number}: expected a header such as 'text,intent', or just those two "
-            f"columns, but found {quoted(', '.join(top))}. {_CHOOSE}"
-        )
-    left, right = (
-        (len(set(column)), sum(cell.count(" ") for cell in column))
-        for column in zip(*pairs, strict=True)
-    )
-    if left == right:
-        raise InvalidInputError(f"{grid.place} {number}: which column is the intent? {_CHOOSE}")
-    intent = int(left > right)
-    counts = Counter(cells[intent] for cells in pairs)
-    if counts[top[intent]] == 1:
-        if _columns(top, None, _TEXT, *_INTENT):
-            return _Layout(1 - intent, intent, first + 1, top)
-        if len(counts) < len(pairs):
-            raise InvalidInputError(
-                f"{grid.place} {number}: {quoted(', '.join(top))} may be a header or an example. "
-                f"{_CHOOSE}"
-            )
-    return _Layout(1 - intent, intent, first, [])
-
-
-def read_table(grid: Grid, draft: Draft) -> None:
+def read_table(grid: Grid, draft: Draft, *, guess: bool = True) -> None:
     if not grid.rows:
-        raise NoColumnsError(f"{grid.place} 1: there are no rows.")
-    layout, blank = _layout(grid, draft.options), draft.options.blank_intent
-    used, data = (layout.text, layout.intent), grid.rows[layout.first :]
-    width = max(len(layout.header or grid.rows[layout.first][1]), max(used) + 1)
-    above = (cells for _, cells in grid.rows[: layout.first - bool(layout.header)])
-    # One cell above a header is a title, and nothing is lost with it.
-    lost = (", ".join(cells) for cells in above if len(cells) > 1 or not layout.header)
-    draft.leave_out("lines above the table", lost)
-    names = layout.header + [""] * width
-    filled = (
-        i for i in range(width) if i not in used and any(i < len(c) and c[i] for _, c in data)
-    )
-    draft.leave_out("other columns", (names[i] or f"column {i + 1}" for i in filled))
+        raise UnknownFileError(f"{grid.place} 1: there are no rows.")
+    layout = find_layout(grid, draft.options, guess=guess)
+    width = max(len(layout.header or grid.rows[layout.first][1]), max(layout[:2]) + 1)
+    table = grid.place.rpartition(", ")[0]
+    optional = {
+        name: column
+        for name in _OPTIONAL * (layout.holds == "examples")
+        if (column := layout.column(name)) is not None and column not in layout[:2]
+    }
+    _report_unread(grid, layout, width, {*layout[:2], *optional.values()}, draft)
     if grid.converted:
         draft.note(
-            f"{grid.place.removesuffix(', row')}: cells with a date, fraction, truth value or "
-            f"error may not read as typed: {listing(grid.converted)}. Format them as text."
+            "sheets like it",
+            f"{table}: cells with a date, fraction, truth value or error may not read as typed: "
+            f"{listing(grid.converted)}. Format them as text.",
         )
+    rows = _data(grid, layout, width)
+    if layout.holds == "descriptions":
+        _read_descriptions(rows, layout, draft)
+    elif layout.holds == "answers":
+        _read_faq(rows, layout, _splitter(grid, layout, layout.intent, layout.text), draft)
+        draft.note(
+            "FAQs",
+            f"{table} was read as an FAQ: each question (column {layout.intent + 1}) names an "
+            f"intent, which is also taught its answer (column {layout.text + 1}).",
+        )
+    else:
+        splitter = _splitter(grid, layout, layout.text, layout.intent)
+        _read_examples(rows, layout, optional, splitter, draft)
+        if splitter.manner and not grid.is_keyed:
+            draft.note("tables like it", f"{table}: the cells were {splitter.manner}.")
 
-    label = ""
-    for number, cells in data:
+
+def _report_unread(grid: Grid, layout: Layout, width: int, used: set[int], draft: Draft) -> None:
+    above = (row for _, row in grid.rows[: layout.first - bool(layout.header)])
+    # One cell above a header is a title, and nothing is lost with it.
+    lost = (", ".join(row) for row in above if len(row) > 1 or not layout.header)
+    draft.leave_out("lines above the table", lost)
+    filled = {i for _, row in grid.rows[layout.first :] for i, c in enumerate(row[:width]) if c}
+    names = layout.header + [""] * width
+    draft.leave_out("other columns", (names[i] or f"column {i + 1}" for i in sorted(filled - used)))
+
+
+def _splitter(grid: Grid, layout: Layout, texts: int, labels: int) -> cells.Splitter:
+    header = layout.header[texts] if texts < len(layout.header) else ""
+    header = header.rstrip("sS") if layout.holds == "answers" else header  # Every row is distinct.
+    return cells.splitter(header, *(cells_of(grid, own, layout.first) for own in (texts, labels)))
+
+
+def _data(grid: Grid, layout: Layout, width: int) -> Iterator[tuple[str, list[str]]]:
+    for number, row in grid.rows[layout.first :]:
         where = f"{grid.place} {number}"
-        if len(cells) > width:
+        if len(row) > width:
             raise InvalidInputError(
-                f"{where}: the row has {len(cells)} cells, and the table {width}. Put double "
+                f"{where}: the row has {len(row)} cells, and the table {width}. Put double "
                 "quotes around a text that holds the separator."
             )
-        if cells == layout.header:  # Two files were joined.
+        if row != layout.header:  # Two files were joined.
+            yield where, row + [""] * (width - len(row))
+
+
+def _read_examples(
+    rows: Rows, layout: Layout, optional: dict[str, int], splitter: cells.Splitter, draft: Draft
+) -> None:
+    label, blank = "", draft.options.blank_intent
+    described: dict[str, set[str]] = {}
+    for where, row in rows:
+        cell, more = row[layout.text], {name: row[column] for name, column in optional.items()}
+        own, *others = cells.strings(row[layout.intent]) or [row[layout.intent]]
+        if others:
+            draft.leave_out("rows with several intents", [where])
             continue
-        cells = cells + [""] * (width - len(cells))
-        text = cells[layout.text]
-        label = unicodedata.normalize("NFC", cells[layout.intent]) or (
-            label if blank == "above" else ""
-        )
-        if not text:
+        label = unicodedata.normalize("NFC", own) or label * (blank == "above")
+        if label and more.get("description"):
+            described.setdefault(label, set()).add(more["description"])
+        if not cell:
             draft.leave_out("rows without a text", [where])
         elif label or blank == "out-of-domain":
-            draft.add(None if label in ("", OUT_OF_DOMAIN_LABEL) else label, text, where)
+            intent = None if label in ("", OUT_OF_DOMAIN_LABEL) else label
+            for text in splitter.split(cell):
+                draft.add_exactly(_labeled(text, intent, more, draft), where)
+                if "|" in text and not splitter.manner:
+                    draft.list_under("Cells with '|' that were read as one example", [text])
         elif blank == "skip":
             draft.leave_out("rows without an intent", [where])
         else:
-            raise InvalidInputError(f"{where}: {quoted(text)} has no intent. {_BLANK_REMEDY}")
+            cause = f"{where}: {quoted(cell)} has no intent."
+            raise option_error("blank_intent", cause, _BLANK_REMEDY, BLANK_INTENTS)
+    if any(len(own) > 1 for own in described.values()):  # They describe the rows.
+        draft.leave_out("other columns", [layout.header[optional["description"]]])
+    else:
+        for name, (description,) in described.items():
+            if name != OUT_OF_DOMAIN_LABEL:
+                draft.declare(name, "a row", description)
 
 
-def read_texts(grid: Grid, options: ReadOptions) -> list[str] | None:
-    """The text column alone, of messages that may have no labels. None if nothing marks one."""
-    given = _numbered(options.text_column)
-    for index, (_, cells) in enumerate(grid.rows[:_HEADER_WITHIN]):
-        if named := _columns(cells, options.text_column, _TEXT):
-            return _column(grid, (given or named)[0], index + 1)
-    if given or all(len(cells) == 1 for _, cells in grid.rows):
-        return _column(grid, (given or [0])[0], 0)
-    return None
+def _labeled(text: str, intent: str | None, more: dict[str, str], draft: Draft) -> LabeledText:
+    if not more:
+        return LabeledText(text, intent)
+    if (spans := cells.spans(more.get("entities", ""), text)) is None:
+        draft.leave_out("entities that are no JSON list with offsets", [more["entities"]])
+    return LabeledText(
+        text,
+        intent,
+        sound(Example(text, tuple(spans or ())), draft).spans,
+        cells.names(more.get("allowedintents", "")) or None,
+        cells.names(more.get("expectedentities", "")),
+    )
 
 
-def _column(grid: Grid, column: int, first: int) -> list[str]:
-    return [cells[column] if column < len(cells) else "" for _, cells in grid.rows[first:]]
+def _read_descriptions(rows: Rows, layout: Layout, draft: Draft) -> None:
+    for where, row in rows:
+        name, description = row[layout.intent], row[layout.text]
+        draft.declare(name, where)
+        if description:
+            with located(where):
+                limits.check_description(name, description)
+            draft.descriptions[name] = description
+
+
+def _read_faq(rows: Rows, layout: Layout, splitter: cells.Splitter, draft: Draft) -> None:
+    """An intent's name counts as one of its examples, so its first question is taught too."""
+    by_answer: dict[str, str] = {}
+    for where, row in rows:
+        questions, answer = splitter.split(row[layout.intent]), row[layout.text]
+        if not any(questions):
+            draft.leave_out("rows without a question", [where])
+            continue
+        name = first = next(filter(None, questions))
+        if len(name) > (most := limits.INTENT_NAME_CHARACTERS):
+            name = shorten(first, most, placeholder="…").strip("…") or first[:most]
+        if len(answer) >= _SHARED_ANSWER_CHARACTERS:
+            name = by_answer.setdefault(answer, name)
+        texts = [question for question in questions if question != name]
+        for text in [*texts, answer[: limits.EXAMPLE_CHARACTERS] or first]:
+            draft.add(name, text, where)
 
 
 def csv_lines(rows: Iterable[Sequence[str]]) -> str:
@@ -180,6 +179,7 @@ def dump_csv(content: Content) -> str:
             f"In CSV the label {OUT_OF_DOMAIN_LABEL} marks out-of-domain examples, and this bot "
             "has an intent of that name. Rename it, or export as YAML."
         )
-    groups = {**content.texts_by_intent(), OUT_OF_DOMAIN_LABEL: content.out_of_domain}
-    rows = ((text, name) for name, texts in groups.items() for text in texts)
-    return "\ufeff" + csv_lines([("text", "intent"), *rows])  # The mark tells Excel it is UTF-8.
+    rows = [(text, name or OUT_OF_DOMAIN_LABEL) for text, name in content.rows()]
+    texts, labels = ([row[column].strip() for row in rows] for column in (0, 1))
+    header = cells.NEVER_SPLIT if cells.splitter("text", texts, labels).manner else "text"
+    return "\ufeff" + csv_lines([(header, "intent"), *rows])  # The mark tells Excel it is UTF-8.

@@ -7,7 +7,6 @@ expand aliases without bound. This reads the parser's events instead.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any
 
 import yaml
@@ -17,7 +16,6 @@ from intentd_server.formats.source import Source
 
 _MAX_DEPTH = 16
 _MAX_VALUES = 1_000_000
-_MAX_LINES = 2 * _MAX_VALUES
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _QUOTE_IT = "If it is meant as text, put it in double quotes."
 
@@ -56,15 +54,24 @@ class Node:
             fields[key.single()] = value
         return fields
 
+    def texts(self) -> list[str]:
+        if self.items is None and self.text != "":
+            raise self.error("expected a list, such as `[one, two]`.")
+        return [item.single() for item in self.items or ()]
+
 
 def read_yaml(source: Source) -> Node:
-    if any(n > _MAX_LINES for n in accumulate(map(_line_breaks, source.pieces()))):
-        raise InvalidInputError(
-            f"{source.name} has over {_MAX_LINES:,} lines, which is the limit. Split it."
-        )
+    first, *others = read_yaml_documents(source) or [Node(source, 1, text="")]
+    if others:
+        raise others[0].error("a second YAML document starts here. Give each its own file.")
+    return first
+
+
+def read_yaml_documents(source: Source) -> list[Node]:
+    source.check_line_count()
     text = source.text()
     try:
-        return _Reader(source, text).document()
+        return _Reader(source, text).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = (
@@ -81,10 +88,6 @@ def read_yaml(source: Source) -> Node:
         raise InvalidInputError(f"{source.name}: {problem}. Remove it.") from error
 
 
-def _line_breaks(text: str) -> int:
-    return sum(map(text.count, "\r\n\x85\u2028\u2029")) - text.count("\r\n")
-
-
 class _Reader:
     def __init__(self, source: Source, text: str) -> None:
         self._source = source
@@ -92,16 +95,13 @@ class _Reader:
         self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
         self._values = 0
 
-    def document(self) -> Node:
+    def documents(self) -> list[Node]:
         roots = [
             self._node(next(self._events), 0)
             for event in self._events
             if isinstance(event, yaml.DocumentStartEvent)
         ]
-        roots = [root for root in roots if root.text != ""]
-        if len(roots) > 1:
-            raise roots[1].error("a second YAML document starts here. Give each its own file.")
-        return roots[0] if roots else Node(self._source, 1, text="")
+        return [root for root in roots if root.text != ""]
 
     def _node(self, event: Any, depth: int) -> Node:
         node = Node(self._source, event.start_mark.line + 1)
@@ -143,19 +143,32 @@ class Block(str):
     """Text to write as a literal block, `|`."""
 
 
+class Quoted(str):
+    """Text to write in double quotes."""
+
+
 class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)  # Indent lists, as people do.
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         # Only double quotes keep every line break exactly, and the example on one line.
-        style = "|" if isinstance(text, Block) else None if text.isprintable() else '"'
+        quote = isinstance(text, Quoted) or not text.isprintable()
+        style = "|" if isinstance(text, Block) else '"' if quote else None
         return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
+
+    def represent_row(self, items: tuple[object, ...]) -> yaml.SequenceNode:
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
-_Dumper.add_representer(Block, _Dumper.represent_text)
+_Dumper.add_multi_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(tuple, _Dumper.represent_row)
 
 
 def dump_yaml(document: object) -> str:
+    """A tuple takes one line, and a list one for each item."""
     return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30)

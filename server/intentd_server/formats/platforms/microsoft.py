@@ -1,42 +1,95 @@
 """LUIS applications, and projects of its successor, Conversational Language Understanding."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from intentd_server.domain.content import Example, Span
+from intentd_server.formats.annotations import from_utf16
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.source import Source
 
-_NONE = "None"
-_LUIS_ENTITIES = (
-    "entities", "hierarchicals", "composites", "closedLists", "patternAnyEntities",
-    "regex_entities", "prebuiltEntities",
-)  # fmt: skip
+NONE = "None"
 
 
-def read_luis(source: Source, app: Any, draft: Draft) -> None:
-    if app.get("culture"):
-        draft.set("language", app["culture"], source.name)
-    _add(source, [intent["name"] for intent in app["intents"]], app["utterances"], draft)
-    draft.leave_out("entities", (e["name"] for kind in _LUIS_ENTITIES for e in app.get(kind) or ()))
+def is_luis(app: Any) -> bool:
+    return isinstance(app["intents"], list) and "utterances" in app
+
+
+def read_luis(source: Source, draft: Draft) -> None:
+    app, types = source.document, draft.entities
+    for entity in app.get("closedLists") or ():
+        entries = ((own["canonicalForm"], own.get("list")) for own in entity.get("subLists") or ())
+        types.add_list(entity["name"], entries, closed=True)
+    for entity in app.get("regex_entities") or ():
+        types.add_patterns(entity["name"], [entity.get("regexPattern")], ignore_case=True)
+    for entity in app.get("prebuiltEntities") or ():
+        types.add_system(entity["name"])
+    for name in app.get("bing_entities") or ():
+        types.add_system(name)
+    for intent in app["intents"]:
+        if intent["name"] != NONE:
+            draft.declare(intent["name"], source.name)
+    for row in app["utterances"]:
+        _add(source, row, from_utf16(row["text"], _luis_spans(row.get("entities"))), draft)
     draft.leave_out("patterns", (pattern["pattern"] for pattern in app.get("patterns") or ()))
+    anything = app.get("patternAnyEntities") or ()
+    draft.leave_out("entities that only patterns find", (entity["name"] for entity in anything))
     features = (f for kind in ("model_features", "phraselists") for f in app.get(kind) or ())
     draft.leave_out("phrase lists", (feature["name"] for feature in features))
 
 
-def read_clu(source: Source, project: Any, draft: Draft) -> None:
+def _luis_spans(entities: Any) -> Iterator[Span]:
+    for entity in entities or ():
+        name, _, child = entity["entity"].partition("::")  # A hierarchy's children became roles.
+        start, last = int(entity["startPos"]), int(entity["endPos"])
+        yield from _luis_spans(entity.get("children"))  # First, so that they win a tie.
+        yield Span(start, last + 1, name, entity.get("role") or child or None)
+
+
+def is_clu(project: Any) -> bool:
+    return bool(project["assets"].keys() & {"intents", "utterances"})
+
+
+def read_clu(source: Source, draft: Draft) -> None:
+    project = source.document
     assets, default = project["assets"], project.get("metadata", {}).get("language", "")
     rows = assets.get("utterances") or ()
-    languages = [row.get("language") or default for row in rows]
-    language = draft.choose_language(default, languages, source.name)
-    own = [row for row, tag in zip(rows, languages, strict=True) if tag == language]
-    taught = [row for row in own if row.get("dataset") != "Test"]
-    _add(source, [intent["category"] for intent in assets["intents"]], taught, draft)
-    draft.leave_out("test rows", (row["text"] for row in own if row.get("dataset") == "Test"))
-    draft.leave_out("entities", (entity["category"] for entity in assets.get("entities") or ()))
+    tags = [row.get("language") or default for row in rows]
+    languages = draft.choose_language(default, tags, source.name)
+    for entity in assets.get("entities") or ():
+        _add_clu_type(entity, {language.lower() for language in languages}, draft)
+    for intent in assets["intents"]:
+        if intent["category"] != NONE:
+            draft.declare(intent["category"], source.name, intent.get("description"))
+    for row in (row for row, tag in zip(rows, tags, strict=True) if tag in languages):
+        if row.get("dataset") == "Test":
+            draft.leave_out("test rows", [row["text"]])
+            continue
+        spans = (
+            Span(start := int(own["offset"]), start + int(own["length"]), own["category"])
+            for own in row.get("entities") or ()
+        )
+        _add(source, row, from_utf16(row["text"], spans), draft)
 
 
-def _add(source: Source, names: list[str], utterances: list[Any], draft: Draft) -> None:
-    for name in names:
-        if name != _NONE:
-            draft.declare(name, source.name)
-    for row in utterances:
-        draft.add(None if row["intent"] == _NONE else row["intent"], row["text"], source.name)
+def _add_clu_type(entity: Any, languages: set[str], draft: Draft) -> None:
+    def in_language(parts: Any) -> list[Any]:
+        return [part for part in parts or () if (part.get("language") or "").lower() in languages]
+
+    name = entity["category"]
+    entries = (
+        (
+            own["listKey"],
+            [text for one in in_language(own.get("synonyms")) for text in one["values"]],
+        )
+        for own in (entity.get("list") or {}).get("sublists") or ()
+    )
+    draft.entities.add_list(name, entries)
+    expressions = in_language((entity.get("regex") or {}).get("expressions"))
+    draft.entities.add_patterns(name, [own["regexPattern"] for own in expressions])
+    for prebuilt in entity.get("prebuilts") or ():
+        draft.entities.add_system(name, prebuilt["category"])
+
+
+def _add(source: Source, row: Any, example: Example, draft: Draft) -> None:
+    draft.add(None if row["intent"] == NONE else row["intent"], example, source.name)

@@ -1,0 +1,1 @@
+"""Rasa's projects and training data, in and out."""

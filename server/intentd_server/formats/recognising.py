@@ -1,0 +1,76 @@
+"""Every format that we read, and what marks a file as one of its own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from intentd_server.formats import bot_file
+from intentd_server.formats.draft import Draft
+from intentd_server.formats.platforms import (
+    amazon,
+    dialogflow,
+    microsoft,
+    nlpjs,
+    watson,
+)
+from intentd_server.formats.platforms.rasa import project as rasa
+from intentd_server.formats.source import Source
+
+Test = Callable[[Source], bool]
+
+
+class Project(NamedTuple):
+    """A format of several files, which are read together. The rest of its folder is left out."""
+
+    name: str
+    marks: Test
+    """Whether the file has its examples. It goes by paths and text, and parses nothing."""
+    accompanies: Test
+    """Whether the file is another part of such a project."""
+    read: Callable[[Sequence[Source], Draft], None]
+
+
+class Document(NamedTuple):
+    """A format of one file."""
+
+    name: str
+    marks: Test
+    read: Callable[[Source, Draft], None]
+    language: Callable[[Source], Any] = lambda source: ""
+    """Of files in several languages, only one language's are read."""
+
+
+def _json(shape: Callable[[dict[str, Any]], object]) -> Test:
+    """The file is a JSON object for which this test holds, without a missing or odd part."""
+
+    def marks(source: Source) -> bool:
+        document = source.document
+        try:
+            return isinstance(document, dict) and bool(shape(document))
+        except (LookupError, TypeError, AttributeError):
+            return False
+
+    return marks
+
+
+def _field(key: str) -> Callable[[Source], Any]:
+    return lambda source: source.document.get(key)
+
+
+PROJECTS = (
+    Project("Dialogflow ES", dialogflow.is_es, dialogflow.accompanies_es, dialogflow.read_es),
+    Project("Dialogflow CX", dialogflow.is_cx, dialogflow.accompanies_cx, dialogflow.read_cx),
+    Project("Lex V2", amazon.is_lex, amazon.accompanies_lex, amazon.read_lex),
+    Project("Rasa", rasa.is_data, rasa.accompanies, rasa.read),
+)
+# Many have the key `intents`, so the more particular come first.
+DOCUMENTS = (
+    Document("Alexa", _json(amazon.is_alexa), amazon.read_alexa, amazon.alexa_language),
+    Document("Lex V1", _json(amazon.is_lex_v1), amazon.read_lex_v1, amazon.lex_v1_language),
+    Document("CLU", _json(microsoft.is_clu), microsoft.read_clu),
+    Document("LUIS", _json(microsoft.is_luis), microsoft.read_luis, _field("culture")),
+    Document("NLP.js", _json(nlpjs.is_corpus), nlpjs.read, nlpjs.language),
+    Document("Watson", _json(watson.is_skill), watson.read, watson.language),
+    # Its configuration and its domain have some of a bot file's keys.
+    Document("Rasa", rasa.is_setup, rasa.refuse_setup),
+    Document("intentd", bot_file.is_bot_file, bot_file.read_bot_file),
+)
