@@ -7,10 +7,15 @@ from intentd_server.formats import bot_file
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms import (
     amazon,
+    botpress,
     dialogflow,
+    intents_json,
+    lu,
     microsoft,
     nlpjs,
+    snips,
     watson,
+    wit,
 )
 from intentd_server.formats.platforms.rasa import project as rasa
 from intentd_server.formats.source import Source
@@ -61,6 +66,10 @@ PROJECTS = (
     Project("Dialogflow CX", dialogflow.is_cx, dialogflow.accompanies_cx, dialogflow.read_cx),
     Project("Lex V2", amazon.is_lex, amazon.accompanies_lex, amazon.read_lex),
     Project("Rasa", rasa.is_data, rasa.accompanies, rasa.read),
+    Project("Wit", wit.is_data, wit.accompanies, wit.read),
+    Project("Botpress", botpress.is_data, botpress.accompanies, botpress.read_project),
+    Project("Snips", snips.is_yaml, lambda source: False, snips.read_yaml_files),
+    Project("LUIS", lu.is_lu, lambda source: False, lu.read),
 )
 # Many have the key `intents`, so the more particular come first.
 DOCUMENTS = (
@@ -69,8 +78,11 @@ DOCUMENTS = (
     Document("CLU", _json(microsoft.is_clu), microsoft.read_clu),
     Document("LUIS", _json(microsoft.is_luis), microsoft.read_luis, _field("culture")),
     Document("NLP.js", _json(nlpjs.is_corpus), nlpjs.read, nlpjs.language),
+    Document("Snips", _json(snips.is_dataset), snips.read_dataset, _field("language")),
+    Document("Botpress", _json(botpress.is_input), botpress.read_input, _field("language")),
     Document("Watson", _json(watson.is_skill), watson.read, watson.language),
     # Its configuration and its domain have some of a bot file's keys.
     Document("Rasa", rasa.is_setup, rasa.refuse_setup),
     Document("intentd", bot_file.is_bot_file, bot_file.read_bot_file),
+    Document("intents.json", intents_json.has_intents, intents_json.read),
 )
