@@ -111,7 +111,7 @@ class BotStore:
 
     def _save(self, db: sa.Connection, writes: Sequence[Write], fit: Fit | None) -> None:
         before, after = writes[0].before, writes[-1].after.summary
-        _move_head(db, before, after)
+        _move_head(db, writes[0], after)
         for write in writes:
             _store(db, write)
         if before and before.revision == after.revision:
@@ -144,15 +144,15 @@ def _still(bot: Summary) -> tuple[sa.ColumnElement[bool], ...]:
     return bots.c.id == bot.id, bots.c.revision == bot.revision, ~bots.c.deleted
 
 
-def _move_head(db: sa.Connection, before: Summary | None, after: Summary) -> None:
+def _move_head(db: sa.Connection, first: Write, after: Summary) -> None:
     """Compare and swap the bot's row. Its lock then keeps other writers off the bot."""
     values = asdict(after.settings.capture) | {"revision": after.revision, "deleted": False}
     values["capturing"] = values.pop("enabled")
     statement: sa.Update | sa.Insert
-    if before:
+    if before := first.before:
         statement = bots.update().where(*_still(before)).values(values | {"tidy_at": time.time()})
     else:
-        vacant = bots.c.deleted & (bots.c.revision == after.revision - 1)
+        vacant = bots.c.deleted & (bots.c.revision == first.result.revision - 1)
         insert = upsert(db, bots).values(id=after.id, **values)
         statement = insert.on_conflict_do_update(index_elements=["id"], set_=values, where=vacant)
     if db.scalar(statement.returning(bots.c.id)) is None:
