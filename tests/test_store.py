@@ -8,13 +8,15 @@ from dataclasses import replace
 import pytest
 
 from intentd_server.authoring.turns import Target
-from intentd_server.domain.content import plain
+from intentd_server.domain.content import Example, Span, plain
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import SetupError, StoreError
 from intentd_server.domain.key import OPERATOR, Key
+from intentd_server.domain.reference import Reference
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.encoders.probes import PROBES
 from intentd_server.nlu.answer import Options
+from intentd_server.nlu.entities.teacher import Teacher
 from intentd_server.nlu.intents import regression
 from intentd_server.serving import building
 from intentd_server.serving.classifier import Message
@@ -201,3 +203,27 @@ def test_a_deleted_bots_text_leaves_the_file(tmp_path):
     with open_database(str(tmp_path / "bots.db")) as database:
         with_bots(database, scenario)
     assert not any(b"private" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_restart_fits_no_tagger_and_an_edit_leaves_no_old_one(database, monkeypatch):
+    def booking(city):
+        example = Example(f"a ticket to {city}", (Span(12, 12 + len(city), "city"),))
+        return Edit({"book": (example,)}, mode="append", language="en")
+
+    async def teach(service):
+        for city in ("Rome", "Oslo", "Bern"):
+            await service.writer.edit(Target("bot"), booking(city))
+            if city == "Rome":
+                await service.releases.set_label(Target("bot"), "live", Reference("bot"))
+
+    async def ask(service):
+        for name in ("bot", "bot@live"):
+            message = Message(name, "a ticket to Rome", Options())
+            reply = await service.classifier.classify(message, "test")
+            assert reply.answer.intent == "book"
+            assert len(service.loaded.ready(name).model.tagger_keys) == 1
+
+    with_service(database, teach)
+    assert scalar(database, "SELECT count(*) FROM taggers") == 2
+    monkeypatch.setattr(Teacher, "fit", None)
+    with_service(database, ask)

@@ -129,9 +129,7 @@ class Evaluator:
 
         async def work() -> None:
             for content, rows in waiting:
-                model = await compute(
-                    Model.fit, content, bot.settings.method, vectors, loaded.learned
-                )
+                model = await self._builder.fit_part(bot, content, vectors)
                 judged.update(await self._answers(bot, model, encoder, rows))
 
         await asyncio.gather(*(work() for _ in range(_FOLDS_AT_ONCE)))

@@ -23,6 +23,7 @@ from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import NotFoundError
 from intentd_server.domain.key import Key
 from intentd_server.domain.reference import Reference
+from intentd_server.nlu.entities.patterns import check_patterns
 from intentd_server.serving.building import Builder, LoadedBot, ModelKey
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.models import Models
@@ -98,6 +99,7 @@ class Writer:
     async def _request(self, target: Target, edit: Edit) -> Request:
         def checked() -> Request:
             edit.check(self._aliases)
+            check_patterns(edit.entities or {})
             target.check()
             return Request(target, target.receipt(edit), edit)
 

@@ -1,7 +1,7 @@
 """From a revision's content to its model, through whatever is left of earlier work."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 from intentd_server.arrays import Halves
 from intentd_server.domain.bot import TRAINED_METHOD, Bot, Summary
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import StoreError
 from intentd_server.encoders.encoder import Encoder
+from intentd_server.nlu.entities.lessons import lessons_of
 from intentd_server.nlu.intents.examples import texts_to_embed
 from intentd_server.nlu.intents.regression import MAX_LANDMARKS, SOLUTION_VERSION, Solution
 from intentd_server.nlu.model import Model
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool, LoadedEncoder
+from intentd_server.serving.taggers import fit_taggers
 from intentd_server.serving.threads import Threads
 from intentd_server.store.snapshots import Snapshot, StoredBot
 from intentd_server.store.store import Store
@@ -25,6 +28,8 @@ from intentd_server.store.vector_store import Fit
 _TEXTS_PER_SAVE = 2_000
 # Of an example or a list's value as Python objects, beside the text that the model counts.
 _ENTRY_BYTES = 80
+
+Vectors = Mapping[str, Halves]
 
 
 class ModelKey(NamedTuple):
@@ -70,6 +75,15 @@ class LoadedBot:
         return replace(self, summary=bot.summary, snapshot=bot.snapshot)
 
 
+class _Taggers(NamedTuple):
+    keys: list[str]
+    """Of all that the content needs. Those that the previous model holds are in neither map."""
+    known: dict[str, bytes]
+    fitted: dict[str, bytes]
+    vectors: Vectors
+    """Of the examples that those were fitted on, from the same run of the encoder."""
+
+
 class Builder:
     def __init__(self, store: Store, encoders: EncoderPool, threads: Threads) -> None:
         self._store = store
@@ -80,7 +94,17 @@ class Builder:
         """Give all the vectors that a bot needs, which may be one that is never stored."""
         loaded = await self._encoders.get(bot.settings.encoder)
         texts = await self._threads.compute(bot.content.size).run(texts_to_embed, bot.content)
-        return (await self._vectors(bot.id, loaded.encoder, texts))[0]
+        return (await self._vectors(bot.id, loaded.encoder, texts, {}))[0]
+
+    async def fit_part(
+        self, bot: Bot, content: Content, vectors: Vectors, previous: Model | None = None
+    ) -> Model:
+        """The model that the bot would have with this content. Nothing is stored."""
+        loaded = await self._encoders.get(bot.settings.encoder)
+        bot = replace(bot, content=content)
+        taggers = await self._taggers(bot, loaded.encoder, previous)
+        parts = bot, vectors, loaded, None, taggers.known | taggers.fitted, previous
+        return await self._threads.fit(content.size).run(_fitted, *parts)
 
     async def build(
         self, bot: StoredBot, previous: LoadedBot | None = None, *, stored: bool = False
@@ -88,10 +112,14 @@ class Builder:
         """Also give what the store lacked. A `previous` model is reused or updated."""
         summary, content = bot.summary, bot.snapshot.content
         loaded = await self._encoders.get(summary.settings.encoder)
-        fit, compute = _empty_fit(summary, loaded), self._threads.compute(content.size)
+        old = previous.model if previous and previous.encoder is loaded.encoder else None
+        taggers = await self._taggers(bot.bot, loaded.encoder, old)
+        fit = replace(_empty_fit(summary, loaded), taggers=taggers.fitted, tagger_keys=taggers.keys)
+        compute = self._threads.compute(content.size)
         texts = await compute.run(texts_to_embed, content)
-        saving = fit if stored else None
-        vectors, new = await self._vectors(summary.id, loaded.encoder, texts, saving)
+        vectors, new = await self._vectors(
+            summary.id, loaded.encoder, texts, taggers.vectors, fit if stored else None
+        )
         if previous and previous.key == ModelKey.of(summary):
             return previous.serving(bot), replace(fit, vectors=new)
 
@@ -100,7 +128,8 @@ class Builder:
             which = summary, fit.fingerprint, fit.recipe
             known = await self._threads.read.run(self._store.vectors.solution, *which)
         lane = compute if known else self._threads.fit(content.size)
-        model = await lane.run(_fitted, bot.bot, vectors, loaded, known)
+        parts = bot.bot, vectors, loaded, known, taggers.known | taggers.fitted, old
+        model = await lane.run(_fitted, *parts)
         solution = None if known else await compute.run(_solution_to_keep, model)
         built = LoadedBot(summary, bot.snapshot, loaded.encoder, model)
         return built, replace(fit, vectors=new, solution=solution)
@@ -130,15 +159,30 @@ class Builder:
         with suppress(StoreError):  # Only a cache: no answer fails for want of it.
             await self._threads.write.run(self._store.vectors.save, bot_id, fit, complete=complete)
 
+    async def _taggers(self, bot: Bot, encoder: Encoder, previous: Model | None) -> _Taggers:
+        lessons = await self._threads.compute(bot.content.size).run(lessons_of, bot.content)
+        keys, known = [lesson.key for lesson in lessons], {}
+        if wanted := set(keys).difference(previous.tagger_keys if previous else ()):
+            which = bot.id, encoder.fingerprint, wanted
+            known = await self._threads.read.run(self._store.vectors.taggers, *which)
+        unfitted = [one for one in lessons if one.key in wanted and one.key not in known]
+        return _Taggers(keys, known, *await fit_taggers(unfitted, encoder, self._threads))
+
     async def _vectors(
-        self, bot_id: str, encoder: Encoder, texts: Sequence[str], saving: Fit | None = None
+        self,
+        bot_id: str,
+        encoder: Encoder,
+        texts: Sequence[str],
+        at_hand: Vectors,
+        saving: Fit | None = None,
     ) -> tuple[dict[str, Halves], dict[str, Halves]]:
         """Give all, and those that the store lacked."""
         known = self._store.vectors.vectors
         vectors = await self._threads.read.run(known, bot_id, encoder.fingerprint, texts)
+        unstored = [text for text in texts if text not in vectors]
+        new = {text: at_hand[text] for text in unstored if text in at_hand}
         # Texts of a similar length share their batches more often.
-        lacking = sorted((text for text in texts if text not in vectors), key=len)
-        new: dict[str, Halves] = {}
+        lacking = sorted((text for text in unstored if text not in new), key=len)
         for start in range(0, len(lacking), _TEXTS_PER_SAVE):
             part = lacking[start : start + _TEXTS_PER_SAVE]
             fresh = await self._threads.encode.map(encoder.vectors, part, encoder.batch_size)
@@ -149,10 +193,16 @@ class Builder:
 
 
 def _fitted(
-    bot: Bot, vectors: dict[str, Halves], loaded: LoadedEncoder, known: bytes | None
+    bot: Bot,
+    vectors: Vectors,
+    loaded: LoadedEncoder,
+    known: bytes | None,
+    taggers: Mapping[str, bytes],
+    previous: Model | None,
 ) -> Model:
-    solution = Solution.from_bytes(known) if known else None
-    return Model.fit(bot.content, bot.settings.method, vectors, loaded.learned, solution)
+    solution, own = Solution.from_bytes(known) if known else None, bot.settings
+    parts = bot.content, own.method, vectors, loaded.learned, solution
+    return Model.fit(*parts, taggers=taggers, language=own.language, previous=previous)
 
 
 def _solution_to_keep(model: Model) -> bytes | None:

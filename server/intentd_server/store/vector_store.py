@@ -66,7 +66,7 @@ class VectorStore:
         own = taggers.c.bot_id == bot_id, taggers.c.fingerprint == fingerprint
         query = sa.select(taggers.c.key, taggers.c.tagger).where(*own, taggers.c.key.in_(keys))
         with self._database.read() as db:
-            return dict(db.execute(query).tuples().all())
+            return {row.key: row.tagger for row in db.execute(query)}
 
     def solution(self, bot: Summary, fingerprint: str, recipe: str) -> bytes | None:
         which = fits.c.bot_id == bot.id, fits.c.content_hash == bot.content_hash
