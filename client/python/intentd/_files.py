@@ -8,7 +8,7 @@ from intentd._errors import InvalidArgumentError
 
 _MARKDOWN = {".md", ".markdown"}
 _TABLES = {".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson"}
-_SUFFIXES = {".json", ".yaml", ".yml", ".lu", ".zip", *_TABLES, *_MARKDOWN}
+_SUFFIXES = {".json", ".yaml", ".yml", ".lu", ".txt", ".zip", *_TABLES, *_MARKDOWN}
 # Rasa's Markdown. Any other is a project's own prose, which stays on this machine.
 _RASA_SECTION = re.compile(rb"##\s*(intent|synonym|regex|lookup)\s*:")
 _SKIPPED_FOLDERS = {"node_modules", "venv", "site-packages", "__MACOSX"}
@@ -48,6 +48,8 @@ def _data_files(root: Path) -> list[Path]:
 
 
 def _is_prose(file: Path) -> bool:
+    if file.suffix.lower() == ".txt":  # Only Rasa's lookup tables are wanted.
+        return "lookup" not in f"{file.parent.name}/{file.name}".lower()
     if file.suffix.lower() not in _MARKDOWN:
         return False
     with file.open("rb") as opened:
