@@ -61,7 +61,8 @@ def test_the_summary_agrees_with_scikit_learn(seed):
 def test_folds_test_each_example_once_and_never_teach_it_or_its_spellings():
     intents = {"many": tuple("abcdefgh"), "two": ("x", "X!", "y"), "one": ("only", "Only")}
     content, tested = Content.of(intents, ("out",)), []
-    for taught, rows in folds(content):
+    for taught, held_out in folds(content):
+        rows = [row[:2] for row in held_out]
         assert all(taught.intents[name].examples for name in intents)
         assert set(rows).isdisjoint(taught.rows())
         assert (("x", "two") in rows) == (("X!", "two") in rows)

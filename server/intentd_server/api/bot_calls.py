@@ -7,13 +7,10 @@ from pathlib import PurePath
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert
 from intentd_server.api.convert_diff import diff_message
-from intentd_server.api.convert_evaluation import evaluation
 from intentd_server.api.rules import require_role, rpc
 from intentd_server.app import Service
-from intentd_server.authoring.evaluator import DEFAULT_PRECISION
 from intentd_server.domain import limits
 from intentd_server.domain.bot import DEFAULT_METHOD, METHODS, BotWarning
-from intentd_server.domain.content import Row
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
@@ -24,7 +21,6 @@ from intentd_server.formats.reading import Upload, read_upload
 class BotCalls:
     def __init__(self, service: Service) -> None:
         self._catalog = service.catalog
-        self._evaluator = service.evaluator
         self._workers = service.workers
         self._threads = service.threads
         self._writer = service.writer
@@ -76,20 +72,6 @@ class BotCalls:
         left_out = tuple(BotWarning("import", text) for text in warnings)
         return pb.ImportBotResponse(result=await self._write(request, key, edit, left_out))
 
-    @rpc("edit", heavy=True)
-    async def EvaluateBot(
-        self, request: pb.EvaluateBotRequest, _key: Key
-    ) -> pb.EvaluateBotResponse:
-        tests, candidate = await self._workers.quick.run(_tests_and_candidate, request)
-        result = await self._evaluator.evaluate(
-            request.bot_id,
-            tests,
-            candidate,
-            request.precision if request.HasField("precision") else DEFAULT_PRECISION,
-        )
-        lane = self._workers.sized(len(result.messages))
-        return await lane.run(evaluation, result, cross_validated=not request.tests)
-
     @rpc("classify")
     async def GetServerInfo(self, _: pb.GetServerInfoRequest, key: Key) -> pb.GetServerInfoResponse:
         return pb.GetServerInfoResponse(
@@ -138,11 +120,3 @@ def _upload(request: pb.ImportBotRequest) -> Upload:
         convert.upsert_mode(request.mode),
         **convert.given(request, "encoder", "method"),
     )
-
-
-def _tests_and_candidate(request: pb.EvaluateBotRequest) -> tuple[list[Row], Edit | None]:
-    labels, most = request.out_of_domain_labels, limits.INTENTS_PER_BOT
-    limits.check_count(len(labels), most, "out_of_domain_labels", "names", "Name fewer.")
-    no_intent = {"", *labels}
-    tests = [(one.text, None if one.intent in no_intent else one.intent) for one in request.tests]
-    return tests, convert.edit(request.candidate) if request.HasField("candidate") else None

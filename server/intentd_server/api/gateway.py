@@ -12,6 +12,7 @@ from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.access.keyring import Keyring
 from intentd_server.access.quotas import Rates, Slots
 from intentd_server.api.bot_calls import BotCalls
+from intentd_server.api.evaluation_calls import EvaluationCalls
 from intentd_server.api.inbox_calls import InboxCalls
 from intentd_server.api.key_calls import KeyCalls
 from intentd_server.api.message_calls import MessageCalls
@@ -57,6 +58,7 @@ class Gateway:
             MessageCalls(service.classifier, self._rates),
             BotCalls(service),
             ReleaseCalls(service),
+            EvaluationCalls(service),
             InboxCalls(service.inbox, service.eraser),
             KeyCalls(keyring, self._rates),
         )
