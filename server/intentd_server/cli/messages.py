@@ -1,9 +1,11 @@
 """`intentd classify` and `intentd chat`."""
 
+import json
 import math
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from datetime import datetime
 from typing import Any, BinaryIO
 
 import click
@@ -18,6 +20,12 @@ from intentd_server.formats.reading import read_messages
 from intentd_server.formats.tables import csv_lines
 
 explain_option = option("--explain", is_flag=True, help="Show the nearest examples.")
+zone_option = option("--time-zone", help="The writer's, such as Europe/Rome, if not the bot's.")
+
+_COLUMNS = (
+    *("text", "intent", "confidence", "nearest", "close_call", "error", "refused_intent"),
+    *("requests", "entities"),
+)
 
 
 @click.command()
@@ -29,6 +37,14 @@ explain_option = option("--explain", is_flag=True, help="Show the nearest exampl
 @option("--allow", multiple=True, metavar="INTENT", help="Choose only among these. Repeatable.")
 @option("--top-k", type=click.IntRange(1), help="How many candidates to rank in the JSON.")
 @option("--threshold", type=click.FloatRange(0, 1), help="Reject answers below this confidence.")
+@option(
+    "--now",
+    type=datetime.fromisoformat,
+    metavar="TIME",
+    help="When it was written, such as 2027-03-01T19:30+01:00.",
+)
+@zone_option
+@option("--expect", multiple=True, metavar="TYPE", help="An entity just asked for. Repeatable.")
 @explain_option
 @json_option
 @with_client
@@ -43,6 +59,9 @@ def classify(
     allow: tuple[str, ...],
     top_k: int | None,
     threshold: float | None,
+    now: datetime | None,
+    time_zone: str | None,
+    expect: tuple[str, ...],
     explain: bool,
     as_json: bool,
 ) -> None:
@@ -52,6 +71,8 @@ def classify(
     """
     if bool(file) == bool(texts):
         raise click.UsageError("Give either TEXT arguments or --file.")
+    if now and not now.tzinfo:
+        raise click.BadParameter("Give it an offset, such as +01:00.", param_hint="--now")
     if file:
         reading = ReadOptions(encoding=encoding, text_column=text_column)
         texts = read_messages(file.name, file.read(), reading)
@@ -64,6 +85,9 @@ def classify(
         explain=explain,
         confidence_threshold=threshold,
         capture=not file,
+        now=now,
+        time_zone=time_zone,
+        expected_entities=expect,
     )
     pairs = zip(texts, results, strict=True)
     if file:
@@ -75,14 +99,14 @@ def classify(
         if as_json:
             say_json(_fields(text, result))
         else:
-            _show(f"{text} -> ", result)
+            _show(f"{text} -> ", text, result)
 
 
 def _fields(text: str, result: Result | IntentdError) -> dict[str, Any]:
     if isinstance(result, IntentdError):
         return {"text": text, "error": str(result)}
     psi = result.psi if math.isfinite(result.psi) else None
-    return {"text": text, **asdict(result), "psi": psi}
+    return {"text": text, **vars(result), "psi": psi}
 
 
 def _label(
@@ -97,51 +121,66 @@ def _label(
 
     on_screen, failed = sys.stdout.isatty(), 0
     if not as_json:
-        write("text", "intent", "confidence", "nearest", "close_call", "error", "refused_intent")
+        write(*_COLUMNS)
     for text, result in tqdm(pairs, total=count, unit="message", disable=on_screen):
         failed += isinstance(result, IntentdError)
         if as_json:
             say_json(_fields(text, result))
         elif isinstance(result, IntentdError):
-            write(text, "", "", "", "", str(result), "")
+            write(text, "", "", "", "", str(result), "", "", "")
         else:
             nearest = result.ranking[0].intent if result.ranking else ""
             verdict = result.intent or OUT_OF_DOMAIN_LABEL
             flags = "yes" * result.close_call, "", result.refused_intent or ""
-            write(text, verdict, f"{result.confidence:.4f}", nearest, *flags)
+            write(text, verdict, f"{result.confidence:.4f}", nearest, *flags, *_parts(result))
     if failed:
         raise click.ClickException(f"{counted(failed, 'message')} got an error; see the output.")
 
 
+def _parts(result: Result) -> Iterator[str]:
+    """A cell of JSON for its requests, and one for its entities."""
+    for parts in (result.requests, result.entities):
+        fields = [
+            {name: value for name, value in vars(one).items() if name != "entities"}
+            | {"confidence": round(one.confidence, 4)}
+            for one in parts
+        ]
+        yield json.dumps(fields, ensure_ascii=False) if fields else ""
+
+
 @click.command()
 @click.argument("bot")
+@zone_option
 @explain_option
 @with_client
-def chat(client: Client, *, bot: str, explain: bool) -> None:
+def chat(client: Client, *, bot: str, time_zone: str | None, explain: bool) -> None:
     """Classify each line that you type, over one stream. Updates to BOT show at once."""
     client.get_bot(bot, examples=False)  # Fail now, not after the first line.
     prompt = "> " if sys.stdin.isatty() else ""
     if prompt:
         click.echo(f"Talking to {bot}. Ctrl-D ends the chat.", err=True)
     click.echo(prompt, nl=False, err=True)
-    for result in client.stream_classify(bot, _lines(), explain=explain):
+    sent: deque[str] = deque()
+    for result in client.stream_classify(bot, _lines(sent), time_zone=time_zone, explain=explain):
+        text = sent.popleft()
         if isinstance(result, IntentdError):
             click.echo(f"Error: {printable(str(result))}", err=True)
         else:
-            _show("", result)
+            _show("", text, result)
         click.echo(prompt, nl=False, err=True)
 
 
-def _lines() -> Iterator[str]:
+def _lines(sent: deque[str]) -> Iterator[str]:
     # A reader of our own: at exit Python aborts if a thread is still waiting on sys.stdin.
     with open(
         sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
     ) as f:
         for line in f:
-            yield line.rstrip("\n")
+            sent.append(text := line.rstrip("\n"))
+            yield text
 
 
-def _show(prefix: str, result: Result) -> None:
+def _show(prefix: str, text: str, result: Result) -> None:
     if result.intent is not None:
         verdict = f"{result.intent} ({result.confidence:.0%})"
     elif result.ranking:
@@ -157,5 +196,12 @@ def _show(prefix: str, result: Result) -> None:
     if result.unknown_intents:
         verdict += f" [no such intent: {', '.join(result.unknown_intents)}]"
     say(prefix + verdict)
+    if len(result.requests) > 1:
+        for one in result.requests:
+            say(f"    request {one.intent} ({one.confidence:.0%}): {text[one.start : one.end]}")
+    for entity in result.entities:
+        value = json.dumps(entity.value, ensure_ascii=False)
+        role = f" as {entity.role}" if entity.role else ""
+        say(f"    entity {entity.type}{role}: {entity.text} = {value}")
     for near in result.nearest_examples:
         say(f"    {near.similarity:.2f}  {near.text}  [{near.intent or 'out of domain'}]")

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import is_dataclass
+from typing import Any
 
 import click
 
-from intentd import WriteResult
+from intentd import Example, WriteResult
 from intentd_server.domain.bot import SettingChange
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -26,7 +28,18 @@ def warn(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, allow_nan=False))
+    click.echo(json.dumps(plain(value), allow_nan=False))
+
+
+def plain(value: object) -> Any:
+    """The SDK's values as JSON's. `asdict` would take an example for a string, without spans."""
+    if isinstance(value, Example):
+        value = {"text": value.text, "spans": value.spans}
+    elif is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {name: plain(own) for name, own in value.items()}
+    return [*map(plain, value)] if isinstance(value, list | tuple) else value
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -39,8 +52,14 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def say_settings_changed(result: WriteResult) -> None:
     for change in result.settings_changed:
         say(f"Changed {SettingChange(**vars(change))}.")
-    if names := result.metadata_changed:
-        say(f"Changed the metadata of {counted(len(names), 'intent')}.")
+    for part, count, owner in (
+        ("metadata", len(result.metadata_changed), "intent"),
+        ("description", len(result.descriptions_changed), "intent"),
+        ("spans", result.examples_changed, "example"),
+        ("definition", len(result.entities_changed), "entity type"),
+    ):
+        if count:
+            say(f"Changed the {part} of {counted(count, owner)}.")
 
 
 def counted(count: int, noun: str) -> str:
