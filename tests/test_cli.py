@@ -11,6 +11,7 @@ import pytest
 
 from intentd_server.cli.main import main
 from tests.conftest import SHOP, run_cli
+from tests.harness.postgres import free_port
 from tests.harness.server import environment
 
 ROOT = Path(__file__).parents[1]
@@ -40,10 +41,10 @@ def test_import_classify_list_and_delete(cli, bot, tmp_path):
 
 
 def test_a_dry_run_needs_no_server():
-    printed = json.loads(
-        run_cli("import", "b", CAFE, "--dry-run", "--json", "--language", "de").stdout
-    )
-    assert list(printed) == ["intents", "out_of_domain", "language", "warnings"]
+    options = "--dry-run", "--json", "--language", "de", "--address", f"127.0.0.1:{free_port()}"
+    ran = run_cli("import", "b", CAFE, *options)
+    printed = json.loads(ran.stdout)
+    assert (printed["warnings"], printed["diff"], "not compared" in ran.stderr) == ([], None, True)
     assert (len(printed["intents"]), printed["language"]) == (9, "de")
 
 

@@ -12,6 +12,7 @@ from intentd_server.cli import (
     messages,
     meta_train,
     privacy,
+    releases,
     serve,
 )
 from intentd_server.cli.logs import start_logging
@@ -40,6 +41,11 @@ for command in (
     files.import_bot,
     files.export,
     evaluate.evaluate,
+    releases.history,
+    releases.diff,
+    releases.promote,
+    releases.rollback,
+    releases.unlabel,
     messages.classify,
     messages.chat,
     bots.bots,

@@ -30,13 +30,19 @@ def label(intent: str | None) -> str:
 
 
 def headline(result: Evaluation) -> list[tuple[str, str, str]]:
-    figures = (
+    figures = [
         ("Accuracy", result.accuracy, "right intent, or rightly rejected"),
         ("In-scope accuracy", result.in_scope_accuracy, "best candidate right, even if rejected"),
-        ("Out-of-domain recall", result.out_of_domain_recall, "outsiders that were rejected"),
+        (
+            "Out-of-domain recall",
+            result.out_of_domain_recall,
+            "rejected, of those that should be",
+        ),
         ("Macro F1", result.macro_f1, "every intent counting alike"),
         ("Calibration error", result.calibration_error, "gap from confidence to accuracy"),
-    )
+    ]
+    if result.entities:
+        figures.append(("Entity F1", result.entity_f1, "exact spans, every entity counting alike"))
     return [(name, percent(value), meaning) for name, value, meaning in figures]
 
 
@@ -56,7 +62,7 @@ def suspects(result: Evaluation) -> list[ScoredMessage]:
     return sorted((m for m in result.messages if m.suspect), key=lambda m: -m.confidence)
 
 
-def html_report(title: str, result: Evaluation, precision: float) -> str:
+def html_report(title: str, result: Evaluation, precision: float, failures: list[str]) -> str:
     import jinja2  # Only this command needs it.
 
     environment = jinja2.Environment(
@@ -77,6 +83,8 @@ def html_report(title: str, result: Evaluation, precision: float) -> str:
         floor=min([0.9, *(math.floor(10 * p.precision) / 10 for p in result.curve)]),
         suspects=suspects(result),
         errors=sorted(errors, key=lambda m: -m.confidence),
+        entity_errors=[m for m in result.messages if m.missed_entities or m.extra_entities],
+        failures=failures,
         listed=LISTED_MESSAGES,
     )
 
