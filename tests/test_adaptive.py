@@ -83,9 +83,8 @@ def test_ngram_cosines_agree_with_sets_of_substrings(indexed, messages):
         [sum(value * vector(b).get(gram, 0) for gram, value in vector(a).items()) for b in indexed]
         for a in messages
     ]
-    index = NgramIndex(indexed)
+    index = NgramIndex.of(indexed)
     np.testing.assert_allclose(index.compare(messages)[0], expected, atol=1e-5)
-    np.testing.assert_allclose(index.among_themselves(), index.compare(indexed)[0], atol=1e-5)
 
 
 def test_a_bot_with_more_examples_than_landmarks_still_tells_its_intents_apart(english):

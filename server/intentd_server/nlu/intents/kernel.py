@@ -1,119 +1,163 @@
 """How alike two texts are, in meaning, wording, spelling and purpose."""
 
+import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from intentd_server.arrays import (
-    ACTION_WIDTH,
-    PURPOSE_WIDTH,
-    REFUSAL,
-    Floats,
-    Halves,
-    row_by_row,
-    unit,
-)
+from intentd_server.arrays import ACTION_WIDTH, PURPOSE_WIDTH, REFUSAL, Floats, Halves, Ints
+from intentd_server.compiled import compiled
 from intentd_server.nlu.intents.meta_weights import Spaces
-from intentd_server.nlu.intents.ngrams import NgramIndex, Product
+from intentd_server.nlu.intents.ngrams import NgramIndex
 
 # Chosen on the validation splits; docs/methods.md lists them.
-MEANING_WEIGHT, WORDING_WEIGHT, SPELLING_WEIGHT = 0.42, 0.38, 0.2
-SHARPNESS = 2.0
+MEANING_WEIGHT, WORDING_WEIGHT, SPELLING_WEIGHT = np.float32([0.42, 0.38, 0.2])
+SHARPNESS = np.float32(2.0)
 # What a squared difference in refusal and action costs. The other stances cost fine-grained bots
 # two points here, since one intent is asked for as a question, a complaint and a request.
 PURPOSE_COST = 0.3
 
-_RBF_RANGE = float(np.expm1(SHARPNESS))
+_ONE = np.float32(1)
+_RBF_SCALE = 1 / np.expm1(SHARPNESS)
 _PURPOSE_COLUMNS = np.array([REFUSAL - PURPOSE_WIDTH, *range(-ACTION_WIDTH, 0)])
-# Small bots are the many. Their landmarks stay in 16 bits, and are widened for each message.
-_SMALL_BOT = 300
-_FIXED_POINT = np.float32(2**15 - 1)
+_SERIES = tuple(np.float32(1 / math.factorial(power) / 8**power) for power in range(6, -1, -1))
+_LEVELS = np.float32(127)
+# This many landmarks stay in the processor's nearest cache while a batch passes them.
+_BLOCK = 64
+
+Levels = NDArray[np.int8]
 
 
 class Likeness(NamedTuple):
-    """Cosines of N texts to M landmarks, each (N, M)."""
+    """Of N texts to M landmarks, each (N, M)."""
 
+    total: Floats
     meaning: Floats
     wording: Floats
     spelling: Floats
     known_spelling: Floats
     """The share of each text's n-gram weight that some landmark has, (N,)."""
-    purpose: Floats | None
-    """An RBF on refusal and action, if the encoder reads them: 1 if they are the same."""
 
     def kernel(self) -> Floats:
-        """A weighted sum of two RBF kernels and the n-gram cosine: 1 if equal, 0 if unrelated.
-
-        An RBF here is exp(s cos), moved to pass through 0 and 1. Its series has no negative term,
-        so it is a kernel. So is its product with `purpose`: the same words count for less when
-        they ask for something else.
-        """
-        total: Floats = SPELLING_WEIGHT * self.spelling
-        total -= (MEANING_WEIGHT + WORDING_WEIGHT) / _RBF_RANGE
-        for weight, cosines in ((MEANING_WEIGHT, self.meaning), (WORDING_WEIGHT, self.wording)):
-            term = SHARPNESS * cosines
-            np.exp(term, out=term)
-            term *= weight / _RBF_RANGE
-            total += term
-        if self.purpose is not None:
-            total *= self.purpose
-        return total
+        return self.total
 
 
 class Landmarks:
     """The examples that every text is compared with."""
 
     def __init__(self, texts: Sequence[str], vectors: Halves, spaces: Spaces) -> None:
-        self._centre = spaces.centre  # What all texts share, and is taken away.
-        self._meaning = slice(spaces.dimension)
-        self._wording = slice(spaces.dimension, -PURPOSE_WIDTH if spaces.has_purpose else None)
-        self._purposes = _purposes(vectors) if spaces.has_purpose else np.empty((0, 0), np.float32)
-        self._purpose_norms = np.vecdot(self._purposes, self._purposes)
-        kind: type[np.number[Any]] = np.int16 if len(texts) <= _SMALL_BOT else np.float32
-        self._meanings, self._wordings = (
-            np.rint(view * _FIXED_POINT).astype(kind, copy=False).T for view in self._views(vectors)
-        )
-        self._ngrams = NgramIndex(texts)
-        parts = self._meanings, self._wordings, self._purposes, self._ngrams
-        self.nbytes = sum(part.nbytes for part in parts)
+        self.texts = texts
+        columns = _PURPOSE_COLUMNS if spaces.has_purpose else _PURPOSE_COLUMNS[:0]
+        end = len(spaces.centre) - PURPOSE_WIDTH * spaces.has_purpose
+        self._layout = spaces.centre, spaces.dimension, end, columns
+        self._views = _views(vectors.astype(np.float32), *self._layout)
+        self._ngrams = NgramIndex.of(texts)
+        self.nbytes = sum(part.nbytes for part in (*self._views, self._ngrams))
 
-    def among_themselves(self) -> Likeness:
-        """Most of a small bot's refit, which someone is waiting for, so it takes two threads."""
-        views = (view / _FIXED_POINT for view in (self._meanings, self._wordings))
-        with ThreadPoolExecutor(1) as pool:
-            # numpy halves the work for a matrix times its own transpose.
-            dense = pool.map(lambda view: view.T @ view, views)
-            spelling = self._ngrams.among_themselves()
-        meaning, wording = dense
-        purpose = self._purpose(self._purposes, np.matmul) if self._purposes.size else None
-        return Likeness(meaning, wording, spelling, np.ones(len(spelling), np.float32), purpose)
-
-    def compare(
-        self, texts: Sequence[str], vectors: Halves | Floats, product: Product = row_by_row
-    ) -> Likeness:
-        """A fit passes `np.matmul` as the `product`, since its rows always come together."""
-        meanings, wordings = self._views(vectors)
-        return Likeness(
-            product(meanings / _FIXED_POINT, self._meanings),
-            product(wordings / _FIXED_POINT, self._wordings),
-            *self._ngrams.compare(texts, product),
-            self._purpose(_purposes(vectors), product) if self._purposes.size else None,
-        )
-
-    def _purpose(self, purposes: Floats, product: Product) -> Floats:
-        """exp(-|p - q|^2)."""
-        exponents = product(2 * purposes, self._purposes.T)
-        exponents -= self._purpose_norms
-        exponents -= np.vecdot(purposes, purposes)[:, None]
-        return np.exp(exponents, out=exponents)
-
-    def _views(self, vectors: Halves | Floats) -> tuple[Floats, Floats]:
-        centred = vectors - self._centre
-        return unit(centred[:, self._meaning]), unit(centred[:, self._wording])
+    def compare(self, texts: Sequence[str], vectors: Halves | Floats) -> Likeness:
+        spelling, known = self._ngrams.compare(texts)
+        widened = np.ascontiguousarray(vectors, np.float32)
+        kernel, meaning, wording = _compare(widened, spelling, *self._layout, *self._views)
+        return Likeness(kernel, meaning, wording, spelling, known)
 
 
-def _purposes(vectors: Halves | Floats) -> Floats:
-    scaled: Floats = vectors.take(_PURPOSE_COLUMNS, axis=1) * np.float32(PURPOSE_COST**0.5)
-    return scaled
+@compiled
+def _views(
+    vectors: Floats, centre: Floats, middle: int, end: int, columns: Ints
+) -> tuple[Levels, Floats, Levels, Floats, Floats]:
+    """The meanings and the wordings, each with its scales, and the purposes, (P, N)."""
+    assert vectors.shape[1] == len(centre)
+    meanings, meaning_scales = _quantised(vectors, centre, np.int64(0), middle)
+    wordings, wording_scales = _quantised(vectors, centre, middle, end)
+    purposes = np.empty((len(columns), len(vectors)), np.float32)
+    for place in range(len(columns)):
+        for row in range(len(vectors)):
+            purposes[place, row] = vectors[row, columns[place]] * PURPOSE_COST**0.5
+    return meanings, meaning_scales, wordings, wording_scales, purposes
+
+
+@compiled
+def _quantised(vectors: Floats, centre: Floats, start: Any, end: int) -> tuple[Levels, Floats]:
+    """Some columns in 8 bits, less the `centre` that all texts share, and one over each norm."""
+    levels = np.empty((len(vectors), end - start), np.int8)
+    scales, shared = np.empty(len(vectors), np.float32), centre[start:end]
+    for row in range(len(vectors)):
+        own, peak, squares = vectors[row][start:end], np.float32(1e-12), np.float32(0)
+        for at in range(len(own)):
+            peak = max(peak, abs(own[at] - shared[at]))
+        for at in range(len(own)):
+            level = np.rint((own[at] - shared[at]) * (_LEVELS / peak))
+            levels[row, at] = level
+            squares += level * level
+        scales[row] = 1 / math.sqrt(max(squares, _ONE))
+    return levels, scales
+
+
+@compiled
+def _cosines(texts: Levels, text_scales: Floats, landmarks: Levels, scales: Floats) -> Floats:
+    cosines = np.empty((len(texts), len(landmarks)), np.float32)
+    wide = np.empty(texts.shape, np.int16)  # Processors multiply and add these in one step.
+    for row in range(len(texts)):
+        for at in range(texts.shape[1]):
+            wide[row, at] = texts[row, at]
+    for block in range(0, len(landmarks), _BLOCK):
+        for row in range(len(texts)):
+            for other in range(block, min(block + _BLOCK, len(landmarks))):
+                total = np.int32(0)
+                for at in range(landmarks.shape[1]):
+                    total = np.int32(total + wide[row, at] * landmarks[other, at])
+                cosines[row, other] = np.float32(total) * text_scales[row] * scales[other]
+    return cosines
+
+
+@compiled
+def _exp(exponent: np.float32) -> np.float32:
+    """exp(x / 8)^8 by its series, for |x| < 3. The library's exp takes one value at a time."""
+    value = np.float32(0)
+    for coefficient in _SERIES:
+        value = value * exponent + coefficient
+    value *= value
+    value *= value
+    return value * value
+
+
+@compiled
+def _compare(
+    vectors: Floats,
+    spelling: Floats,
+    centre: Floats,
+    middle: int,
+    end: int,
+    columns: Ints,
+    meanings: Levels,
+    meaning_scales: Floats,
+    wordings: Levels,
+    wording_scales: Floats,
+    purposes: Floats,
+) -> tuple[Floats, Floats, Floats]:
+    """Give the kernel, and the cosines of meanings and of wordings.
+
+    The kernel is a weighted sum of two RBFs and the n-gram cosine: 1 if equal, 0 if unrelated. An
+    RBF here is exp(s cos), moved to pass through 0 and 1. Its series has no negative term, so it is
+    a kernel. So is its product with exp(-|p - q|^2) for the purposes p and q: the same words count
+    for less when they ask for something else.
+    """
+    assert len(vectors) == len(spelling)
+    own = _views(vectors, centre, middle, end, columns)
+    meaning = _cosines(own[0], own[1], meanings, meaning_scales)
+    wording = _cosines(own[2], own[3], wordings, wording_scales)
+    kernel = np.zeros(meaning.shape, np.float32)
+    for row in range(len(vectors)):
+        totals = kernel[row]
+        for place in range(len(purposes)):
+            ours, theirs = own[4][place, row], purposes[place]
+            for other in range(len(totals)):
+                totals[other] -= (ours - theirs[other]) * (ours - theirs[other])
+        for other in range(len(totals)):
+            rbfs = MEANING_WEIGHT * (_exp(SHARPNESS * meaning[row, other]) - _ONE)
+            rbfs += WORDING_WEIGHT * (_exp(SHARPNESS * wording[row, other]) - _ONE)
+            total = _RBF_SCALE * rbfs + SPELLING_WEIGHT * spelling[row, other]
+            totals[other] = total * _exp(totals[other])
+    return kernel, meaning, wording

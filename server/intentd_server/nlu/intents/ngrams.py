@@ -1,111 +1,152 @@
 """Cosine similarity of character n-grams. It needs no word breaks, and survives typos."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from intentd_server.arrays import Floats, Ints, row_by_row
+from intentd_server.arrays import Floats
+from intentd_server.compiled import compiled
 from intentd_server.text.folding import canonical
 
-Product = Callable[[Floats, NDArray[Any]], Floats]
+Hashes = NDArray[np.uint32]
 
-SHORTEST, LONGEST = 2, 5
+LONGEST = 5  # The shortest has two characters.
 # Bounds the index of a bot with very long examples. The encoder still reads on.
 MAX_CHARACTERS = 300
-# An n-gram that this share of the texts has is quicker as a row of a matrix than as a list.
-_COMMON_SHARE = 1 / 12
-_TEXTS_AT_ONCE = 64
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SHIFT = np.uint64(32)
+_END = 0xFFFF  # No text has this noncharacter, once `_code_points` has seen it.
+_SEEN_SLOTS = 4_096  # A power of two, well above the n-grams of the longest text.
+# A look-up starts from a hash's first bits, and then passes about this many others.
+_PER_BUCKET = 4
 
 
-def ngrams(texts: Sequence[str]) -> tuple[Ints, NDArray[np.uint32]]:
-    """List each text's distinct n-grams as (row, 32-bit hash), sorted by both."""
-    padded = [f" {canonical(text)[:MAX_CHARACTERS]} " for text in texts]
-    codes = np.frombuffer("".join(padded).encode("utf-32-le"), dtype="<u4").astype(np.uint64)
-    rows = np.arange(0, len(texts) << 32, 1 << 32, dtype=np.uint64).repeat([len(t) for t in padded])
-    hashes, keys = codes * _MIXER, []
-    for size in range(SHORTEST, LONGEST + 1):
-        hashes = (hashes[:-1] + codes[size - 1 :]) * _MIXER
-        if len(texts) == 1:
-            keys.append(hashes >> _SHIFT)
-        else:
-            first = rows[: len(hashes)]
-            keys.append((first | hashes >> _SHIFT)[first == rows[size - 1 :]])
-    found = np.concatenate(keys)
-    found.sort()
-    found = np.concatenate((found[:1], found[1:][found[1:] != found[:-1]]))
-    return (found >> _SHIFT).view(np.int64), found.astype(np.uint32)
+class NgramIndex(NamedTuple):
+    """Binary TF-IDF vectors of M texts, up to 65,536, stored by n-gram. It has G of those."""
 
+    hashes: Hashes
+    """(G,), ascending."""
+    buckets: NDArray[np.int32]
+    """Where each of the equal ranges of hashes starts among them, and where the last ends."""
+    bounds: NDArray[np.int32]
+    """(G + 1,): where each n-gram's `owners` start."""
+    owners: NDArray[np.uint16]
+    weights: Floats
+    """(M + 1,): the squared IDF of an n-gram that so many texts have."""
+    scales: Floats
+    """(M,): one over each text's norm."""
 
-class NgramIndex:
-    """Binary TF-IDF vectors of up to 65,536 texts, stored by n-gram."""
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        keys = _keys(_code_points(texts))
+        keys.sort()
+        counts = np.arange(len(texts) + 1, dtype=np.float32)
+        weights = np.square(np.float32(1 + np.log(1 + len(texts))) - np.log1p(counts))
+        return cls(*_indexed(keys, weights))
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        rows, hashes = ngrams(texts)
-        order = np.sort(hashes.astype(np.uint64) << _SHIFT | rows.view(np.uint64))
-        rows, hashes = order.astype(np.uint16), (order >> _SHIFT).astype(np.uint32)
-        firsts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-        counts = np.diff(firsts, append=len(hashes))
-        self._hashes = hashes[firsts]
-        unseen = np.float32(1 + np.log(1 + len(texts)))
-        # One more entry, here and below, stands for every n-gram that the index lacks.
-        self._weights = np.square(unseen - np.log1p(np.append(counts, 0), dtype=np.float32))
-        norms = np.sqrt(np.bincount(rows, self._weights[:-1].repeat(counts)))
-        self._scales = (1 / norms).astype(np.float32)
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self)
 
-        common = counts > max(8, _COMMON_SHARE * len(texts))
-        in_common = common.repeat(counts)
-        # Each n-gram's row of `_common`, whose row 0 is empty.
-        self._places = np.append(common.cumsum() * common, 0).astype(np.uint16)
-        self._common = np.zeros((common.sum() + 1, len(texts)), dtype=np.uint8)
-        self._common[self._places[:-1].repeat(counts)[in_common], rows[in_common]] = 1
-        self._rare = rows[~in_common]
-        self._bounds = np.concatenate(([0], counts * ~common, [0])).cumsum(dtype=np.int32)
-        self.nbytes = sum(array.nbytes for array in vars(self).values())
-
-    def among_themselves(self) -> Floats:
-        """What `compare` gives for the indexed texts, (M, M), without reading them again."""
-        roots = np.sqrt(self._weights)
-        by_place = np.zeros(len(self._common), dtype=np.float32)
-        by_place[self._places] = roots
-        common = self._common * by_place[:, None] * self._scales
-        values = roots.repeat(np.diff(self._bounds)) * self._scales[self._rare]
-        rare = sparse.csr_array((values, self._rare, self._bounds), (len(roots), len(self._scales)))
-        cosines: Floats = (rare.T @ rare).toarray().T + common.T @ common
-        return cosines
-
-    def compare(self, texts: Sequence[str], product: Product = row_by_row) -> tuple[Floats, Floats]:
+    def compare(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """Give cosines to the indexed texts, (N, M), and the known share of each text, (N,).
 
         N-grams that the index lacks count in a text's norm, so unknown words lower its cosines.
         """
-        count, width = len(texts), len(self._scales)
-        if count > _TEXTS_AT_ONCE:
-            starts = range(0, count, _TEXTS_AT_ONCE)
-            parts = (self.compare(texts[at : at + _TEXTS_AT_ONCE], product) for at in starts)
-            cosines, shares = map(np.concatenate, zip(*parts, strict=True))
-            return cosines, shares
+        return _compare(_code_points(texts), len(texts), *self)
 
-        rows, hashes = ngrams(texts)
-        grams = self._hashes.searchsorted(hashes)
-        known = self._hashes.take(grams, mode="clip") == hashes
-        grams[~known] = len(self._hashes)
-        weights = self._weights[grams]
-        totals = np.bincount(rows, weights)
-        shares = (np.bincount(rows, weights * known) / totals).astype(np.float32)
 
-        frequent = np.zeros((count, len(self._common)), dtype=np.float32)
-        frequent[rows, self._places[grams]] = weights
-        sums = product(frequent, self._common)
+def _code_points(texts: Sequence[str]) -> Hashes:
+    end = chr(_END)
+    padded = [f" {canonical(text)[:MAX_CHARACTERS].replace(end, ' ')} {end}" for text in texts]
+    return np.frombuffer("".join(padded).encode("utf-32-le"), dtype=np.uint32)
 
-        ends = self._bounds[grams + 1]
-        sizes = ends - self._bounds[grams]
-        passed = sizes.cumsum()
-        owners = self._rare[np.arange(passed[-1]) + (ends - passed).repeat(sizes)]
-        cells = (rows * width).repeat(sizes) + owners
-        sums += np.bincount(cells, weights.repeat(sizes), count * width).reshape(count, width)
-        return sums * self._scales / np.sqrt(totals, dtype=np.float32)[:, None], shares
+
+@compiled
+def _keys(codes: Hashes) -> NDArray[np.uint64]:
+    """Each text's distinct n-grams, text by text: a 32-bit hash, followed by the text's row."""
+    keys, count, row = np.empty(LONGEST * len(codes), np.uint64), 0, 0
+    seen = np.full(_SEEN_SLOTS, -1, np.int32)  # Places in `keys`, of this text from `first` on.
+    first = 0
+    for start in range(len(codes)):
+        if codes[start] == _END:
+            row, first = row + 1, count
+            continue
+        mixed = np.uint64(codes[start]) * _MIXER
+        for code in codes[start + 1 : start + LONGEST]:
+            if code == _END:
+                break
+            mixed = (mixed + np.uint64(code)) * _MIXER
+            key = mixed >> _SHIFT << _SHIFT | np.uint64(row)
+            slot = np.int64(mixed >> _SHIFT) % _SEEN_SLOTS
+            while seen[slot] >= first and keys[seen[slot]] != key:
+                slot = (slot + 1) % _SEEN_SLOTS
+            if seen[slot] < first:
+                seen[slot], keys[count] = count, key
+                count += 1
+    return keys[:count]
+
+
+@compiled
+def _bucket(gram: np.uint64, buckets: NDArray[np.int32]) -> np.int64:
+    return np.int64(np.uint64(gram) * np.uint64(len(buckets) - 1) >> _SHIFT)
+
+
+@compiled
+def _indexed(
+    keys: NDArray[np.uint64], weights: Floats
+) -> tuple[Hashes, NDArray[np.int32], NDArray[np.int32], NDArray[np.uint16], Floats, Floats]:
+    """The fields of an index, from its sorted keys."""
+    owners, starts, count = np.empty(len(keys), np.uint16), np.empty(len(keys) + 1, np.int32), 0
+    for at in range(len(keys)):
+        owners[at] = np.uint16(keys[at])
+        if at == 0 or keys[at] >> _SHIFT != keys[at - 1] >> _SHIFT:
+            starts[count] = at
+            count += 1
+    starts[count] = len(keys)
+    hashes, buckets = np.empty(count, np.uint32), np.zeros(count // _PER_BUCKET + 2, np.int32)
+    scales = np.zeros(len(weights) - 1, np.float32)
+    for gram in range(count):
+        hashes[gram] = keys[starts[gram]] >> _SHIFT
+        buckets[_bucket(hashes[gram], buckets) + 1] += 1
+        for at in range(starts[gram], starts[gram + 1]):
+            scales[owners[at]] += weights[starts[gram + 1] - starts[gram]]
+    for bucket in range(1, len(buckets)):
+        buckets[bucket] += buckets[bucket - 1]
+    for row in range(len(scales)):
+        scales[row] = 1 / np.sqrt(scales[row])
+    return hashes, buckets, starts[: count + 1].copy(), owners, weights, scales
+
+
+@compiled
+def _compare(
+    codes: Hashes,
+    count: int,
+    hashes: Hashes,
+    buckets: NDArray[np.int32],
+    bounds: NDArray[np.int32],
+    owners: NDArray[np.uint16],
+    weights: Floats,
+    scales: Floats,
+) -> tuple[Floats, Floats]:
+    cosines = np.zeros((count, len(scales)), np.float32)
+    known, totals = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    for key in _keys(codes):
+        row, wanted = np.uint32(key), key >> _SHIFT
+        bucket, start, end = _bucket(wanted, buckets), 0, 0
+        for gram in range(buckets[bucket], buckets[bucket + 1]):
+            if hashes[gram] == wanted:
+                start, end = bounds[gram], bounds[gram + 1]
+        weight, sums = weights[end - start], cosines[row]
+        for owner in owners[start:end]:
+            sums[owner] += weight
+        totals[row] += weight
+        known[row] += weight * (end > start)
+    for text in range(count):
+        known[text] /= totals[text]
+        scale = 1 / np.sqrt(totals[text])
+        for other in range(len(scales)):
+            cosines[text, other] *= scale * scales[other]
+    return cosines, known

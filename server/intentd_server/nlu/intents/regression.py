@@ -1,6 +1,7 @@
 """A bot's kernel ridge regression, and the choice of its landmarks."""
 
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from intentd_server.nlu.intents.ridge import Rows, fit_exact, fit_ridge
 RIDGE = 0.1
 MAX_LANDMARKS = 3_000
 _SPREAD_SHARE = 2 / 3
+_ROWS_IN_CACHE = 32
 # Raise it when the same examples would give another solution. Stored ones are then not used.
-SOLUTION_VERSION = 2
+SOLUTION_VERSION = 3
 
 
 class Solution(NamedTuple):
@@ -54,7 +56,7 @@ def regression(
     rest go to the examples that a fit through those explains worst.
     """
     if known:
-        return Regression(_landmarks(examples, spaces, known.chosen), known)
+        return Regression(landmarks_of(examples, spaces, known.chosen), known)
     if len(examples.texts) <= limit:
         everything = np.arange(len(examples.texts))
         return _fit(examples, spaces, everything, everything)
@@ -67,32 +69,42 @@ def regression(
     return _fit(examples, spaces, np.union1d(typical, hardest), typical)
 
 
-def _landmarks(examples: Examples, spaces: Spaces, rows: Ints) -> Landmarks:
+def ridges_of(examples: Examples) -> Floats:
+    """By class. A stiffer ridge for larger intents keeps them from swallowing small ones."""
+    sizes = np.bincount(examples.labels, minlength=len(examples.names) + 1)
+    ridges: Floats = (RIDGE * np.sqrt(sizes / sizes[:-1].mean())).astype(np.float32)
+    return ridges
+
+
+def landmarks_of(examples: Examples, spaces: Spaces, rows: Ints) -> Landmarks:
     texts = [examples.texts[row] for row in rows]
     return Landmarks(texts, examples.vectors[rows], spaces)
 
 
-def _kernel(landmarks: Landmarks, examples: Examples, rows: Ints) -> Floats:
-    kernels = []
-    for part in chunks(len(rows), 128):  # Small enough to stay in the processor's cache.
+def kernel_of(landmarks: Landmarks, examples: Examples, rows: Ints) -> Floats:
+    """Most of a fit, which someone may be waiting for, so it takes two threads."""
+    kernel = np.empty((len(rows), len(landmarks.texts)), np.float32)
+
+    def fill(part: slice) -> None:
         texts = [examples.texts[row] for row in rows[part]]
-        kernels.append(landmarks.compare(texts, examples.vectors[rows[part]], np.matmul).kernel())
-    return np.concatenate(kernels)
+        kernel[part] = landmarks.compare(texts, examples.vectors[rows[part]]).kernel()
+
+    parts = list(chunks(len(rows), _ROWS_IN_CACHE))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, parts) if len(parts) > 2 else map(fill, parts))
+    return kernel
 
 
 def _fit(examples: Examples, spaces: Spaces, chosen: Ints, typical: Ints) -> Regression:
     """`chosen` are the landmarks' rows, and `typical` those of them that are a fair sample."""
-    landmarks, count = _landmarks(examples, spaces, chosen), len(examples.names)
-    sizes = np.bincount(examples.labels, minlength=count + 1)
-    # A stiffer ridge for larger intents keeps them from swallowing small ones.
-    ridges = (RIDGE * np.sqrt(sizes / sizes[:count].mean())).astype(np.float32)
+    landmarks, count = landmarks_of(examples, spaces, chosen), len(examples.names)
+    ridges = ridges_of(examples)
 
     def rows(which: Ints) -> Rows:
         labels = examples.labels[which]
-        return Rows(_kernel(landmarks, examples, which), labels, ridges[labels])
+        return Rows(kernel_of(landmarks, examples, which), labels, ridges[labels])
 
-    labels = examples.labels[chosen]
-    own = Rows(landmarks.among_themselves().kernel(), labels, ridges[labels])
+    own, labels = rows(chosen), examples.labels[chosen]
     if len(rest := np.setdiff1d(np.arange(len(examples.texts)), chosen)):
         fit = fit_ridge(own, (rows(rest[part]) for part in chunks(len(rest))), count + 1)
     else:
@@ -105,7 +117,7 @@ def _fit(examples: Examples, spaces: Spaces, chosen: Ints, typical: Ints) -> Reg
 
 def _own_score(fitted: Regression, examples: Examples, rows: Ints) -> Floats:
     weights = fitted.solution.weights.T[examples.labels[rows]]
-    scores: Floats = np.vecdot(_kernel(fitted.landmarks, examples, rows), weights)
+    scores: Floats = np.vecdot(kernel_of(fitted.landmarks, examples, rows), weights)
     return scores
 
 

@@ -3,7 +3,9 @@
 import faiss
 import numpy as np
 
-from intentd_server.arrays import Floats, row_by_row
+from intentd_server.arrays import Floats, Ints
+from intentd_server.compiled import compiled
+from intentd_server.nlu.intents.products import row_by_row
 
 # The margin of the paper's out-of-domain detector: psi >= ALPHA means out of domain.
 ALPHA = 1.15
@@ -17,25 +19,30 @@ class PrototypeIndex:
 
     def __init__(self, space: Floats, centroids: Floats) -> None:
         """`space` is (D, M), `centroids` (K, D). A linear map's mean is the map of the mean."""
-        self._space = space
+        self._space = np.ascontiguousarray(space, np.float32)
+        self._count = len(centroids)
         self._index = faiss.IndexFlatL2(space.shape[1])
         self._index.add(centroids @ space)
         self.nbytes = 4 * len(centroids) * space.shape[1]
 
     def phi(self, vectors: Floats) -> Floats:
         """The Euclidean distance to every prototype, in their own order. (N, D) -> (N, K)."""
-        squared, order = self._index.search(row_by_row(vectors, self._space), self._index.ntotal)
-        distances = np.empty_like(squared)
-        distances[np.arange(len(order))[:, None], order] = _root(squared)
-        return distances
+        return _in_place(*self._search(vectors, self._count))
 
     def psi(self, vectors: Floats) -> Floats:
         """psi(x, C) = min_k phi(x, c_k). (N, D) -> (N,)."""
-        squared, _ = self._index.search(row_by_row(vectors, self._space), 1)
-        return _root(squared[:, 0])
+        return np.sqrt(self._search(vectors, 1)[0][:, 0])
+
+    def _search(self, vectors: Floats, count: int) -> tuple[Floats, Ints]:
+        """The `count` least distances, squared, and their prototypes. `vectors` may be wider."""
+        points = row_by_row(np.ascontiguousarray(vectors), self._space)
+        return self._index.search(points, count)  # type: ignore[no-any-return]
 
 
-def _root(squared: Floats) -> Floats:
-    # FAISS returns squared distances, which rounding can take below 0.
-    distances: Floats = np.sqrt(np.maximum(squared, 0))
+@compiled
+def _in_place(squared: Floats, order: Ints) -> Floats:
+    distances = np.full(squared.shape, np.nan, np.float32)
+    for row in range(len(order)):
+        for place in range(order.shape[1]):
+            distances[row, order[row, place]] = np.sqrt(squared[row, place])
     return distances
