@@ -22,12 +22,13 @@ class LeftOut(NamedTuple):
     """Pairs of intents that take each other's examples, worst first."""
 
     @classmethod
-    def of(cls, scores: Floats, labels: Ints) -> Self:
-        """`scores` is (N, K), and `labels` (N,)."""
+    def of(cls, scores: Floats, labels: Ints, sizes: Ints | None = None) -> Self:
+        """`scores` is (N, K), and `labels` (N,). Give `sizes` if the intents have more examples."""
         count = scores.shape[1]
-        sizes = np.bincount(labels, minlength=count)
+        scored = np.bincount(labels, minlength=count)
+        sizes = scored if sizes is None else sizes
         totals = np.bincount(labels, scores[np.arange(len(labels)), labels], count)
-        own_score = ((totals + _USUAL_SCORE) / (sizes + 1)).astype(np.float32)
+        own_score = ((totals + _USUAL_SCORE) / (scored + 1)).astype(np.float32)
 
         guesses = scores.argmax(axis=1)
         swapped = (guesses != labels) & (scores.max(axis=1) > _CONFUSED_SCORE)

@@ -36,10 +36,15 @@ class RidgeFit(NamedTuple):
 
 def fit_exact(rows: Rows, classes: int) -> RidgeFit:
     """What `fit_ridge` gives with no other rows, in a quarter of the time: W = (K + ridge)^-1 Y."""
-    whiten = inverse_root(_plus_diagonal(rows.kernel, rows.ridge + NUGGET))
     targets = np.eye(classes, dtype=np.float32)[rows.labels]
-    weights = whiten.T @ (whiten @ targets)
-    return RidgeFit(weights, targets - weights / np.einsum("ij,ij->j", whiten, whiten)[:, None])
+    weights, diagonal = solve(rows.kernel, rows.ridge, targets)
+    return RidgeFit(weights, targets - weights / diagonal[:, None])
+
+
+def solve(kernel: Floats, ridge: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """(K + ridge)^-1 Y, and the diagonal of that inverse."""
+    whiten = inverse_root(_plus_diagonal(kernel, ridge + NUGGET))
+    return whiten.T @ (whiten @ targets), np.einsum("ij,ij->j", whiten, whiten)
 
 
 def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit:
