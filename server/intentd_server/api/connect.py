@@ -112,7 +112,8 @@ class Connect:
         else:
             asked = await self._decoder.from_wire(method.request_type, data)
         del data  # The call may take minutes.
-        answer = await self._gateway.call(method, asked, size, authorization)
+        traceparent = request.headers.get("traceparent", "")
+        answer = await self._gateway.call(method, asked, size, authorization, traceparent)
         if request.content_type == _PROTO:
             return web.Response(body=answer.SerializeToString(), content_type=_PROTO)
         if answer.ByteSize() < _SMALL_BYTES:

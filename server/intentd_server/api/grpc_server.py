@@ -119,7 +119,11 @@ async def _refuse(error: Exception, _requests: object, context: Context) -> None
 
 
 def _authorization(metadata: Any) -> str:
-    return next((str(value) for name, value in metadata or () if name == "authorization"), "")
+    return _headers(metadata).get("authorization", "")
+
+
+def _headers(metadata: Any) -> dict[str, str]:
+    return dict(reversed(metadata or ()))  # Of a repeated one, the first counts.
 
 
 async def _unary(
@@ -131,13 +135,15 @@ async def _unary(
     context: Context,
 ) -> bytes:
     async with _reported(counts, context):
-        authorization = _authorization(context.invocation_metadata())
+        header = _headers(context.invocation_metadata()).get
         data = incoming if isinstance(incoming, bytes) else await context.read()
         if not isinstance(data, bytes):
             raise InvalidInputError("The call ended without a request.")
         size, request = len(data), await decoder.from_wire(method.request_type, data)
         del data
-        response = await gateway.call(method, request, size, authorization)
+        response = await gateway.call(
+            method, request, size, header("authorization", ""), header("traceparent", "")
+        )
         return response.SerializeToString()
     return b""  # With an error's status, gRPC sends no message.
 
@@ -165,8 +171,9 @@ async def _stream(
         counts.sent.inc()
 
     async with _reported(counts, context):
+        header = _headers(context.invocation_metadata()).get
         await gateway.stream(
-            method, requests(), _authorization(context.invocation_metadata()), send
+            method, requests(), header("authorization", ""), send, header("traceparent", "")
         )
 
 

@@ -38,31 +38,32 @@ class RasaRoutes:
 
     async def _parse(self, request: web.Request) -> web.Response:
         text, token = _text_and_token(await read_body(request, _BODY_BYTES))
-        bot, authorization = request.match_info["bot"], _authorization(request, token)
+        bot = request.match_info["bot"]
         if payload := read_payload(text):
             # No message for the bot, but the key, its limits and the bot are checked all the same.
             named = pb.TextList(values=[payload.name])
             probe = pb.ClassifyRequest(bot_id=bot, allowed_intents=named, skip_capture=True)
-            unknown = (await self._call("Classify", probe, authorization)).unknown_intents
+            unknown = (await self._call("Classify", probe, request, token)).unknown_intents
             # Rasa's domain has intents that we lack, but "/can you help" is a person's message.
             if not unknown or len(payload.name.split()) == 1:
                 return web.json_response(replies.from_payload(text, payload))
         asked = pb.ClassifyRequest(bot_id=bot, text=text, top_k=_RANKED)
-        answer = await self._call("Classify", asked, authorization)
+        answer = await self._call("Classify", asked, request, token)
         return web.json_response(replies.from_answer(text, answer))
 
     async def _status(self, request: web.Request) -> web.Response:
         asked = pb.GetBotRequest(bot_id=request.match_info["bot"], omit_examples=True)
-        bot = (await self._call("GetBot", asked, _authorization(request, None))).summary
+        bot = (await self._call("GetBot", asked, request, None)).summary
         model = f"{bot.bot_id}@{bot.revision}"
         return web.json_response(
             {"model_file": model, "model_id": model, "num_active_training_jobs": 0}
         )
 
-    async def _call(self, rpc: str, request: Any, authorization: str) -> Any:
-        gateway = self._gateway
+    async def _call(self, rpc: str, asked: Any, request: web.Request, token: object) -> Any:
+        gateway, authorization = self._gateway, _authorization(request, token)
         await gateway.keyring.authenticate(authorization)
-        return await gateway.call(gateway.methods[rpc], request, request.ByteSize(), authorization)
+        method, traceparent = gateway.methods[rpc], request.headers.get("traceparent", "")
+        return await gateway.call(method, asked, asked.ByteSize(), authorization, traceparent)
 
 
 async def _version(_request: web.Request) -> web.Response:
