@@ -3,22 +3,18 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
-import faiss
 from threadpoolctl import threadpool_limits
 
 from intentd_server.domain.errors import ServiceError, SetupError, StoreError
+from intentd_server.lane import Lane
 from intentd_server.nlu.intents.regression import MAX_LANDMARKS
 from intentd_server.sandbox import Sandbox
 
 logger = logging.getLogger(__name__)
 
-P = ParamSpec("P")
-T = TypeVar("T")
 R = TypeVar("R")
 
 # A message takes the interpreter's lock a few dozen times, and beside a busy thread it waits this
@@ -27,58 +23,22 @@ _SWITCH_SECONDS = 0.0005
 _READERS = 4
 
 
-def start_thread() -> None:
-    faiss.omp_set_num_threads(1)  # OpenMP's thread count is per thread.
-
-
-class Lane:
-    """A pool of threads with a queue of its own."""
-
-    def __init__(self, name: str, threads: int) -> None:
-        self._threads = threads
-        self._pool = ThreadPoolExecutor(threads, name, start_thread)
-        self.jobs = 0
-
-    async def run(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-        call = partial(function, *args, **kwargs)
-        self.jobs += 1
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._pool, call)
-        finally:
-            self.jobs -= 1
-
-    async def map(
-        self, function: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], most: int
-    ) -> list[R]:
-        """Apply `function` to chunks of at `most` items. Few wait at once, so jobs take turns."""
-        size = max(1, min(most, len(items) // self._threads))
-        starts = iter(range(0, len(items), size))
-        done: dict[int, Sequence[R]] = {}
-
-        async def work() -> None:
-            for start in starts:
-                done[start] = await self.run(function, items[start : start + size])
-
-        # One more than there are threads, so that none has to wait for the event loop.
-        await asyncio.gather(*(work() for _ in range(min(len(items), self._threads + 1))))
-        return [result for start in sorted(done) for result in done[start]]
-
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+def tune_process() -> None:
+    """For a process that is ours alone."""
+    # We run one job per core. A fixed split of each sum also keeps answers the same bit for bit,
+    # whatever the thread count.
+    threadpool_limits(1)
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
 
 class Workers:
     def __init__(self, threads: int, writers: int = 1) -> None:
-        # We run one job per core. A fixed split of each sum also keeps answers the same bit for
-        # bit, whatever the thread count.
-        threadpool_limits(1)
-        sys.setswitchinterval(_SWITCH_SECONDS)
         self.threads = threads
-        self.bulk = Lane("bulk", threads)
-        self.quick = Lane("quick", max(2, threads))
+        self.bulk = Lane("bulk", threads, spare=True)
+        self.quick = Lane("quick", max(2, threads), spare=True)
         # A large fit can take a gigabyte, so this also bounds memory.
         self.slow = Lane("slow", max(2, threads // 4))
-        self.reads = Lane("read", _READERS)
+        self.reads = Lane("read", _READERS, spare=True)
         self.writes = Lane("write", writers)
         self.sandbox = Sandbox()
         self._lanes = self.bulk, self.quick, self.slow, self.reads, self.writes

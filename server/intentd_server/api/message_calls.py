@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from intentd.v1 import intent_service_pb2 as pb
+from intentd_server import lane
 from intentd_server.access.quotas import Rates
 from intentd_server.api import convert
 from intentd_server.api.rules import require_bot, require_role, rpc
@@ -27,9 +28,8 @@ class MessageCalls:
 
     @rpc("classify")
     async def Classify(self, request: pb.ClassifyRequest, key: Key) -> pb.ClassifyResponse:
-        return convert.response(
-            await self._classifier.classify(_message(request, key), key.root.id)
-        )
+        message = checked_message(request, key)
+        return convert.response(await self._classifier.classify(message, lane.owner.get()))
 
     @rpc("classify", heavy=True)
     async def BatchClassify(
@@ -42,7 +42,7 @@ class MessageCalls:
         turn_ends = time.monotonic() + _TURN_SECONDS
         for one in request.messages:
             try:
-                messages.append(_message(one, key))
+                messages.append(checked_message(one, key))
             except ServiceError as error:
                 messages.append(error.with_traceback(None))
             if time.monotonic() > turn_ends:  # Long texts or lists must not hold up other calls.
@@ -95,7 +95,7 @@ class MessageCalls:
         try:
             most = limits.STREAM_ID_CHARACTERS
             limits.check_count(len(request.id), most, "id", "characters", "Shorten it.")
-            return _message(request.message, key)
+            return checked_message(request.message, key)
         except ServiceError as error:
             return error.with_traceback(None)
 
@@ -106,14 +106,14 @@ class MessageCalls:
         try:
             # A stream is slowed, not refused. It queues apart from its key's single calls.
             result = await self._classifier.classify(
-                message, (key.root.id, "streams"), no_deadline=True
+                message, (lane.owner.get(), "streams"), no_deadline=True
             )
         except Exception as error:
             result = error
         return convert.outcome(result)
 
 
-def _message(request: pb.ClassifyRequest, key: Key) -> Message:
+def checked_message(request: pb.ClassifyRequest, key: Key) -> Message:
     require_bot(key, request.bot_id)
     if request.explain:
         require_role(key, "edit", "explain shows examples, so it")

@@ -1,5 +1,7 @@
 """Answers to messages: one at a time through the queue, or many in bulk."""
 
+import asyncio
+import threading
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -14,7 +16,10 @@ from intentd_server.nlu.answer import Answer, Options
 from intentd_server.serving.building import LoadedBot
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.message_queue import MessageQueue
-from intentd_server.workers import Workers, start_thread
+from intentd_server.workers import Workers
+
+# About as much work as a short message is: so much text, or so many examples to explain it by.
+_CHARACTERS_A_UNIT, _EXAMPLES_A_UNIT = 64, 2_000
 
 
 class Message(NamedTuple):
@@ -61,14 +66,12 @@ class Classifier:
         self._loaded = loaded
         self._workers = workers
         self._capture = capture
+        self._loop = asyncio.get_running_loop()
+        self._callers = threading.Lock()
         self.queue = MessageQueue[Asked, Reply](
-            lambda questions, alone: _embed(questions, alone and workers.idle),
-            _score,
-            min(workers.threads, 2)
-            if on_device
-            else workers.threads,  # One to score, one to embed.
+            lambda questions, alone: _answer(questions, alone and workers.idle),
+            min(workers.threads, 2) if on_device else workers.threads,  # One embeds, one scores.
             max_wait,
-            start_thread,
             fixed_cost=on_device,
         )
 
@@ -76,8 +79,25 @@ class Classifier:
         self, message: Message, owner: Hashable, *, no_deadline: bool = False
     ) -> Reply:
         bot = await self._loaded.answering(message.bot_id, message.min_revision)
-        reply = await self.queue.submit((bot, message), owner, no_deadline=no_deadline)
+        size = 1 + len(message.text) // _CHARACTERS_A_UNIT
+        if message.options.explain:
+            size += bot.summary.example_count // _EXAMPLES_A_UNIT
+        reply = await self.queue.ask((bot, message), size, owner, no_deadline=no_deadline)
         self._capture(message, reply)
+        return reply
+
+    def classify_here(self, message: Message) -> Reply | None:
+        """Answer on the calling thread, which may be any, unless the bot has to be loaded."""
+        if not (bot := self._loaded.ready(message.bot_id, message.min_revision)):
+            return None
+        alone = self._callers.acquire(blocking=False)
+        try:
+            (reply,) = _answer([(bot, message)], alone)
+        finally:
+            if alone:
+                self._callers.release()
+        if bot.summary.settings.capture.enabled:
+            self._loop.call_soon_threadsafe(self._capture, message, reply)
         return reply
 
     async def classify_batch(
@@ -104,32 +124,27 @@ class Classifier:
         except ServiceError as error:
             return [error] * len(own)
         questions = [(bot, message) for message in own]
-        replies = await self._workers.bulk.map(_answer, questions, bot.encoder.batch_size)
+        replies = await self._workers.bulk.map(
+            _answer, questions, bot.encoder.batch_size, lambda question: len(question[1].text)
+        )
         for message, reply in zip(own, replies, strict=True):
             self._capture(message, reply)
         return replies
 
 
-def _answer(questions: Sequence[Asked]) -> list[Reply]:
-    return _score(_embed(questions, idle=False))
+def _answer(questions: Sequence[Asked], idle: bool = False) -> list[Reply]:
+    """With cores `idle`, the encoder takes two."""
 
-
-def _embed(questions: Sequence[Asked], idle: bool) -> list[tuple[LoadedBot, pipeline.Embedded]]:
-    def run(own: Sequence[Asked]) -> list[tuple[LoadedBot, pipeline.Embedded]]:
+    def for_one_encoder(own: Sequence[Asked]) -> list[Reply]:
         encoder = own[0][0].encoder
         asked = [pipeline.Question(bot.model, one.text, _options(bot, one)) for bot, one in own]
-        embedded = pipeline.embed(asked, encoder.on_two_threads if idle else encoder)
-        return [(bot, one) for (bot, _), one in zip(own, embedded, strict=True)]
+        answers = pipeline.score(pipeline.embed(asked, encoder.on_two_threads if idle else encoder))
+        return [
+            Reply(answer, bot.summary, encoder.fingerprint)
+            for (bot, _), answer in zip(own, answers, strict=True)
+        ]
 
-    return in_groups(questions, lambda question: question[0].encoder, run)
-
-
-def _score(embedded: Sequence[tuple[LoadedBot, pipeline.Embedded]]) -> list[Reply]:
-    answers = pipeline.score([one for _, one in embedded])
-    return [
-        Reply(answer, bot.summary, bot.encoder.fingerprint)
-        for (bot, _), answer in zip(embedded, answers, strict=True)
-    ]
+    return in_groups(questions, lambda question: question[0].encoder, for_one_encoder)
 
 
 def _options(bot: LoadedBot, message: Message) -> Options:

@@ -1,84 +1,113 @@
-"""The queue of single messages: fair between callers, bounded by waiting time, with no timer.
-
-Work has two stages. All threads embed side by side, since that leaves Python's interpreter lock
-free. Scoring needs the lock all the time, and threads that score together mostly wait for each
-other. So one thread at a time scores all that is ready, and the others go back to embedding.
-"""
+"""The queue of single messages: fair between owners, bounded by waiting time, with no timer."""
 
 import asyncio
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from intentd_server.domain.errors import OverloadedError
+from intentd_server.lane import start_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # A thread takes its share of what is waiting, up to this much work, so that others get a turn.
-_TURN_SECONDS = 0.03
+_TURN_SECONDS = 0.01
 _MOST_PER_TURN = 64
-# The weight of one turn in the running mean of a message's cost.
+# The weight of one turn in the running means of turns' seconds and sizes.
 _SMOOTHING = 0.1
+# A burst is no overload. For so long after an owner's queue was short, its messages may wait
+# so many times the usual limit.
+BURST_SECONDS, BURST_WAITS = 2.0, 20
+# A lone message within both is answered on the event loop, which saves two hand-offs.
+_INLINE_SECONDS, _INLINE_SIZE = 0.005, 4
+# A loop that is answering cannot see other messages arrive, so some take the queue to find out.
+_MOST_INLINE = 31
 
 
 class _Job(NamedTuple):
     item: Any
+    size: float
+    owner: Hashable
     future: asyncio.Future[Any]
-    expires: float
+
+
+@dataclass
+class _Backlog:
+    short_at: float
+    jobs: deque[_Job] = field(default_factory=deque)
+    size: float = 0
 
 
 class MessageQueue(Generic[T, R]):
     def __init__(
         self,
-        embed: Callable[[Sequence[T], bool], Sequence[Any]],
-        score: Callable[[Sequence[Any]], Sequence[R]],
+        answer: Callable[[Sequence[T], bool], Sequence[R]],
         threads: int,
         max_wait: float,
-        start_thread: Callable[[], object] = lambda: None,
         fixed_cost: bool = False,
     ) -> None:
-        """`embed` is also told whether the queue has nothing else to do.
+        """`answer` is also told whether the queue has nothing else to do.
 
-        With a `fixed_cost` per turn, as on a GPU, each turn takes all that it can.
+        With a `fixed_cost` per turn, as on a GPU, each turn takes all that it can. One more thread
+        is kept for owners with nothing running, so that they never wait for another's long message.
         """
-        self._embed = embed
-        self._score = score
+        self._answer = answer
+        self._threads = threads
         self._max_wait = max_wait
         self._fixed_cost = fixed_cost
         self._loop = asyncio.get_running_loop()
         self._ready = threading.Condition()
-        self._waiting: dict[Hashable, deque[_Job]] = {}
-        self._embedded: list[_Job] = []
+        self._waiting: dict[Hashable, _Backlog] = {}
+        self._waiting_size = 0.0
+        self._running = Counter[Hashable]()
         self._working = 0
-        self._scoring = False
-        self._embed_cost, self._score_cost = 0.002, 0.0
+        self._turn_seconds, self._turn_size = 0.002, 1.0
+        self._arrivals = 0
+        self._inline_left = self._inline_run = 0
         self._closed = False
-        self._threads = [
-            threading.Thread(target=self._serve, args=(start_thread,), name=f"message_{n}")
-            for n in range(threads)
+        self._workers = [
+            threading.Thread(target=self._serve, name=f"message_{n}") for n in range(threads + 1)
         ]
         self.depth = 0
-        for thread in self._threads:
+        start_thread()
+        for thread in self._workers:
             thread.start()
 
-    def submit(self, item: T, owner: Hashable, *, no_deadline: bool = False) -> asyncio.Future[R]:
-        """Queue an item. Owners take turns, so one's flood does not delay another's trickle.
+    async def ask(self, item: T, size: float, owner: Hashable, *, no_deadline: bool = False) -> R:
+        """Answer an item that is `size` times the work of a short message.
 
-        It is refused if it would wait too long. With `no_deadline`, its owner has to bound them.
+        Owners take turns, so one's flood does not delay another's trickle. An item is refused if it
+        would wait too long. With `no_deadline`, its owner has to bound them.
         """
+        self._arrivals += 1
+        arrival, alone = self._arrivals, not (self._working or self.depth)
+        quick = size <= _INLINE_SIZE and self._seconds(size) < _INLINE_SECONDS
+        if alone and quick and self._inline_left:
+            self._inline_left -= 1
+            return self._answer([item], True)[0]
+        self._inline_left = 0
+        result = await self.submit(item, size, owner, no_deadline=no_deadline)
+        alone = alone and arrival == self._arrivals and not self._fixed_cost
+        self._inline_left = self._inline_run = alone * min(2 * self._inline_run + 1, _MOST_INLINE)
+        return result
+
+    def submit(
+        self, item: T, size: float, owner: Hashable, *, no_deadline: bool = False
+    ) -> asyncio.Future[R]:
         with self._ready:
-            if not no_deadline and (ahead := len(self._waiting.get(owner, ()))):
-                turns = sum(min(len(jobs), ahead) for jobs in self._waiting.values())
-                turns -= _MOST_PER_TURN * self._fixed_cost
-                each = (self._embed_cost + self._score_cost) / len(self._threads)
-                if turns * max(each, self._score_cost) > self._max_wait:
-                    raise self._overloaded()
+            now = time.monotonic()
+            backlog = self._waiting.get(owner) or _Backlog(now)
+            if backlog.jobs and not no_deadline:
+                self._admit(backlog, now)
             future: asyncio.Future[R] = self._loop.create_future()
-            expires = float("inf") if no_deadline else time.monotonic() + self._max_wait
-            self._waiting.setdefault(owner, deque()).append(_Job(item, future, expires))
+            backlog.jobs.append(_Job(item, size, owner, future))
+            backlog.size += size
+            self._waiting[owner] = backlog
+            self._waiting_size += size
             self.depth += 1
             self._ready.notify()
         return future
@@ -87,90 +116,80 @@ class MessageQueue(Generic[T, R]):
         with self._ready:
             self._closed = True
             self._ready.notify_all()
-        for thread in self._threads:
+        for thread in self._workers:
             thread.join()
 
-    def _overloaded(self) -> OverloadedError:
-        return OverloadedError("The server has more messages than it can answer.", self._max_wait)
+    def _seconds(self, size: float) -> float:
+        return size * self._turn_seconds / self._turn_size
 
-    def _serve(self, start_thread: Callable[[], object]) -> None:
+    def _admit(self, own: _Backlog, now: float) -> None:
+        turns = len(own.jobs)
+        ahead = sum(one.size * min(1, turns / len(one.jobs)) for one in self._waiting.values())
+        wait = self._seconds(ahead - _MOST_PER_TURN * self._fixed_cost) / self._threads
+        if wait < self._max_wait / 2:
+            own.short_at = now
+        if wait > self._max_wait * (BURST_WAITS if now - own.short_at < BURST_SECONDS else 1):
+            text = "The server has more messages than it can answer."
+            raise OverloadedError(text, max(self._max_wait, round(wait - self._max_wait, 2)))
+
+    def _serve(self) -> None:
         start_thread()
         while self._take_a_turn():
             pass
 
-    def _has_work(self) -> bool:
-        # Messages stay in the queue while scoring is behind, where they count and can expire.
-        return self._closed or (self.depth > 0 and len(self._embedded) < _MOST_PER_TURN)
-
     def _take_a_turn(self) -> bool:
         with self._ready:
-            self._ready.wait_for(self._has_work)
-            if self._closed:
-                return False
-            if not (jobs := self._take()):
-                return True
-            alone = not (self._working or self.depth)
+            while not (jobs := self._take()):
+                if self._closed:
+                    return False
+                self._ready.wait()
+            alone, owners = not (self._working or self.depth), Counter({j.owner for j in jobs})
             self._working += 1
-        items, cost = _each_apart(lambda some: self._embed(some, alone), jobs)
+            self._running += owners
+        start = time.monotonic()
+        results = self._each_apart([job.item for job in jobs], alone)
         with self._ready:
-            self._embed_cost += _SMOOTHING * (cost - self._embed_cost)
-            self._embedded += (job._replace(item=it) for job, it in zip(jobs, items, strict=True))
-            if self._scoring:
-                self._working -= 1
-                return True
-            self._scoring = True
-        while self._score_what_is_ready():
-            pass
-        return True
-
-    def _score_what_is_ready(self) -> bool:
-        with self._ready:
-            jobs, self._embedded = self._embedded, []
-            if not jobs:
-                self._scoring = False
-                self._working -= 1
-                return False
-            if len(jobs) >= _MOST_PER_TURN:
-                self._ready.notify_all()
-        results, cost = _each_apart(self._score, jobs)
-        self._score_cost += _SMOOTHING * (cost - self._score_cost)
+            self._turn_seconds += _SMOOTHING * (time.monotonic() - start - self._turn_seconds)
+            self._turn_size += _SMOOTHING * (sum(job.size for job in jobs) - self._turn_size)
+            self._working -= 1
+            self._running -= owners
         self._loop.call_soon_threadsafe(_settle, jobs, results)
         return True
 
     def _take(self) -> list[_Job]:
-        share = -(-self.depth // len(self._threads))
-        wanted = max(1, min(share, int(_TURN_SECONDS / self._embed_cost), _MOST_PER_TURN))
-        if self._fixed_cost:
-            wanted = _MOST_PER_TURN
+        room = min(self._waiting_size / self._threads, _TURN_SECONDS / self._seconds(1))
         jobs: list[_Job] = []
-        now = time.monotonic()
-        while self._waiting and len(jobs) < wanted:
-            owner = next(iter(self._waiting))
-            own = self._waiting.pop(owner)
-            job = own.popleft()
+        while not self._closed and len(jobs) < _MOST_PER_TURN and (backlog := self._next()):
+            job = backlog.jobs[0]
+            if jobs and job.size > room and not self._fixed_cost:
+                break
+            del self._waiting[job.owner]
+            backlog.jobs.popleft()
+            backlog.size -= job.size
+            if backlog.jobs:
+                self._waiting[job.owner] = backlog
+            self._waiting_size -= job.size
             self.depth -= 1
-            if own:
-                self._waiting[owner] = own
-            if job.expires < now and own:  # With nothing behind it, late is better than never.
-                self._loop.call_soon_threadsafe(_settle, [job], [self._overloaded()])
-            elif not job.future.cancelled():
+            if not job.future.cancelled():
                 jobs.append(job)
+                room -= job.size
         return jobs
 
+    def _next(self) -> _Backlog | None:
+        """Whose turn it is. Those with nothing running come first."""
+        for owner, backlog in self._waiting.items():
+            if owner not in self._running:
+                return backlog
+        return next(iter(self._waiting.values()), None) if self._working < self._threads else None
 
-def _each_apart(
-    stage: Callable[[Sequence[Any]], Sequence[Any]], jobs: Sequence[_Job]
-) -> tuple[Sequence[Any], float]:
-    """Give each job's result or error, and the seconds per job. One's failure fails no other."""
-    start, items = time.monotonic(), [job.item for job in jobs]
-    try:
-        for item in items:
-            if isinstance(item, Exception):  # From the stage before.
-                raise item
-        results = stage(items)
-    except Exception as error:
-        results = [_each_apart(stage, [job])[0][0] for job in jobs] if len(jobs) > 1 else [error]
-    return results, (time.monotonic() - start) / len(jobs)
+    def _each_apart(self, items: Sequence[T], alone: bool) -> Sequence[R | Exception]:
+        """Give each item's result or error. One's failure fails no other."""
+        try:
+            return self._answer(items, alone)
+        except Exception as error:
+            if len(items) == 1:
+                return [error]
+        return [self._each_apart([item], alone)[0] for item in items]
 
 
 def _settle(jobs: Sequence[_Job], results: Sequence[Any]) -> None:

@@ -1,0 +1,108 @@
+"""A pool of threads at which tenants take turns."""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
+
+import faiss
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
+
+owner: ContextVar[Hashable] = ContextVar("owner", default=None)
+"""Whom the running call works for. The tasks that it starts inherit that."""
+
+_USUAL_CHARACTERS = 64
+
+
+def start_thread() -> None:
+    faiss.omp_set_num_threads(1)  # OpenMP's thread count is per thread.
+
+
+class Lane:
+    """One owner may keep `threads` busy. A `spare` one is kept for owners with nothing running."""
+
+    def __init__(self, name: str, threads: int, *, spare: bool = False) -> None:
+        self._threads, self._most = threads, threads + spare
+        self._pool = ThreadPoolExecutor(self._most, name, start_thread)
+        self._waiting: dict[Hashable, deque[tuple[Callable[[], Any], asyncio.Future[Any]]]] = {}
+        self._running = Counter[Hashable]()
+        self.jobs = 0
+        """Those that are running."""
+
+    async def run(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+        result: asyncio.Future[R] = asyncio.get_running_loop().create_future()
+        job = partial(function, *args, **kwargs), result
+        self._waiting.setdefault(owner.get(), deque()).append(job)
+        self._start_jobs()
+        return await result
+
+    async def map(
+        self,
+        function: Callable[[Sequence[T]], Sequence[R]],
+        items: Sequence[T],
+        most: int,
+        characters: Callable[[T], int] = lambda _: 0,
+    ) -> list[R]:
+        """Apply `function` to chunks of at most `most` items, and of fewer if they are long."""
+        count = max(1, min(most, len(items) // self._threads))
+        chunks = _chunks([characters(item) for item in items], count, most * _USUAL_CHARACTERS)
+        done: dict[int, Sequence[R]] = {}
+
+        async def work() -> None:
+            for chunk in chunks:
+                done[chunk.start] = await self.run(function, items[chunk])
+
+        # One more than there are threads, so that the next chunk is waiting when one is done.
+        await asyncio.gather(*(work() for _ in range(min(len(items), self._threads + 1))))
+        return [result for start in sorted(done) for result in done[start]]
+
+    def close(self) -> None:
+        for own in self._waiting.values():
+            for _, result in own:
+                result.cancel()
+        self._pool.shutdown()
+
+    def _start_jobs(self) -> None:
+        while self._waiting and self.jobs < self._most:
+            # Of equals, the first has waited longest for a turn.
+            who = min(self._waiting, key=self._running.__getitem__)
+            if self._running[who] and self.jobs >= self._threads:
+                return
+            own = self._waiting.pop(who)
+            call, result = own.popleft()
+            if own:
+                self._waiting[who] = own
+            if not result.cancelled():
+                self.jobs += 1
+                self._running[who] += 1
+                self._pool.submit(call).add_done_callback(
+                    partial(result.get_loop().call_soon_threadsafe, self._finish, who, result)
+                )
+
+    def _finish(self, who: Hashable, result: asyncio.Future[Any], done: Future[Any]) -> None:
+        self.jobs -= 1
+        self._running -= Counter([who])
+        self._start_jobs()
+        if result.cancelled():
+            return
+        if error := done.exception():
+            result.set_exception(error)
+        else:
+            result.set_result(done.result())
+
+
+def _chunks(sizes: Sequence[int], count: int, room: int) -> Iterator[slice]:
+    start = used = 0
+    for at, size in enumerate(sizes):
+        if at > start and (at - start == count or used + size > room):
+            yield slice(start, at)
+            start, used = at, 0
+        used += size
+    if sizes:
+        yield slice(start, len(sizes))
