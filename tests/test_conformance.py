@@ -1,11 +1,14 @@
 """The scenarios in conformance.json, from every client, with equal results."""
 
 import asyncio
+import contextlib
+import copy
 import functools
 import json
 import math
 import re
 import socket
+import sqlite3
 import subprocess
 from dataclasses import is_dataclass
 from datetime import datetime
@@ -31,6 +34,7 @@ from intentd import (
 from intentd import Bot as BotResult
 from intentd._errors import from_status
 from intentd.v1 import intent_service_pb2 as pb
+from intentd_server import LocalClient
 from intentd_server.review.recorder import message_id
 from intentd_server.store.opening import open_database
 from tests.conftest import TYPESCRIPT, http, need_node
@@ -122,6 +126,17 @@ def in_typescript(steps):
     return json.loads(subprocess.check_output(command, input=given.encode(), timeout=300))
 
 
+def in_process(local, steps):
+    """Steps for a server that is absent or silent mean nothing here."""
+
+    def with_key(_address, api_key):
+        twin = copy.copy(local)
+        twin._api_key = None if api_key == "root" else api_key
+        return contextlib.nullcontext(twin)
+
+    return [None if "server" in step else blocking(with_key, step) for step in steps]
+
+
 RUNNERS = {
     "sync": lambda steps: [blocking(Client, step) for step in steps],
     "async": lambda steps: [asyncio.run(awaited(step)) for step in steps],
@@ -192,6 +207,10 @@ def run(tmp_path_factory):
             "$ID": message_id("password reset"),
         }
         others = {"absent": free_port(), "silent": silent.getsockname()[1]}
+        with contextlib.closing(sqlite3.connect(server.store)) as database:
+            database.execute("VACUUM INTO ?", [str(folder / "local.db")])
+        local = LocalClient(folder / "local.db")
+        runners = RUNNERS | {"local": functools.partial(in_process, local)}
 
         @functools.cache
         def results(runner, scenario):
@@ -206,17 +225,20 @@ def run(tmp_path_factory):
                 step["address"] = address
                 step["client"] = {"api_key": "root"} | step.get("client", {})
                 step.setdefault("options", {})
-            found = plain(RUNNERS[runner](steps), bot)
-            for step, result in zip(steps, found, strict=True):
+            found = plain(runners[runner](steps), bot)
+            for number, (step, result) in enumerate(zip(steps, found, strict=True)):
+                if runner == "local" and "server" in step:
+                    result = found[number] = results("sync", scenario)[number]
                 assert part(result, step["expect"]) == step["expect"], step["call"]
             return found
 
-        yield results
+        with local:
+            yield results
 
 
 @pytest.mark.parametrize(
     ("runner", "scenario"),
-    [(r, s) for r in list(RUNNERS)[1:] for s in SCENARIOS if (r, s) != ("http", "stream")],
+    [(r, s) for r in [*RUNNERS, "local"][1:] for s in SCENARIOS if (r, s) != ("http", "stream")],
 )
 def test_each_client_gives_what_is_expected_and_what_blocking_python_gives(run, runner, scenario):
     if runner == "typescript":
