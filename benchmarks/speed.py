@@ -1,176 +1,161 @@
-"""Us and the peers in turn: `python -m benchmarks.speed DATA --peers PYTHON [--chart FILE]`."""
+"""Us and the peers in turn: `python -m benchmarks.speed DATA --peers PYTHON`.
+
+It prints the table, and rewrites the chart and the raw figures.
+"""
 
 import asyncio
 import json
 import random
 import subprocess
 import tempfile
+import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from statistics import mean, median
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
 
 import click
 from matplotlib import pyplot
 
-from benchmarks.datasets import HINT3_BOTS, few_shot, full, hint3
-from benchmarks.running import judge, percent, table, teach
-from benchmarks.timing import seconds
-from intentd import AsyncClient, Client
-from intentd_server.evaluation.metrics import score
+from benchmarks.datasets import few_shot, full, hint3
+from benchmarks.running import table, teach
+from benchmarks.timing import calls_a_second, seconds
+from intentd import Client
+from intentd_server import LocalClient
 from tests.harness.server import LocalServer
 
-ROUNDS, CALLERS = 5, 32
+ROUNDS = 5
 SINGLES, LOAD, BATCH = 200, 640, 1_000
-# A row's name, our figure, the peer's, and the unit. The ratio is always how much better we are.
-ROWS = (
-    (
-        "Median `Classify`, against semantic-router on fastembed",
-        "latency",
-        "fastembed latency",
-        "ms",
-    ),
-    ("Median `Classify`, against semantic-router on torch", "latency", "torch latency", "ms"),
-    ("32 callers, against fastembed message by message", "unary", "fastembed rate", "a second"),
-    ("32 streams, against the same", "streamed", "fastembed rate", "a second"),
-    ("`BatchClassify`, against fastembed's encoding alone", "batch", "fastembed batch", "a second"),
-    ("Teach 750 examples, against fastembed", "teach", "fastembed teach", "s"),
-    ("Teach SOFMattress, against SetFit", "sofmattress", "setfit", "s"),
-)
+CHART = Path(__file__).parents[1] / "docs/speed.svg"
+RESULTS = Path(__file__).with_name("results") / "speed.json"
+WEIGHTS = "fp32", "int8"
+# Behind the server: the encoder's threads, and those that call it.
+SERVED = "1.2", "1.4", "2.0", "2.2"
+BATCH_SIZES = 16, 64
+# ONNX Runtime's threads spin for a while after the peer's last run, and would slow whoever is next.
+PAUSE_SECONDS = 0.3
+
 Figures = dict[str, list[float]]
+"""By "measure system set-up", a value for each round."""
 
 
-async def unary(client: AsyncClient, bot: str, texts: Iterator[str]) -> None:
-    for text in texts:
-        await client.classify(bot, text)
+class Row(NamedTuple):
+    title: str
+    ours: str
+    theirs: str
+    unit: str
 
 
-async def streamed(client: AsyncClient, bot: str, texts: Iterator[str]) -> None:
-    """Like a person, a stream sends its next message only once it has the answer to the last."""
-    turn = asyncio.Semaphore(1)
-
-    async def messages() -> AsyncIterator[str]:
-        while await turn.acquire() and (text := next(texts, None)):
-            yield text
-
-    async for _ in client.stream_classify(bot, messages()):
-        turn.release()
+ROWS = (
+    Row("One message through the SDK", "single sdk", "single", "ms"),
+    Row("One message through `LocalClient`", "single local", "single", "ms"),
+    Row("32 callers, the peer behind a gRPC server", "load sdk", "load", "a second"),
+    Row("Batches, against fastembed's encoding alone", "batch sdk", "batch", "a second"),
+    Row("Teach 750 examples", "teach sdk", "teach", "s"),
+)
 
 
-def rate(server: LocalServer, caller: Callable[..., Any], bot: str, texts: list[str]) -> float:
-    async def run() -> None:
-        shared = iter(texts)
-        async with AsyncClient(server.address) as client:
-            await asyncio.gather(*(caller(client, bot, shared) for _ in range(CALLERS)))
-
-    return len(texts) / seconds(asyncio.run, run())
-
-
-def measure(data: Path, int8: LocalServer, fp32: LocalServer, peer: Callable[..., Any]) -> Figures:
+def measure(data: Path, server: LocalServer, local: Client, peer: Callable[..., Any]) -> Figures:
     task, mattress = few_shot(data, "CLINC150", 5), hint3(data, "sofmattress")
     taught = {text for texts in task.intents.values() for text in texts}
     pool = sorted({t for own in full(data, "CLINC150").intents.values() for t in own} - taught)
     unseen = iter(random.Random(0).sample(pool, len(pool)))
+    client, address = server.client(), peer("serve")
+    local.upsert_intents("bot", task.intents, language="en")
+
+    def latency(own: Client, texts: list[str]) -> float:
+        return 1000 * median(seconds(own.classify, "bot", text) for text in texts)
+
+    def one_round(singles: list[str], calls: list[str], batch: list[str]) -> Iterator[Any]:
+        setups = [(weights, threads) for weights in WEIGHTS for threads in (1, 2)]
+        yield "teach sdk", seconds(client.upsert_intents, "bot", task.intents, language="en")
+        for weights, threads in setups:
+            yield f"teach {weights} {threads}", peer("teach", weights, threads, task.intents)
+        yield "single sdk", latency(client, singles)
+        yield "single local", latency(local, singles)
+        for weights, threads in setups:
+            times = peer("classify", f"{weights}-{threads}", singles)
+            yield f"single {weights} {threads}", 1000 * median(times)
+        yield "load sdk", asyncio.run(calls_a_second(server.address, "bot", calls))
+        for weights in WEIGHTS:
+            for how in SERVED:
+                rate = asyncio.run(calls_a_second(address, f"{weights}-{how}", calls))
+                yield f"load {weights} {how}", rate
+        yield "batch sdk", len(batch) / seconds(client.classify_batch, "bot", batch)
+        for weights in WEIGHTS:
+            for size in BATCH_SIZES:
+                yield (
+                    f"batch {weights} {size}",
+                    len(batch) / peer("encode", weights, 2, size, batch),
+                )
+        client.delete_bot("bot")
+
     figures: Figures = defaultdict(list)
-    peer("teach", "torch", task.intents)
-    for number in range(ROUNDS):
-        singles, calls, streams, batch = (
-            list(islice(unseen, n)) for n in (SINGLES, LOAD, LOAD, BATCH)
-        )
-        bot, found = f"round{number}", {}
-        found["fastembed teach"] = peer("teach", "fastembed", task.intents)
-        for prefix, server in {"fp32 ": fp32, "": int8}.items():
-            with server.client() as client:
-                client.get_server_info()
-                own = {"teach": seconds(client.upsert_intents, bot, task.intents, language="en")}
-                own["latency"] = 1000 * median(seconds(client.classify, bot, t) for t in singles)
-                if not prefix:
-                    times = peer("classify", "fastembed", singles)
-                    own |= {
-                        "fastembed latency": 1000 * median(times),
-                        "fastembed rate": 1 / mean(times),
-                    }
-                    own["streamed"] = rate(server, streamed, bot, streams)
-                    own["sofmattress"] = seconds(teach, client, mattress, None, None)
-                    more = ({"alarm": [next(unseen)]} for _ in range(5))
-                    own["add"] = 1000 * median(
-                        seconds(client.upsert_intents, bot, one, mode="append") for one in more
-                    )
-                own["unary"] = rate(server, unary, bot, calls)
-                own["batch"] = BATCH / seconds(client.classify_batch, bot, batch)
-            found |= {prefix + name: value for name, value in own.items()}
-        found["fastembed batch"] = BATCH / peer("encode", batch)
-        found["torch latency"] = 1000 * median(peer("classify", "torch", singles))
-        for name, value in found.items():
+    for _ in range(ROUNDS):
+        for name, value in one_round(*(list(islice(unseen, n)) for n in (SINGLES, LOAD, BATCH))):
             figures[name].append(value)
-    figures["setfit"] = [peer("setfit", mattress.intents)] * ROUNDS
-    return figures
+            time.sleep(PAUSE_SECONDS)
+    figures["sofmattress sdk"] = [seconds(teach, client, mattress, None, None)]
+    return figures | {"sofmattress setfit": [peer("setfit", mattress.intents)]}
 
 
-def ratios(figures: Figures, ours: str, theirs: str, unit: str) -> list[float]:
-    pairs = zip(figures[ours], figures[theirs], strict=True)
-    return [own / other if unit == "a second" else other / own for own, other in pairs]
+def at_its_best(figures: Figures, row: Row, weights: str) -> list[float]:
+    setups = [own for name, own in figures.items() if name.startswith(f"{row.theirs} {weights} ")]
+    return (max if row.unit == "a second" else min)(setups, key=median)
 
 
 def report(figures: Figures) -> str:
-    def figure(name: str) -> str:
-        return f"{median(figures[name]):.3g}" if name in figures else "–"
+    def against(row: Row, weights: str) -> tuple[str, str]:
+        theirs = at_its_best(figures, row, weights)
+        pairs = zip(figures[row.ours], theirs, strict=True)
+        ratios = [own / other if row.unit == "a second" else other / own for own, other in pairs]
+        return _shown(theirs), f"{median(ratios):.2f}× ({min(ratios):.2f}–{max(ratios):.2f})"
 
-    rows = []
-    for name, ours, theirs, unit in ROWS:
-        own = ratios(figures, ours, theirs, unit)
-        spread = f"{median(own):.3g}× ({min(own):.3g}–{max(own):.3g})"
-        rows.append([name, unit, figure(ours), figure(theirs), spread, figure(f"fp32 {ours}")])
-    rows.append(["Add one example, until it is served", "ms", figure("add"), "–", "–", "–"])
-    return table(("Measure", "Unit", "intentd", "Peer", "Ratio", "intentd in fp32"), rows, labels=2)
+    rows = [
+        [
+            row.title,
+            row.unit,
+            _shown(figures[row.ours]),
+            *against(row, "int8"),
+            *against(row, "fp32"),
+        ]
+        for row in ROWS
+    ]
+    header = "Measure", "Unit", "intentd", "Peer in int8", "Ratio", "Peer in fp32", "Ratio"
+    ours, setfit = (_shown(figures[f"sofmattress {name}"]) for name in ("sdk", "setfit"))
+    return (
+        f"{table(header, rows, labels=2)}\n\nSOFMattress is taught in {ours} s; SetFit {setfit} s."
+    )
 
 
-def draw(figures: Figures, path: Path) -> None:
-    panels = {
-        "One message, ms": ("latency", "fastembed latency"),
-        "Messages a second": ("unary", "fastembed rate"),
-        "In batches, a second": ("batch", "fastembed batch"),
-        "Teach 750 examples, s": ("teach", "fastembed teach"),
-    }
+def _shown(values: list[float]) -> str:
+    return f"{value:,.0f}" if (value := median(values)) >= 100 else f"{value:.3g}"
+
+
+def draw(figures: Figures) -> None:
+    titles = "One message, ms", "In process, ms", "32 callers, a second", "Batches, a second"
     pyplot.rcParams["svg.fonttype"] = "none"
-    chart, axes = pyplot.subplots(1, len(panels), figsize=(10, 2.6), layout="constrained")
-    for axis, (title, names) in zip(axes, panels.items(), strict=True):
-        heights = [median(figures[name]) for name in names]
-        bars = axis.bar(
-            ["intentd", "semantic-router\non fastembed"], heights, color=["#4f5bd5", "#aab"]
-        )
-        axis.bar_label(bars, fmt="%.3g")
+    chart, axes = pyplot.subplots(1, len(ROWS), figsize=(12, 2.6), layout="constrained")
+    for axis, row, title in zip(axes, ROWS, (*titles, "Teach 750 examples, s"), strict=True):
+        values = figures[row.ours], *(at_its_best(figures, row, one) for one in ("int8", "fp32"))
+        heights, colours = list(map(median, values)), ["#4f5bd5", "#99a", "#ccd"]
+        bars = axis.bar(["intentd", "peer, int8", "peer, fp32"], heights, color=colours)
+        axis.bar_label(bars, list(map(_shown, values)))
         axis.set(title=title, yticks=[], ylim=(0, 1.15 * max(heights)))
         axis.spines[["left", "top", "right"]].set_visible(False)
-    chart.savefig(path, metadata={"Date": None})
-
-
-def against_fp32(data: Path, clients: dict[str, Client]) -> str:
-    tasks = [few_shot(data, name, 5) for name in ("BANKING77", "CLINC150", "HWU64")]
-    tasks += [hint3(data, bot) for bot in HINT3_BOTS]
-    rows = []
-    for name, client in clients.items():
-        own = [
-            score(judge(client, teach(client, task, None, None), task)).accuracy for task in tasks
-        ]
-        rows.append([name, *map(percent, own), f"{100 * mean(own):.2f}"])
-    return table(("Weights", *(task.name for task in tasks), "Mean"), rows)
+    chart.savefig(CHART, metadata={"Date": None})
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--peers", required=True, help="The Python of the peers' environment.")
-@click.option("--chart", default="docs/speed.svg", type=click.Path(path_type=Path))
-def main(data: Path, peers: str, chart: Path) -> None:
+def main(data: Path, peers: str) -> None:
     with ExitStack() as stack:
-        servers = {}
-        for weights in ("int8", "fp32"):
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            server = LocalServer(folder, "--preload", "english", "--weights", weights)
-            servers[weights] = stack.enter_context(server)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        server = stack.enter_context(LocalServer(folder, "--preload", "english"))
         command, pipe = [peers, "-m", "benchmarks.speed_peers"], subprocess.PIPE
         process = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True))
 
@@ -178,10 +163,11 @@ def main(data: Path, peers: str, chart: Path) -> None:
             print(json.dumps(call), file=process.stdin, flush=True)
             return json.loads(process.stdout.readline())
 
-        figures = measure(data, *servers.values(), peer)
-        click.echo(f"{report(figures)}\n")
-        draw(figures, chart)
-        click.echo(against_fp32(data, {name: server.client() for name, server in servers.items()}))
+        figures = measure(data, server, stack.enter_context(LocalClient()), peer)
+    click.echo(report(figures))
+    draw(figures)
+    rounded = {name: [float(f"{value:.4g}") for value in own] for name, own in figures.items()}
+    RESULTS.write_text(json.dumps(rounded, indent=1) + "\n")
 
 
 if __name__ == "__main__":
