@@ -1,54 +1,59 @@
-"""Record the answers of semantic-router and SetFit: `python -m benchmarks.peers DATA FOLDER`.
+"""Record the peers' answers: `python -m benchmarks.peers DATA FOLDER [PROCESSES [PEER...]]`.
 
-This runs in the peers' own environment. Each gets our `english` model and the intent names as
-examples, and its settings are chosen on validation data. Finished tasks are not run again.
+This runs in the peers' own environment, on a GPU if there is one. Each gets our `english` model's
+base and the intent names as examples. Its settings are chosen on validation data, once for accuracy
+and once for telling out-of-domain messages. Finished tasks are not run again.
 """
 
 import json
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable
+from concurrent.futures import Executor, ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 from datasets import Dataset
-from semantic_router import IndexedRouter, Route
-from semantic_router.encoders import DenseEncoder
 from sentence_transformers import SentenceTransformer
 from setfit import SetFitModel, Trainer, TrainingArguments
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
-from benchmarks.datasets import Task, all_tasks, few_shot, hint3
+from benchmarks.datasets import HINT3_BOTS, Task, all_tasks, banking77_oos, few_shot, hint3
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 Answers = list[tuple[str, float]]
+"""Each message's best intent, and how sure the peer is that it has one."""
 Settings = dict[str, Any]
+Peer = Callable[[list[Settings], Task], list[Answers]]
 
 ROUTER_GRID = [{"top_k": 1, "aggregation": "max"}] + [
     {"top_k": k, "aggregation": how} for k in (3, 5, 10) for how in ("mean", "sum")
 ]
-# More pairs per example would take hours on two cores, so the search is over the step size.
-SETFIT_ITERATIONS = 5
-SETFIT_GRID = [{"rate": rate, "C": c} for rate in (2e-5, 6e-5, 2e-4) for c in (1, 10, 100)]
+HEAD_GRID = [{"C": c, "score": s} for c in (1, 10, 100, 1_000) for s in ("probability", "logit")]
+SETFIT_GRID = [
+    {"rate": rate, "iterations": iterations, **head}
+    for rate, iterations in ((5e-6, 5), (2e-5, 5), (6e-5, 5), (2e-5, 20), (6e-5, 20))
+    for head in HEAD_GRID
+]
 
 _vectors: dict[str, list[float]] = {}
 
 
 @cache
 def _encoder() -> SentenceTransformer:
-    return SentenceTransformer(MODEL, device="cpu")
+    return SentenceTransformer(MODEL)
 
 
-class RememberingEncoder(DenseEncoder):
+def embedded(texts: list[str]) -> list[list[float]]:
     """Embeds each text once, however many settings are tried."""
-
-    def __call__(self, docs: list[str]) -> list[list[float]]:
-        if new := [text for text in docs if text not in _vectors]:
-            _vectors.update(zip(new, _encoder().encode(new).tolist(), strict=True))
-        return [_vectors[text] for text in docs]
+    if new := [text for text in texts if text not in _vectors]:
+        _vectors.update(zip(new, _encoder().encode(new).tolist(), strict=True))
+    return [_vectors[text] for text in texts]
 
 
 def with_names(task: Task) -> dict[str, list[str]]:
@@ -57,43 +62,58 @@ def with_names(task: Task) -> dict[str, list[str]]:
     }
 
 
-def semantic_router(task: Task, grid: list[Settings]) -> list[Answers]:
-    encoder = RememberingEncoder(name=MODEL)
-    texts = [text for text, _ in task.messages]
-    encoder(texts)
+def semantic_router(grid: list[Settings], task: Task) -> list[Answers]:
+    from semantic_router import IndexedRouter, Route
+    from semantic_router.encoders import DenseEncoder
+
+    class RememberingEncoder(DenseEncoder):
+        def __call__(self, docs: list[str]) -> list[list[float]]:
+            return embedded(docs)
+
+    embedded(texts := [text for text, _ in task.messages])
     routes = [Route(name=name, utterances=own) for name, own in with_names(task).items()]
-    routers = (IndexedRouter(encoder, routes, **settings) for settings in grid)
+    routers = (IndexedRouter(RememberingEncoder(name=MODEL), routes, **one) for one in grid)
     return [[(c.name, c.confidence) for c in map(router, texts)] for router in routers]
 
 
-def setfit(task: Task, grid: list[Settings]) -> list[Answers]:
+def regression(grid: list[Settings], task: Task) -> list[Answers]:
+    """A logistic regression, on the frozen encoder or else on one that SetFit has tuned."""
     rows = [{"text": t, "label": name} for name, own in with_names(task).items() for t in own]
+    texts = [row["text"] for row in rows], [text for text, _ in task.messages]
 
     @cache
-    def embeddings(rate: float) -> tuple[Any, Any]:
-        model = SetFitModel.from_pretrained(MODEL, device="cpu")
-        with tempfile.TemporaryDirectory() as scratch:
-            arguments = TrainingArguments(
-                output_dir=scratch,
-                batch_size=32,
-                num_iterations=SETFIT_ITERATIONS,
-                body_learning_rate=rate,
-                save_strategy="no",
-                report_to="none",
-            )
-            Trainer(model=model, args=arguments, train_dataset=Dataset.from_list(rows)).train()
-        return model.encode([r["text"] for r in rows]), model.encode([t for t, _ in task.messages])
+    def embeddings(rate: float, iterations: int) -> list[Any]:
+        return list(map(setfit(rows, rate, iterations).encode if rate else embedded, texts))
 
-    results = []
-    for settings in grid:
-        examples, messages = embeddings(settings["rate"])
-        # SetFit's own head, refitted so that each C does not train the body again.
-        head = LogisticRegression(C=settings["C"], max_iter=1000)
-        head.fit(examples, [row["label"] for row in rows])
-        results.append(
-            [(str(head.classes_[p.argmax()]), float(p.max())) for p in head.predict_proba(messages)]
+    @cache
+    def scores(rate: float, iterations: int, c: float) -> tuple[list[str], Settings]:
+        examples, messages = embeddings(rate, iterations)
+        head = LogisticRegression(C=c, max_iter=1000).fit(examples, [row["label"] for row in rows])
+        both = {"probability": head.predict_proba, "logit": head.decision_function}
+        best = {name: score(messages).max(axis=1).tolist() for name, score in both.items()}
+        return head.predict(messages).tolist(), best
+
+    fits = (scores(one.get("rate", 0), one.get("iterations", 0), one["C"]) for one in grid)
+    return [
+        list(zip(names, best[one["score"]], strict=True))
+        for one, (names, best) in zip(grid, fits, strict=True)
+    ]
+
+
+def setfit(rows: list[dict[str, str]], rate: float, iterations: int) -> SetFitModel:
+    model = SetFitModel.from_pretrained(MODEL)
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = TrainingArguments(
+            output_dir=scratch,
+            batch_size=32,
+            num_iterations=iterations,
+            body_learning_rate=rate,
+            save_strategy="no",
+            report_to="none",
+            show_progress_bar=False,
         )
-    return results
+        Trainer(model=model, args=arguments, train_dataset=Dataset.from_list(rows)).train()
+    return model
 
 
 def accuracy(task: Task, answers: Answers) -> float:
@@ -101,31 +121,49 @@ def accuracy(task: Task, answers: Answers) -> float:
     return mean(gold == answer for (_, gold), (answer, _) in pairs if gold is not None)
 
 
-def record(
-    peer: Callable[[Task, list[Settings]], list[Answers]],
-    grid: list[Settings],
-    validation: Iterable[Task],
-    tasks: Iterable[Task],
-    folder: Path,
-) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (chosen := folder / "settings.json").exists():
-        scores = [[accuracy(task, answers) for answers in peer(task, grid)] for task in validation]
-        means = [mean(column) for column in zip(*scores, strict=True)]
-        print(folder.name, *zip(grid, means, strict=True), sep="\n", flush=True)
-        chosen.write_text(json.dumps(grid[means.index(max(means))]))
-    for task in tasks:
-        if not (path := folder / f"{task.name} {task.draw}.json").exists():
-            path.write_text(json.dumps(peer(task, [json.loads(chosen.read_text())])[0]))
-            print(folder.name, task.name, task.draw, "done", flush=True)
+def auroc(task: Task, answers: Answers) -> float:
+    """The same for all settings, if the task has no out-of-domain message."""
+    inside = [gold is not None for _, gold in task.messages]
+    return 0.5 if all(inside) else roc_auc_score(inside, [score for _, score in answers])
 
 
-def main(data: Path, folder: Path) -> None:
-    small = [few_shot(data, "HWU64", 5, "valid"), hint3(data, "sofmattress", "valid")]
-    wide = [*small, few_shot(data, "BANKING77", 5, "valid"), hint3(data, "curekart", "valid")]
-    record(semantic_router, ROUTER_GRID, wide, all_tasks(data), folder / "semantic-router")
-    record(setfit, SETFIT_GRID, small, all_tasks(data), folder / "SetFit")
+def chosen(pool: Executor, peer: Peer, grid: list[Settings], tasks: list[Task]) -> list[Settings]:
+    """The best settings for accuracy, and for AUROC."""
+    results = list(zip(tasks, pool.map(partial(peer, grid), tasks), strict=True))
+
+    def best(measure: Callable[[Task, Answers], float]) -> Settings:
+        means = [mean(measure(task, own[n]) for task, own in results) for n in range(len(grid))]
+        return grid[means.index(max(means))]
+
+    return [best(accuracy), best(auroc)]
+
+
+def record(peer: Peer, settings: list[Settings], folder: Path, task: Task) -> None:
+    if not (path := folder / f"{task.name} {task.draw}.json").exists():
+        pairs = zip(*peer(settings, task), strict=True)
+        path.write_text(json.dumps([(name, score) for (name, _), (_, score) in pairs]))
+
+
+def main(data: Path, results: Path, processes: int, names: list[str]) -> None:
+    validation = [few_shot(data, name, 5, "valid") for name in ("BANKING77", "CLINC150", "HWU64")]
+    validation += [hint3(data, bot, "valid") for bot in HINT3_BOTS]
+    validation.append(banking77_oos(data, 0, "valid"))
+    peers = {
+        "semantic-router": (semantic_router, ROUTER_GRID),
+        "Logistic regression": (regression, HEAD_GRID),
+        "SetFit": (regression, SETFIT_GRID),
+    }
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+        for name in names or peers:
+            peer, grid = peers[name]
+            (folder := results / name).mkdir(parents=True, exist_ok=True)
+            if not (path := folder / "settings.json").exists():
+                path.write_text(json.dumps(chosen(pool, peer, grid, validation)))
+            settings = json.loads(path.read_bytes())
+            print(name, *settings, flush=True)
+            list(pool.map(partial(record, peer, settings, folder), all_tasks(data)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    count, *asked = sys.argv[3:] or ["1"]
+    main(Path(sys.argv[1]), Path(sys.argv[2]), int(count), asked)
