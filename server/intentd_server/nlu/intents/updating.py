@@ -95,7 +95,7 @@ def _near(kernel: Floats, new: Ints) -> Ints:
 def _left_out(
     last: Solution, intents: Ints, scores: Floats, labels: Ints, after: Examples
 ) -> tuple[Floats, Ints]:
-    """A solution's `own_score` and `confused`: as they were, and from their rows for new intents."""
+    """A solution's `own_score` and `confused`: the last ones, with those of new intents."""
     fresh = LeftOut.of(scores, labels, np.bincount(after.labels))
     own_score = fresh.own_score
     own_score[intents[intents >= 0]] = last.own_score[intents >= 0]
