@@ -4,7 +4,7 @@ A message is cut into segments, the first of which is the whole of it. Each segm
 read once, and the readings are combined. No digit of an answer depends on the other messages.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple, Protocol
 
@@ -14,9 +14,10 @@ from intentd_server.groups import in_groups
 from intentd_server.nlu.answer import Answer, Options, Request
 from intentd_server.nlu.intents.model import Reading
 from intentd_server.nlu.model import Model
+from intentd_server.nlu.segments import Segments, segments_of
+from intentd_server.nlu.turns.outcome import Outcome, outcome_of
+from intentd_server.nlu.turns.reading import as_taught, corrected, read_turn
 from intentd_server.nlu.verdict import NO_INTENTS, decide
-from intentd_server.text.folding import fold, says_nothing
-from intentd_server.text.segmenter import sentences
 
 
 class TextEncoder(Protocol):
@@ -33,9 +34,10 @@ class Question(NamedTuple):
 
 class Embedded(NamedTuple):
     question: Question
-    segments: Sequence[str]
-    """Folded, and with their typos corrected."""
+    segments: Segments
     embeddings: Sequence[Embedding]
+    """One for each segment."""
+    is_word: Callable[[str], bool]
 
 
 def answer(
@@ -46,11 +48,13 @@ def answer(
 
 def embed(questions: Sequence[Question], encoder: TextEncoder) -> list[Embedded]:
     """For bots that share an encoder."""
-    segments = [_segments(question, encoder) for question in questions]
+    is_word = encoder.is_word
+    segments = [segments_of(model, text, is_word) for model, text, _ in questions]
     layers = any(question.model.intents.reads_layers for question in questions)
-    embeddings = iter(encoder.embed([text for own in segments for text in own], layers=layers))
+    texts = [text for own in segments for text in own.texts]
+    embeddings = iter(encoder.embed(texts, layers=layers))
     return [
-        Embedded(question, own, list(islice(embeddings, len(own))))
+        Embedded(question, own, list(islice(embeddings, len(own.texts))), is_word)
         for question, own in zip(questions, segments, strict=True)
     ]
 
@@ -59,60 +63,50 @@ def score(messages: Sequence[Embedded]) -> list[Answer]:
     return in_groups(messages, lambda message: message.question.model, _score_for_one_model)
 
 
-def _segments(question: Question, encoder: TextEncoder) -> list[str]:
-    model = question.model
-    whole = fold(question.text[:EXAMPLE_CHARACTERS])[:EXAMPLE_CHARACTERS]
-    if model.speller:
-        whole = model.speller.correct(whole, encoder.is_word)
-    return [whole, *sentences(whole)] if model.reads_parts else [whole]
+def read(messages: Sequence[Embedded], masks: Sequence[Mask | None]) -> list[list[Reading]]:
+    """Read every segment of messages to one bot, under each message's allowed intents."""
+    intents = messages[0].question.model.intents
+    if not intents.names:
+        return [[] for _ in messages]
+    texts = [text for message in messages for text in message.segments.texts]
+    embeddings = [embedding for message in messages for embedding in message.embeddings]
+    allowed = [mask for one, mask in zip(messages, masks, strict=True) for _ in one.embeddings]
+    readings = iter(intents.read(texts, embeddings, [1.0] * len(texts), allowed))
+    return [list(islice(readings, len(message.embeddings))) for message in messages]
 
 
 def _score_for_one_model(messages: Sequence[Embedded]) -> list[Answer]:
     intents = messages[0].question.model.intents
-    if not intents.names:
-        return [_answer(message, []) for message in messages]
-    texts = [text for message in messages for text in message.segments]
-    embeddings = [embedding for message in messages for embedding in message.embeddings]
-    odds = [own for message in messages for own in _odds(len(message.segments) - 1)]
-    readings = iter(intents.read(texts, embeddings, odds))
-    return [_answer(one, list(islice(readings, len(one.segments)))) for one in messages]
+    masks = [intents.mask(message.question.options.allowed_intents) for message in messages]
+    return list(map(_answer, messages, read(messages, masks), masks))
 
 
-def _odds(parts: int) -> list[float]:
-    """Each further look is one more chance of a false match, so each needs better odds."""
-    return [1.0, *(1 / parts for _ in range(parts))]
-
-
-def _answer(message: Embedded, readings: Sequence[Reading]) -> Answer:
+def _answer(message: Embedded, readings: Sequence[Reading], allowed: Mask | None) -> Answer:
     (model, text, options), whole = message.question, message.embeddings[0]
-    intents, verdict = model.intents, NO_INTENTS
-    if readings:
-        allowed = intents.mask(options.allowed_intents)
-        verdict = decide(_combined(message, readings, allowed), intents.names, allowed, options)
+    intents = model.intents
+    verdict, requests, _, truncated = _outcome(message, readings, allowed)
     named = dict.fromkeys(options.allowed_intents or ())
     return Answer(
         *verdict,
-        truncated=whole.truncated or len(text) > EXAMPLE_CHARACTERS,
+        truncated=truncated or len(text) > EXAMPLE_CHARACTERS,
         nearest_examples=intents.exact.nearest(whole.vector) if options.explain else (),
         unknown_intents=[name for name in named if name not in intents.labels],
         vector=whole.vector,
         method=intents.method,
-        requests=() if verdict.out_of_domain else [Request(*verdict.ranking[0], 0, len(text))],
+        requests=requests,
     )
 
 
-def _combined(message: Embedded, readings: Sequence[Reading], allowed: Mask | None) -> Reading:
-    """Overrule the method for a taught text, an empty one, or a long one that it rejects."""
-    (model, text, _), (whole, *parts) = message.question, readings
-    if len(text) <= EXAMPLE_CHARACTERS and (
-        taught := model.intents.as_taught(text, whole, allowed)
-    ):
-        return taught
-    if says_nothing(message.segments[0]):
-        return whole.rejected()
-    if whole.accepted:
-        return whole
-    accepted = (part for part in parts if part.accepted)
-    best = max(accepted, key=lambda part: part.confidence, default=whole)
-    # One sentence may name the action that another declines.
-    return best._replace(psi=whole.psi, refusal=best.refusal or whole.refusal)
+def _outcome(message: Embedded, readings: Sequence[Reading], allowed: Mask | None) -> Outcome:
+    (model, text, options), segments, embeddings, _ = message
+    if not readings:
+        return Outcome(NO_INTENTS, (), (), embeddings[0].truncated)
+    reading: Reading | None
+    if segments.outline is None or not (allowed is None or allowed.any()):
+        reading = corrected(model, text, segments.texts[0], readings[0], allowed)
+    elif not (reading := as_taught(model, text, readings[0], allowed)):
+        turn = read_turn(model, text, segments, embeddings, readings, allowed)
+        return outcome_of(turn, model.intents, allowed, options)
+    verdict = decide(reading, model.intents.names, allowed, options)
+    requests = () if verdict.out_of_domain else (Request(*verdict.ranking[0], 0, len(text)),)
+    return Outcome(verdict, requests, embeddings[:1], embeddings[0].truncated)

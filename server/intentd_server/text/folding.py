@@ -18,9 +18,11 @@ _INVISIBLE = regex.compile(
 _PLAIN_FORMS = str.maketrans("‘’‚‛`ʼ“”„‟«»‐‑–—łøđħ", "''''''\"\"\"\"\"\"----lodh")
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}|\p{Regional_Indicator}")
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
-_NOTHING = regex.compile(r"[\p{P}\s]*+[\p{Latin}\p{Cyrillic}\p{Greek}]?[\p{P}\s]*+")
+# With a sharp sign, a letter is a word: C#.
+_NOTHING = regex.compile(r"[\p{P}\s]*+(?:[\p{Latin}\p{Cyrillic}\p{Greek}](?!#))?[\p{P}\s]*+")
 _WORD_BREAK = regex.compile(r"[\s_./:#-]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _SENTENCE_MARKS = " .!?,¿¡。؟"
+_WRAPPING = _SENTENCE_MARKS + "()[]\"'*_"
 
 
 def fold(text: str) -> str:
@@ -39,6 +41,16 @@ def canonical(text: str) -> str:
     """Fold, and drop the punctuation around a sentence, unless that is all there is."""
     folded = fold(text)
     return folded.strip(_SENTENCE_MARKS) or folded
+
+
+def bare(text: str) -> str:
+    """Also drop the brackets and quotes around a text, and the repeats in one of marks alone."""
+    text = canonical(text)
+    if _WORD_CHARACTER.search(text):
+        return text.strip(_WRAPPING)
+    if "?" in text and not text.strip(_SENTENCE_MARKS):
+        return "?"
+    return "".join(dict.fromkeys(text.replace(" ", "")))
 
 
 def says_nothing(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Finding a message among a bot's own examples."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from intentd_server.arrays import Halves, Mask
 from intentd_server.nlu.answer import Neighbor
 from intentd_server.nlu.intents.examples import Examples, chunks
-from intentd_server.text.folding import canonical, fold
+from intentd_server.text.folding import bare, canonical, fold
 
 NEIGHBORS = 5
 
@@ -17,12 +18,16 @@ def _hash(text: str) -> int:
     return hash(text) >> 1  # So that adding 1 cannot overflow.
 
 
+def _accented(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", text.casefold())))
+
+
 class ExactMatches:
     def __init__(self, examples: Examples) -> None:
         meanings = examples.vectors[: examples.taught, : examples.dimension].copy()
         self._examples = replace(examples, vectors=meanings)
         self._texts = texts = examples.texts[: examples.taught]
-        hashes = np.array([_hash(canonical(text)) for text in texts], dtype=np.int64)
+        hashes = np.array([_hash(bare(text)) for text in texts], dtype=np.int64)
         self._rows = np.argsort(hashes, kind="stable")
         self._hashes = hashes[self._rows]
         self.nbytes = meanings.nbytes + sum(80 + len(text.encode()) for text in texts)
@@ -37,17 +42,24 @@ class ExactMatches:
         If it is taught under some `allowed` intents, in any spelling, only those count.
         """
         texts, labels = self._examples.texts, self._examples.labels
-        wanted = canonical(text)
-        start, end = self._hashes.searchsorted((_hash(wanted), _hash(wanted) + 1)).tolist()
-        rows = [row for row in self._rows[start:end] if canonical(texts[row]) == wanted]
+        rows = self._rows_like(text)
         if allowed is not None:
             intents = (row for row in rows if labels[row] < len(allowed))
             rows = [row for row in intents if allowed[labels[row]]] or rows
         if len(rows) > 1:
-            folded = fold(text)
-            rows = [row for row in rows if fold(texts[row]) == folded] or rows
-            rows = [row for row in rows if texts[row] == text] or rows
+            for closer in (canonical, fold, _accented, str):
+                spelling = closer(text)
+                rows = [row for row in rows if closer(texts[row]) == spelling] or rows
         return sorted({int(labels[row]) for row in rows})
+
+    def has_with_same_accents(self, text: str) -> bool:
+        texts = self._examples.texts
+        return any(_accented(texts[row]) == _accented(text) for row in self._rows_like(text))
+
+    def _rows_like(self, text: str) -> list[int]:
+        wanted, texts = bare(text), self._examples.texts
+        start, end = self._hashes.searchsorted((_hash(wanted), _hash(wanted) + 1)).tolist()
+        return [row for row in self._rows[start:end] if bare(texts[row]) == wanted]
 
     def nearest(self, vector: Halves) -> list[Neighbor]:
         examples = self._examples

@@ -1,0 +1,1 @@
+"""Turns that are more than one plain sentence: stories, letters and several requests."""

@@ -1,0 +1,94 @@
+"""From the method's readings of a message's segments to the `Turn` that requests are found in."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from intentd_server.arrays import PURPOSE_WIDTH, STANCES, Embedding, Mask, unit
+from intentd_server.domain.limits import EXAMPLE_CHARACTERS
+from intentd_server.nlu.answer import Options
+from intentd_server.nlu.intents.model import Reading
+from intentd_server.nlu.model import Model
+from intentd_server.nlu.segments import Segments
+from intentd_server.nlu.turns.parts import Part, Turn
+from intentd_server.nlu.verdict import decide
+from intentd_server.text.folding import says_nothing
+
+_NO_STANCE = (0.0,) * len(STANCES)
+_BEST_ONLY = Options(top_k=1)
+
+
+def corrected(
+    model: Model, text: str, folded: str, reading: Reading, allowed: Mask | None
+) -> Reading:
+    """Overrule the method for a taught text or an empty one, and heed the marks that it lost."""
+    if taught := as_taught(model, text, reading, allowed):
+        return taught
+    if reading.is_reply:
+        return reading
+    if says_nothing(folded):
+        return reading.rejected()
+    if model.accents is None or (odds := model.accents.odds(text)) is None:
+        return reading
+    shares = reading.shares * odds
+    shares /= shares.sum()
+    order = reading.order[np.argsort(-shares[reading.order], kind="stable")]
+    return reading._replace(order=order, shares=shares)
+
+
+def as_taught(model: Model, text: str, reading: Reading, allowed: Mask | None) -> Reading | None:
+    if len(text) > EXAMPLE_CHARACTERS:  # Its unread end could say anything.
+        return None
+    taught = model.intents.as_taught(text, reading, allowed)
+    if taught and model.accents and model.accents.odds(text) is not None:
+        return taught if model.intents.exact.has_with_same_accents(text) else None
+    return taught
+
+
+def read_turn(
+    model: Model,
+    message: str,
+    segments: Segments,
+    embeddings: Sequence[Embedding],
+    readings: Sequence[Reading],
+    allowed: Mask | None,
+) -> Turn:
+    """For a message with an outline, when some intent is allowed."""
+    intents, outline = model.intents, segments.outline
+    assert outline
+    first, last = outline.sentences[0][0].start, outline.sentences[-1][-1].end
+
+    def part(start: int, end: int, number: int, text: str) -> Part:
+        folded, embedding = segments.texts[number], embeddings[number]
+        reading = corrected(model, text, folded, readings[number], allowed)
+        verdict = decide(reading, intents.names, allowed, _BEST_ONLY)
+        ((name, confidence),) = verdict.ranking
+        intent, refusal = intents.labels[name], reading.refusal
+        declined = refusal is not None and bool(refusal.ruled_out[intent])
+        stance: Sequence[float] = _NO_STANCE
+        usual = stance
+        if intents.stances is not None:
+            stance = embedding.vector[-PURPOSE_WIDTH:][: len(STANCES)].tolist()
+            usual = intents.stances[intent].tolist()
+        return Part(
+            *(start, end, folded, embedding, reading, intent, confidence),
+            accepted=not verdict.out_of_domain,
+            vetoed=declined or (reading.accepted and verdict.out_of_domain),
+            stance=stance,
+            usual_stance=usual,
+            meaning=unit((embedding.vector - intents.centre)[:-PURPOSE_WIDTH]),
+        )
+
+    # With the message's end, which tells a text past the limit from a taught one.
+    own_words = outline.own_words + message[EXAMPLE_CHARACTERS:]
+    whole = part(first, last, segments.places[0, len(outline.own_words)], own_words)
+    if not (whole.accepted or whole.vetoed) and own_words != message:
+        # A value may be what its intent is known by. A quote or a mention can only confirm.
+        as_sent = part(first, last, 0, message)
+        if as_sent.accepted and (as_sent.intent == whole.intent or not outline.decorated):
+            whole = as_sent
+    return Turn.of(
+        outline,
+        whole,
+        lambda start, end: part(start, end, segments.places[start, end], own_words[start:end]),
+    )

@@ -1,0 +1,201 @@
+"""Real turns: letters, several requests, markup and accents."""
+
+import pytest
+
+from intentd_server.domain.content import Content
+from intentd_server.nlu.answer import Options
+from intentd_server.nlu.intents.examples import texts_to_embed
+from intentd_server.nlu.intents.meta_weights import MetaWeights
+from intentd_server.nlu.model import Model
+from intentd_server.nlu.pipeline import Question, answer, embed
+from intentd_server.training.written_turns import dialogues
+from tests.conftest import ROOT
+
+HOTEL = {
+    "greet": ["hello", "hi there", "good morning"],
+    "thanks": ["thanks", "thank you", "many thanks"],
+    "book": ["book a room", "I'd like to reserve a double", "do you have a room for tonight"],
+    "cancel": ["cancel my booking", "I want to cancel the room", "call off my stay"],
+    "move": ["move my booking", "change the dates of my stay", "can I come a day later"],
+    "invoice": ["send me the invoice", "I need a copy of the bill", "email my receipt"],
+    "parking": ["is there parking", "where can I leave the car", "how much is the garage"],
+    "food": ["order room service", "bring me a sandwich", "I'd like dinner in my room"],
+}
+GERMAN = {
+    "danke": ["danke", "vielen Dank", "danke schön"],
+    "buchen": ["ein Zimmer buchen", "ich möchte ein Doppelzimmer", "Zimmer reservieren"],
+    "rechnung": ["Rechnung schicken", "ich brauche die Rechnung", "Quittung bitte"],
+    "parken": ["gibt es Parkplätze", "wo kann ich parken", "was kostet die Garage"],
+}
+LETTER = (
+    "Dear Sir or Madam,\n\nMy brother and I were with you for the regatta in June. He has since "
+    "broken his wrist and is now in plaster. {} Thank you so much.\n\nKind regards,\nUna Brandt"
+)
+
+
+@pytest.fixture(scope="module")
+def ask(client):
+    client.upsert_intents("turns-hotel", HOTEL, language="en")
+    return lambda text, **options: client.classify("turns-hotel", text, **options)
+
+
+def requests(result, text):
+    return [(one.intent, text[one.start : one.end]) for one in result.requests]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[parking:is there a car park?] also [invoice:I need my invoice]",
+        "Hi! 😀 [book:Reserve a room for Anna and her two sons] and [food:send up a salad.] Thanks!",
+        "1) [cancel:cancel my stay] 2) [invoice:send the bill] 3) [parking:where do I park]",
+        "don't cancel it, [move:just move it to Friday]",
+        "[food:bring me fish and chips]",
+        "[invoice:hi, I need my invoice]",
+    ],
+)
+def test_each_request_has_its_span(ask, marked):
+    wanted = [tuple(part.partition("]")[0].split(":")) for part in marked.split("[")[1:]]
+    text = marked.replace("]", "")
+    for intent, _ in wanted:
+        text = text.replace(f"[{intent}:", "")
+    result = ask(text)
+    assert requests(result, text) == wanted
+    assert (result.intent, result.confidence) in [(r.intent, r.confidence) for r in result.requests]
+
+
+def test_a_refusal_stands_beside_a_request(ask):
+    result = ask("don't cancel it, just move it to Friday")
+    assert (result.intent, result.refused_intent) == ("move", "cancel")
+
+
+def test_a_request_that_is_taken_back_is_refused(ask):
+    result = ask("Cancel my booking. No wait, don't cancel my booking.")
+    assert (result.intent, result.refused_intent) == (None, "cancel")
+
+
+def test_a_request_in_a_letter_is_found_with_its_sentence(ask):
+    point = "Could you send us a copy of the invoice?"
+    result = ask(LETTER.format(point))
+    ((intent, span),) = requests(result, LETTER.format(point))
+    assert (intent, point in span, "Dear" in span, "Brandt" in span) == (
+        "invoice",
+        True,
+        False,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LETTER.format("Do you know who won the race?"),
+        "My aunt is now in hospital. Thank you so much.",
+        "hello, what is the capital of Peru?",
+        "> Shall I cancel your booking?\nhow tall is a giraffe",
+        "@cancel_my_booking how tall is a giraffe",
+    ],
+)
+def test_courtesies_and_quotes_decide_nothing(ask, text):
+    assert ask(text).intent is None
+
+
+def test_small_talk_alone_is_still_answered(ask):
+    texts = ["hello, good evening", "Great. Thanks a lot!", "<@U02ABC9XY> hello"]
+    assert [ask(text).intent for text in texts] == ["greet", "thanks", "greet"]
+
+
+def test_every_part_keeps_to_the_allowed_intents(ask):
+    both = LETTER.format("Please cancel our next booking. Also, could you send us the invoice?")
+    assert [one.intent for one in ask(both).requests] == ["cancel", "invoice"]
+    for allowed in (["cancel"], ["invoice"]):
+        assert [one.intent for one in ask(both, allowed_intents=allowed).requests] == allowed
+    for allowed in (["parking", "thanks"], ["nothing"]):
+        assert not ask(both, allowed_intents=allowed).requests
+
+
+def test_a_threshold_holds_for_every_request(ask):
+    text = "book a room and is there somewhere for my van"
+    for threshold in (0.1, 0.9, 1.0):
+        result = ask(text, confidence_threshold=threshold)
+        assert result.requests
+        assert all(one.confidence >= threshold for one in result.requests)
+
+
+def test_a_request_past_the_encoders_limit_is_read(ask):
+    result = ask("The weather on the coast was grey all week. " * 40 + "Please send the invoice.")
+    assert (result.intent, result.truncated) == ("invoice", False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<at>Hotel Desk Helper</at> invoice please :pray:",
+        "invoice 7f3a-99120-44871-bb02-10577",
+        "the bill for https://example.com/stays/2027/a81f3c?ref=mail please",
+    ],
+)
+def test_markup_and_ids_cause_no_rejection(ask, text):
+    assert ask(text).intent == "invoice"
+
+
+def test_turns_in_another_language(client, bot):
+    client.upsert_intents(bot, GERMAN, language="de")
+    text = "Wo kann ich mein Auto parken? Außerdem bräuchte ich noch die Rechnung. Vielen Dank!"
+    assert [one.intent for one in client.classify(bot, text).requests] == ["parken", "rechnung"]
+
+
+def test_marks_that_tell_a_bots_words_apart_count(client, bot):
+    menu = {
+        "beef": ["cho tôi phở bò", "một đĩa bò xào", "bún bò Huế"],
+        "butter": ["thêm bơ vào bánh mì", "sinh tố bơ", "tôi muốn mua bơ"],
+        "table": ["đặt bàn cho hai người", "còn bàn trống không", "tôi muốn đặt bàn"],
+    }
+    client.upsert_intents(bot, menu, language="vi")
+    wanted = {
+        "tôi muốn mua bò": "beef",
+        "cho tôi bơ": "butter",
+        "pho bo": "beef",
+        "dat ban": "table",
+    }
+    assert {text: client.classify(bot, text).intent for text in wanted} == wanted
+
+
+def test_symbols_and_brackets_find_what_was_taught(client, bot):
+    taught = {"sharp": ["G# major", "the key of G#"], "second": ["B"], "lost": ["?"]}
+    client.upsert_intents(bot, taught | {"invoice": HOTEL["invoice"]}, language="en")
+    wanted = {"g#": "sharp", "[b]": "second", "b)": "second", "???": "lost", "(x)": None}
+    assert {text: client.classify(bot, text).intent for text in wanted} == wanted
+
+
+@pytest.fixture(scope="module")
+def model(english):
+    content = Content.of(HOTEL)
+    texts = texts_to_embed(content)
+    vectors = dict(zip(texts, english.vectors(texts), strict=True))
+    return Model.fit(
+        content, "adaptive", vectors, MetaWeights.shipped(english.manifest.weights_digest)
+    )
+
+
+def test_the_encoder_reads_a_plain_message_once_and_any_word_four_times_at_most(model, english):
+    def read(text):
+        return embed([Question(model, text, Options())], english)[0].segments.texts
+
+    assert len(read("Fish and chips?")) == 1
+    long = "".join(f"We saw boat {n}, and it sank. " for n in range(20)) + "@desk"
+    assert sum(map(len, read(long))) <= 4 * len(long)
+
+
+def test_a_turns_answer_does_not_depend_on_its_batch(model, english):
+    texts = ["book a room and send the bill", "hello", LETTER.format("Please cancel our stay.")]
+    together = answer(model, texts, Options(), english)
+    for text, batched in zip(texts, together, strict=True):
+        (alone,) = answer(model, [text], Options(), english)
+        assert (alone.ranking, alone.requests) == (batched.ranking, batched.requests)
+
+
+def test_the_corpus_turns_name_their_bots_intents():
+    found = list(dialogues(ROOT / "corpus"))
+    assert any(turn.written and len(turn.intents) > 1 for one in found for turn in one.turns)
+    assert all(turn.intents <= set(one.content.intents) for one in found for turn in one.turns)
