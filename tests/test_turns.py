@@ -2,6 +2,7 @@
 
 import pytest
 
+from intentd import EntityType, Example, Span
 from intentd_server.domain.content import Content
 from intentd_server.nlu.answer import Options
 from intentd_server.nlu.intents.examples import texts_to_embed
@@ -47,7 +48,7 @@ def requests(result, text):
     "marked",
     [
         "[parking:is there a car park?] also [invoice:I need my invoice]",
-        "Hi! 😀 [book:Reserve a room for Anna and her two sons] and [food:send up a salad.] Thanks!",
+        "Hi! 😀 [book:Reserve a room for Anna and her sons] and [food:send up a salad.] Thanks!",
         "1) [cancel:cancel my stay] 2) [invoice:send the bill] 3) [parking:where do I park]",
         "don't cancel it, [move:just move it to Friday]",
         "[food:bring me fish and chips]",
@@ -199,3 +200,27 @@ def test_the_corpus_turns_name_their_bots_intents():
     found = list(dialogues(ROOT / "corpus"))
     assert any(turn.written and len(turn.intents) > 1 for one in found for turn in one.turns)
     assert all(turn.intents <= set(one.content.intents) for one in found for turn in one.turns)
+
+
+def test_each_request_keeps_its_own_entities(client, bot):
+    def marked(frame, city, role):
+        start = frame.index("{}")
+        return Example(frame.format(city), [Span(start, start + len(city), "city", role=role)])
+
+    cities = ["Rome", "Oslo", "Lima", "Cairo"]
+    trips = ["book a train to {}", "I need a ticket to {}", "get me to {} by rail", "train to {}"]
+    skies = ["weather in {}", "is it raining in {}", "how warm is it in {}", "forecast for {}"]
+    intents = {
+        "book": [marked(*pair, "destination") for pair in zip(trips, cities, strict=True)],
+        "weather": [marked(*pair, "place") for pair in zip(skies, cities, strict=True)],
+    }
+    types = {"card": EntityType(pattern=r"RC\d{8}")}
+    client.upsert_intents(bot, intents, entities=types, language="en")
+    text = "> Your card is RC00000001\n"
+    text += "🚆 with RC55501234 book a train to Turin, and is it raining in Genoa?"
+    result = client.classify(bot, text)
+    assert [one.intent for one in result.requests] == ["book", "weather"]
+    found = [(text[one.start : one.end], one.role) for one in result.entities]
+    assert found == [("RC55501234", None), ("Turin", "destination"), ("Genoa", "place")]
+    rejected = client.classify(bot, "RC55501234")
+    assert (rejected.intent, [one.text for one in rejected.entities]) == (None, ["RC55501234"])

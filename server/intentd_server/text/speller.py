@@ -30,6 +30,9 @@ class Speller:
             self._words[word[0]].append(word)
         self.nbytes = 70 * min(len(counts), _MAX_WORDS)
 
+    def knows(self, folded: str) -> bool:
+        return folded in self._words.get(folded[:1], ())
+
     def correct(self, folded: str, is_word: Callable[[str], bool]) -> str:
         def corrected(match: regex.Match[str]) -> str:
             word = match[0]

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from intentd_server.arrays import Embedding, Mask
+from intentd_server.arrays import Mask
 from intentd_server.nlu.answer import Options, Request
 from intentd_server.nlu.intents.model import IntentModel, Reading
 from intentd_server.nlu.turns import judges, requests
 from intentd_server.nlu.turns.parts import Turn
 from intentd_server.nlu.verdict import Verdict, decide
 
+Judged = tuple[requests.Found, Verdict]
+
 
 class Outcome(NamedTuple):
     verdict: Verdict
     requests: Sequence[Request]
-    embeddings: Sequence[Embedding]
-    """Of the segment that each request was read from."""
-    truncated: bool
+    judged: Sequence[Judged]
+    """One for each request, or else the likeliest reading."""
 
 
 def outcome_of(turn: Turn, intents: IntentModel, allowed: Mask | None, options: Options) -> Outcome:
@@ -31,8 +32,7 @@ def outcome_of(turn: Turn, intents: IntentModel, allowed: Mask | None, options: 
     return Outcome(
         main._replace(psi=turn.whole.reading.psi, refused_intent=next(refused, None)),
         [Request(*verdict.ranking[0], one.start, one.end) for one, verdict in kept],
-        [one.part.embedding for one, _ in kept],
-        any(clause.embedding.truncated for clause in turn.clauses),
+        kept or [(found[0], verdicts[0])],
     )
 
 
