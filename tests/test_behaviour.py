@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -159,7 +160,9 @@ def test_spelling_variants_get_the_very_same_answer(client, bot, language):
         "Ｃｕáｎｔｏ costará 'un día' más",
         unicodedata.normalize("NFD", text),
     ]
-    assert client.classify_batch(bot, variants) == [client.classify(bot, text)] * len(variants)
+    # But for a request's span, which counts the code points as they were sent.
+    results = [replace(one, requests=[]) for one in client.classify_batch(bot, [text, *variants])]
+    assert results[1:] == results[:1] * len(variants)
 
 
 def test_typos_are_mended_but_real_words_are_not(client, bot, language):

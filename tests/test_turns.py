@@ -48,7 +48,7 @@ def requests(result, text):
     "marked",
     [
         "[parking:is there a car park?] also [invoice:I need my invoice]",
-        "Hi! 😀 [book:Reserve a room for Anna and her sons] and [food:send up a salad.] Thanks!",
+        "Hi 😀! [book:Reserve a room for Anna and her sons] and [food:send up a salad.] Thanks!",
         "1) [cancel:cancel my stay] 2) [invoice:send the bill] 3) [parking:where do I park]",
         "don't cancel it, [move:just move it to Friday]",
         "[food:bring me fish and chips]",

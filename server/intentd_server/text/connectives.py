@@ -1,12 +1,14 @@
 """The words that join clauses. They only say where a cut is worth trying: readings decide."""
 
+from unicodedata import normalize
+
 from intentd_server.text.folding import fold
 
 
 def _phrases(*languages: str) -> frozenset[str]:
-    """Each as it is spelled, and as it is typed without accents."""
+    """Each in both Unicode forms, and as it is typed without accents."""
     spelled = [phrase for language in languages for phrase in language.split(", ")]
-    return frozenset([*spelled, *map(fold, spelled)])
+    return frozenset([*spelled, *(normalize("NFD", one) for one in spelled), *map(fold, spelled)])
 
 
 AND = _phrases("and, und, y, et, e, ed, и, ve, oraz, och, og, και, và, dan, aur, और, و")
