@@ -115,7 +115,7 @@ def from_rpc(error: grpc.RpcError, address: str) -> IntentdError:
     trailers: Any = error.trailing_metadata() or ()
     waits = (int(value) / 1000 for name, value in trailers if name == "grpc-retry-pushback-ms")
     reason = next((value for name, value in trailers if name == "intentd-reason"), "")
-    fields = next((json.loads(value) for name, value in trailers if name == "intentd-fields"), {})
+    fields = json.loads(next((own for name, own in trailers if name == "intentd-fields"), "{}"))
     text = details  # With a reason, the server itself is up and has named the cause.
     if not reason:
         text = _REMEDIES.get(code, "{details}").format(address=address, details=details)

@@ -46,7 +46,8 @@ def _intent(intent: IntentDiff) -> Iterator[str]:
 
 
 def _marked(example: Example) -> str:
-    parts, reached = [], 0
+    parts: list[str] = []
+    reached = 0
     for span in example.spans:
         about = span.type + f":{span.role}" * bool(span.role) + f"={span.value}" * bool(span.value)
         parts += example[reached : span.start], f"[{example[span.start : span.end]}]({about})"

@@ -38,14 +38,16 @@ _ROWS_SHOWN = 10
     "--intent-floor",
     "intent_floors",
     multiple=True,
-    type=gate.FloorType(),
+    callback=gate.read_floors,
+    metavar="[NAME=][MEASURE:]SHARE",
     help="Fail if an intent's F1 is lower: 0.7 for each, or refund=recall:0.9. Repeatable.",
 )
 @option(
     "--entity-floor",
     "entity_floors",
     multiple=True,
-    type=gate.FloorType(),
+    callback=gate.read_floors,
+    metavar="[NAME=][MEASURE:]SHARE",
     help="The same for entity types.",
 )
 @option("--must-pass", type=FILE_OR_FOLDER, help="Fail unless all of these messages are right.")
@@ -67,8 +69,8 @@ def evaluate(
     report: str | None,
     precision: float,
     fail_under: float | None,
-    intent_floors: tuple[gate.Floor, ...],
-    entity_floors: tuple[gate.Floor, ...],
+    intent_floors: list[gate.Floor],
+    entity_floors: list[gate.Floor],
     must_pass: Path | None,
     baseline: str | None,
     max_regressions: int,

@@ -74,7 +74,7 @@ def import_bot(
     mode: Mode | None = "append" if append else "replace_all" if replace else None
     upload = Upload([read_input(path) for path in paths], reading, mode, encoder, method)
     edit, warnings, formats = read_upload(upload)
-    arguments = upsert_arguments(edit) | {"note": note}
+    arguments: dict[str, Any] = upsert_arguments(edit) | {"note": note}
     result = _tried(client, bot, arguments) if dry_run else client.upsert_intents(bot, **arguments)
     if result and not dry_run:
         warnings += [*map(str, result.warnings), *_language_warning(edit, result)]
@@ -87,26 +87,26 @@ def import_bot(
         for warning in warnings:
             warn(warning)
         summary = f"Read {_counts(edit)} ({', '.join(formats)})."
-        if result is None:
-            say(summary)
-        elif result.diff is not None:
+        if result and not dry_run:
+            say(f"{summary} {bot} {_outcome(client, bot, result)}")
+            say_settings_changed(result)
+        elif result and result.diff is not None:
             against = "is new" if result.created else f"is at revision {result.revision}"
             say(f"{summary} {bot} {against}.")
             say_diff(result.diff)
         else:
-            say(f"{summary} {bot} {_outcome(client, bot, result)}")
-            say_settings_changed(result)
+            say(summary)
 
 
 def upsert_arguments(edit: Edit) -> dict[str, Any]:
     """An import's edit as the SDK's keywords, which an evaluation's candidate takes too."""
-    types = edit.entities and {n: intentd.EntityType(**vars(t)) for n, t in edit.entities.items()}
+    types = {name: intentd.EntityType(**vars(one)) for name, one in (edit.entities or {}).items()}
     return {
         "intents": {
             name: [sdk_example(one.text, one.spans) for one in own]
             for name, own in edit.intents.items()
         },
-        "entities": types,
+        "entities": None if edit.entities is None else types,
         **{name: getattr(edit, name) for name in (*_SAME_IN_SDK, *DEFAULT_SETTINGS)},
     }
 
@@ -121,7 +121,8 @@ def _tried(client: Client, bot: str, arguments: dict[str, Any]) -> WriteResult |
         return client.upsert_intents(bot, **arguments, dry_run=True)
     except intentd.ConflictError:
         warn("This would delete from the bot, so the import itself needs --replace or --append.")
-        return client.upsert_intents(bot, **arguments | {"keep_examples": False}, dry_run=True)
+        arguments["keep_examples"] = False
+        return client.upsert_intents(bot, **arguments, dry_run=True)
     except _NO_ACCESS as error:
         cause = "no server answers" if isinstance(error, intentd.UnavailableError) else error
         click.echo(printable(f"The files are not compared with the bot: {cause}"), err=True)

@@ -1,7 +1,7 @@
 """What `intentd evaluate` can require of a bot. Each check yields its failures, as sentences."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import click
 
@@ -21,16 +21,19 @@ class Floor(NamedTuple):
     least: float
 
 
-class FloorType(click.ParamType):
-    name = "[NAME=][MEASURE:]SHARE"
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> Floor:
-        name, _, rest = value.rpartition("=")
-        measure, _, number = rest.rpartition(":")
-        if measure and measure.lower() not in _MEASURES:
-            self.fail(f"{measure!r} is no measure. Choose from: {', '.join(_MEASURES)}.")
-        least = share(click.FloatRange(0, 100).convert(number, param, ctx))
-        return Floor(name, measure.lower() or "f1", least)
+def read_floors(
+    context: click.Context, option: click.Parameter, texts: Sequence[str]
+) -> list[Floor]:
+    """Read a repeated [NAME=][MEASURE:]SHARE option."""
+    found = []
+    for text in texts:
+        name, _, rest = text.rpartition("=")
+        measure, _, number = rest.lower().rpartition(":")
+        if measure and measure not in _MEASURES:
+            raise click.BadParameter(f"{measure!r} is no measure. Use {', '.join(_MEASURES)}.")
+        least = share(click.FloatRange(0, 100).convert(number, option, context))
+        found.append(Floor(name, measure or "f1", least))
+    return found
 
 
 def share(number: float) -> float:
