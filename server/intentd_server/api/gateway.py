@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from intentd.v1 import intent_service_pb2 as pb
+from intentd_server import lane
 from intentd_server.access.keyring import Keyring
 from intentd_server.access.quotas import Rates, Slots
 from intentd_server.api.bot_calls import BotCalls
@@ -21,6 +22,7 @@ from intentd_server.api.rules import Rule, require_bot, require_role
 from intentd_server.api.tracing import Tracing
 from intentd_server.app import Service
 from intentd_server.domain.key import Key
+from intentd_server.domain.reference import bot_id_of
 
 SERVICE = pb.DESCRIPTOR.services_by_name["IntentService"]
 
@@ -91,6 +93,8 @@ class Gateway:
         if (bot_id := getattr(request, "bot_id", None)) is not None:
             require_bot(key, bot_id)
         self._rates.spend(key)
+        # The operator's own bots take turns with each other, as tenants do.
+        lane.owner.set(key.root.id or ("bot", bot_id and bot_id_of(bot_id)))
         slots, unit = (
             (self._heavy, _HEAVY_BYTES) if method.rule.heavy else (self._light, _LIGHT_BYTES)
         )
@@ -109,6 +113,7 @@ class Gateway:
         traceparent: str = "",
     ) -> None:
         key = self._admitted(method, authorization)
+        lane.owner.set(key.root.id)
         requests, send = self._tracing.of_stream(method.name, requests, send, traceparent)
         with self.streams.held(key):
             jobs = self.keyring.watch(authorization), method.handler(requests, key, send)
