@@ -7,6 +7,7 @@ import zlib
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -18,8 +19,10 @@ from intentd_server.authoring.edits import apply
 from intentd_server.domain.content import plain
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import SetupError
+from intentd_server.domain.reference import Reference
 from intentd_server.store.opening import open_database
 from intentd_server.store.schema import metadata
+from intentd_server.store.store import Store
 from tests.conftest import run_cli
 from tests.harness.server import QuickServer
 from tests.in_process import read, scalar
@@ -74,29 +77,70 @@ def test_a_store_of_each_format_opens_whole(version, tmp_path, location):
         assert client.get_bot("shop").intents == expected["shop"]["intents"]
 
 
-@pytest.mark.parametrize("version", FORMATS[:-1])
-def test_postgresql_is_migrated_in_place_with_its_rows(version, postgres, monkeypatch, tmp_path):
-    location, upgrade, tables = postgres.new_database(), command.upgrade, sa.MetaData()
-    old = sa.create_engine(f"sqlite:///{shutil.copy(STORES / f'format-{version}.db', tmp_path)}")
+def as_it_was(fixture, version, location, folder):
+    """Put an SQLite store's rows in a store of the same old format."""
+    if "://" not in location:
+        shutil.copy(STORES / fixture, location)
+        return
+    old, tables = (
+        sa.create_engine(f"sqlite:///{shutil.copy(STORES / fixture, folder)}"),
+        sa.MetaData(),
+    )
     tables.reflect(old)
-    with monkeypatch.context() as patched:
-        patched.setattr(command, "upgrade", lambda config, _: upgrade(config, version))
-        with open_database(location) as database, database.write() as new, old.connect() as db:
-            for table in tables.sorted_tables:
-                new.execute(table.delete())
-                for row in db.execute(table.select()).mappings():
-                    new.execute(table.insert(), dict(row))
+    with (
+        at_format(version),
+        open_database(location) as database,
+        database.write() as new,
+        old.connect() as db,
+    ):
+        for table in tables.sorted_tables:
+            new.execute(table.delete())
+            for row in db.execute(table.select()).mappings():
+                new.execute(table.insert(), dict(row))
     old.dispose()
+
+
+def at_format(version):
+    upgrade = command.upgrade
+    return mock.patch.object(command, "upgrade", lambda config, _: upgrade(config, version))
+
+
+@pytest.mark.parametrize("version", FORMATS[:-1])
+def test_postgresql_is_migrated_in_place_with_its_rows(version, postgres, tmp_path):
+    as_it_was(f"format-{version}.db", version, location := postgres.new_database(), tmp_path)
     with open_database(location) as database:
         for bot_id, fields in json.loads((STORES / "bots.json").read_bytes()).items():
             bot = read(database, bot_id)
-            assert {
-                name: list(own) for name, own in bot.content.texts_by_intent().items()
-            } == fields["intents"]
+            assert bot.content.texts_by_intent() == {
+                name: tuple(own) for name, own in fields["intents"].items()
+            }
             assert bot.settings.capture.mask_cards
 
 
-def test_a_migrated_bot_keeps_an_encoder_that_somebody_may_have_named(location, monkeypatch):
+def test_format_2_keeps_its_history_keys_traffic_and_trained_model(location, tmp_path):
+    as_it_was("history-2.db", "2", location, tmp_path)
+    history = json.loads((STORES / "history.json").read_bytes())
+    with open_database(location) as database:
+        store = Store(database)
+        assert store.trainings.model(store.bots.summary(Reference("shop")), "recipe") == b"trained"
+    with (
+        QuickServer(tmp_path, "--training-jobs", "0", store=location) as server,
+        server.client(api_key="sesame") as client,
+    ):
+        for fields in history:
+            stored = asdict(client.get_bot(f"shop@{fields['revision']}"))
+            assert {name: stored[name] for name in fields} == fields
+            assert list(stored["intents"]) == list(fields["intents"])
+        lines = [(one.revision, one.author, one.summary) for one in client.list_revisions("shop")]
+        assert lines == [(number, "ada", f"Step {number}") for number in range(7, 0, -1)]
+        (message,) = client.list_messages("shop").messages
+        assert (message.text, message.count) == ("what is a quasar", 2)
+        assert [hour.messages for hour in client.get_traffic("shop")] == [2]
+        client.set_label("shop", "production", 2)
+        assert client.classify("shop@production", "any news").intent == "track"
+
+
+def test_a_migrated_bot_keeps_an_encoder_that_somebody_may_have_named(location):
     # Each bot's language and encoder, revision by revision, and whether the last was named.
     cases = {
         "default": ([("en_GB", "english")], False),
@@ -108,20 +152,18 @@ def test_a_migrated_bot_keeps_an_encoder_that_somebody_may_have_named(location, 
         "switched": ([("en", "english"), ("zh", "multilingual"), ("zh", "english")], True),
         "left-behind": ([("en", "english"), ("zh", "english")], False),
     }
-    upgrade, tables = command.upgrade, sa.MetaData()
-    with monkeypatch.context() as patched:
-        patched.setattr(command, "upgrade", lambda config, _: upgrade(config, "2"))
-        with open_database(location) as database, database.write() as db:
-            tables.reflect(db)
-            for bot_id, (past, _) in cases.items():
-                settings = [{"language": a, "encoder": b, "method": "adaptive"} for a, b in past]
-                row = {"revision": len(past), "intent_count": 0, "example_count": 0, **settings[-1]}
-                db.execute(tables.tables["bots"].insert().values(id=bot_id, deleted=False, **row))
-                step = {"intents": {}, "out_of_domain": None, "metadata": None}
-                undos = [json.dumps(step | {"settings": one}).encode() for one in settings[:-1]]
-                for number, undo in enumerate([b"", *map(zlib.compress, undos)], 1):
-                    row = bot_id, number, 0, "", "", undo
-                    db.execute(tables.tables["revisions"].insert().values(row))
+    tables = sa.MetaData()
+    with at_format("2"), open_database(location) as database, database.write() as db:
+        tables.reflect(db)
+        for bot_id, (past, _) in cases.items():
+            settings = [{"language": a, "encoder": b, "method": "adaptive"} for a, b in past]
+            row = {"revision": len(past), "intent_count": 0, "example_count": 0, **settings[-1]}
+            db.execute(tables.tables["bots"].insert().values(id=bot_id, deleted=False, **row))
+            step = {"intents": {}, "out_of_domain": None, "metadata": None}
+            undos = [json.dumps(step | {"settings": one}).encode() for one in settings[:-1]]
+            for number, undo in enumerate([b"", *map(zlib.compress, undos)], 1):
+                row = bot_id, number, 0, "", "", undo
+                db.execute(tables.tables["revisions"].insert().values(row))
 
     with open_database(location) as database:
         bots = {bot_id: read(database, bot_id) for bot_id in cases}
