@@ -18,6 +18,7 @@ from intentd_server.domain.errors import SetupError
 from intentd_server.jobs.following import Follower
 from intentd_server.jobs.maintenance import Maintenance
 from intentd_server.jobs.trainer import Trainer
+from intentd_server.lane import Lane
 from intentd_server.nlu.intents.regression import MAX_LANDMARKS
 from intentd_server.review.erasing import Eraser
 from intentd_server.review.inbox import Inbox
@@ -31,7 +32,7 @@ from intentd_server.serving.models import Models
 from intentd_server.serving.threads import Threads
 from intentd_server.store.opening import described, open_database
 from intentd_server.store.store import Store
-from intentd_server.workers import Lane, Workers
+from intentd_server.workers import Workers
 
 logger = logging.getLogger(__name__)
 

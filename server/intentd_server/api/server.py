@@ -17,6 +17,7 @@ from intentd_server.api.metrics import Metrics
 from intentd_server.api.tracing import TracingConfig, running_tracing
 from intentd_server.app import ServiceConfig, running_service
 from intentd_server.store.opening import is_url
+from intentd_server.workers import tune_process
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ async def running_server(config: ServerConfig) -> AsyncIterator[tuple[str, str]]
     check_exposure(listening.host, config.service.api_key, has_keys=_exists(config.store))
     if listening.tls:
         listening.tls.context()
+    tune_process()
     async with AsyncExitStack() as stack:
         tracing = await stack.enter_async_context(running_tracing(config.tracing))
         service = await stack.enter_async_context(running_service(config.store, config.service))

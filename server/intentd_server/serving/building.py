@@ -185,7 +185,7 @@ class Builder:
         lacking = sorted((text for text in unstored if text not in new), key=len)
         for start in range(0, len(lacking), _TEXTS_PER_SAVE):
             part = lacking[start : start + _TEXTS_PER_SAVE]
-            fresh = await self._threads.encode.map(encoder.vectors, part, encoder.batch_size)
+            fresh = await self._threads.encode.map(encoder.vectors, part, encoder.batch_size, len)
             new.update(pairs := dict(zip(part, fresh, strict=True)))
             if saving and len(lacking) > _TEXTS_PER_SAVE:
                 await self.keep(bot_id, replace(saving, vectors=pairs), complete=False)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from intentd_server.workers import Lane
+from intentd_server.lane import Lane
 
 R = TypeVar("R")
 
