@@ -1,6 +1,7 @@
 // The share of traffic that was out of domain, over time.
 
-import { counted, percent, svg } from "../dom.js";
+import { counted, percent } from "../words/format.js";
+import { h } from "./dom.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [960, 190, 44, 10, 26];
 const [HOUR, DAY] = [3_600_000, 86_400_000];
@@ -33,8 +34,8 @@ export function trafficChart(hours) {
   const step = (WIDTH - LEFT) / all.length;
   const y = (share) => TOP + (HEIGHT - TOP - BOTTOM) * (1 - share / most);
   const rule = (share) => [
-    svg("line", { x1: LEFT, x2: WIDTH, y1: y(share), y2: y(share) }),
-    svg("text", { x: LEFT - 8, y: y(share) + 4, "text-anchor": "end" }, percent(share)),
+    h("line", { x1: LEFT, x2: WIDTH, y1: y(share), y2: y(share) }),
+    h("text", { x: LEFT - 8, y: y(share) + 4, "text-anchor": "end" }, percent(share)),
   ];
   const column = ({ label, messages, share }, index) => {
     const height = messages ? Math.max(2, y(0) - y(share)) : 0;
@@ -47,12 +48,8 @@ export function trafficChart(hours) {
     };
     const place = { x: LEFT + step * (index + 0.5), y: HEIGHT - 6, "text-anchor": "middle" };
     return [
-      svg(
-        "rect",
-        box,
-        svg("title", `${label}: ${percent(share)} of ${counted(messages, "message")}`),
-      ),
-      index % Math.ceil(all.length / 8) === 0 && svg("text", place, label),
+      h("rect", box, h("title", `${label}: ${percent(share)} of ${counted(messages, "message")}`)),
+      index % Math.ceil(all.length / 8) === 0 && h("text", place, label),
     ];
   };
   const attributes = {
@@ -60,5 +57,5 @@ export function trafficChart(hours) {
     role: "img",
     "aria-label": "Share out of domain over time",
   };
-  return svg("svg.chart", attributes, [0, most / 2, most].map(rule), all.map(column));
+  return h("svg.chart", attributes, [0, most / 2, most].map(rule), all.map(column));
 }
