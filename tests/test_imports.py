@@ -102,6 +102,8 @@ SKILL = {
     "ask-resources.json": {"askcliResourcesVersion": "2020-03-31", "profiles": {}},
     "lambda/tsconfig.json": '{"strict": true, // not JSON\n}',
     "lambda/facts.csv": "cats,They purr\ncats,They nap\ndogs,They bark\n",
+    "lambda/quiz.json": [{"question": "Why?", "answer": "Because it is so."}],
+    "lambda/rounds.json": [{"name": "first", "questions": ["Why?"]}],
     "lambda/strings.json": [{"id": "welcome", "text": "Hello"}],
     "models/en-US.json": alexa("order"),
     "models/de-DE.json": alexa("bestellen"),
@@ -130,6 +132,16 @@ def test_of_several_languages_one_is_chosen(files):
     error = pickle.loads(pickle.dumps(refusal.value))
     assert (error.kind, error.fields["option"]) == ("import_option", "language")
     assert ("--" in error.fields["cause"], len(error.fields["choices"].split())) == (False, 2)
+
+
+def test_a_comment_in_rasas_yaml_is_one_however_it_is_spaced():
+    data = b"nlu:\n- intent: greet #old\n  examples: |\n    - order #12\n- story: x"
+    assert read_bot([{"nlu.yml": data}]).rows == [("order #12", "greet")]
+
+
+def test_a_bot_file_with_one_of_rasas_keys_is_still_a_bot_file():
+    with pytest.raises(InvalidInputError, match="the key 'responses' is unknown"):
+        read_bot([{"bot.yml": b"intents:\n  a: [x]\nresponses:"}])
 
 
 def test_a_dialogflow_locale_adds_to_its_root_language():
@@ -188,7 +200,7 @@ def damaged(value, rng):
         key = rng.choice(list(copy) if isinstance(copy, dict) else range(len(copy)))
         copy[key] = damaged(copy[key], rng)
         return copy
-    return rng.choice([None, 7, "x", "\ud83d", True, [], {}, [None], {"a": 1}])
+    return rng.choice([None, 7, 2.0, 1e999, "x", "\ud83d", True, [], {}, [None], {"a": 1}])
 
 
 def mutated(text, rng):

@@ -210,9 +210,8 @@ def test_a_list_of_words_is_one_example():
 
 def test_an_faq_has_an_intent_for_each_answer():
     answer, long = "From nine to five on every weekday.", "why " * 60 + "?"
-    content = (
-        f"Answer;Question\n{answer};When?\nYes.;Dogs?\nYes.;Cats?\n{answer};Hours?\nSo.;{long}"
-    )
+    content = f"Answer;Question\n{answer};When?\nYes.;Dogs?\nYes.;Cats?\n;Pets\n"
+    content += f"{answer};Hours?\nSo.;{long}"
     intents = read(content).content().texts_by_intent()
     assert intents.popitem()[1] == (long, "So.")
     assert intents == {"When?": (answer, "Hours?"), "Dogs?": ("Yes.",), "Cats?": ("Yes.",)}

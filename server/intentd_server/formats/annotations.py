@@ -47,7 +47,7 @@ def substituted(
             reached = match.end()
         yield text[reached:], None
 
-    return joined(parts())
+    return joined(parts()) if len(text) <= MAX_ROW_CHARACTERS else Example(text)
 
 
 def stripped(example: Example) -> Example:
@@ -62,9 +62,14 @@ def stripped(example: Example) -> Example:
     return Example(text, tuple(spans))
 
 
+def offset(number: str) -> int:
+    """JSON's numbers reach us as text, and data frames write 5 as 5.0."""
+    return int(str(number).removesuffix(".0"))
+
+
 def from_utf16(text: str, spans: Iterable[Span]) -> Example:
     """For offsets that count an emoji twice, as .NET and JavaScript do."""
-    if max(text, default="") <= "\uffff" or len(text) > EXAMPLE_CHARACTERS:
+    if len(text) > EXAMPLE_CHARACTERS or max(text, default="") <= "\uffff":
         return Example(text, tuple(spans))
     units = [0, *accumulate(1 + (character > "\uffff") for character in text)]
     moved = (

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from intentd_server.domain.content import Span, Texts
-from intentd_server.formats.annotations import at_quote
+from intentd_server.formats.annotations import at_quote, offset
 from intentd_server.formats.columns import key
 
 _SEPARATORS = {"|": "'|'", ";": "';'", "\n": "line breaks", ",": "commas"}
@@ -94,8 +94,10 @@ def spans(cell: str, text: str) -> list[Span] | None:
             name, role = entity.get("type") or entity["entity"], entity.get("role") or ""
             value = entity.get("value") if isinstance(entity.get("value"), str) else ""
             (name + role + value).encode()  # Refuses other types, and half an emoji.
-            span = Span(int(entity["start"]), int(entity["end"]), name, role or None, value or None)
+            span = Span(
+                offset(entity["start"]), offset(entity["end"]), name, role or None, value or None
+            )
             found.append(at_quote(text, span, entity.get("text")))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None
     return found

@@ -80,9 +80,9 @@ def _choose(
 def find_layout(grid: Grid, options: ReadOptions, *, guess: bool) -> Layout:
     """Without `guess`, the columns must be named by the header or the options."""
     layout = _named(grid, options)
+    if not guess and (layout is None or layout.holds != "examples"):
+        raise UnknownFileError(f"{grid.place} 1: no header names a text and an intent column.")
     if layout is None:
-        if not guess:
-            raise UnknownFileError(f"{grid.place} 1: no header names a text and an intent column.")
         return _guessed(grid, options)
     texts, labels = (cells_of(grid, column, layout.first) for column in layout[:2])
     too_long = max(map(len, labels), default=0) > INTENT_NAME_CHARACTERS
@@ -120,7 +120,9 @@ def _spelled_out(grid: Grid, header: int, column: int) -> int:
     """Data sets keep a number in `label`, and its name in `label_text`."""
     cells = grid.rows[header][1]
     twins = _columns(cells, None, re.compile(re.escape(key(cells[column])) + "(text|name|str)"))
-    numbers = (re.fullmatch(r"-?[\d.]*", cell) for cell in cells_of(grid, column, header + 1))
+    numbers = (
+        re.fullmatch(r"([-+]?\d[-+\d.,eE]*)?", cell) for cell in cells_of(grid, column, header + 1)
+    )
     return twins[0] if twins and all(numbers) else column
 
 
@@ -180,9 +182,9 @@ def _guessed(grid: Grid, options: ReadOptions) -> Layout:
         raise _choose("text_column", cause, top, NoColumnsError)
     columns = list(zip(*pairs, strict=True))
     if _is_faq(*columns):
-        asks = [(-_asking(column), sum(map(len, column))) for column in columns]
+        asks = [(-count_questions(column), sum(map(len, column))) for column in columns]
         question = int(asks[1] < asks[0])
-        if 4 * _asking(columns[question]) < len(pairs):
+        if 4 * count_questions(columns[question]) < len(pairs):
             raise UnknownFileError(
                 f"{place}: both columns hold sentences, so neither names intents. If this is an "
                 "FAQ, give it the header 'question,answer'."
@@ -191,7 +193,7 @@ def _guessed(grid: Grid, options: ReadOptions) -> Layout:
         return Layout(1 - question, question, first + bool(header), header, "answers")
     left, right = ((len(set(own)), sum(cell.count(" ") for cell in own)) for own in columns)
     if left == right:
-        raise _choose("intent_column", f"{place}: which column is the intent?", top, NoColumnsError)
+        raise _choose("intent_column", f"{place}: which column is the intent?", top)
     intent = int(left > right)
     counts = Counter(columns[intent])
     if len(counts) == len(pairs) and _numbers_rows(columns[intent]):
@@ -209,7 +211,7 @@ def _numbers_rows(column: Sequence[str]) -> bool:
     return counted or bool(_ROW_NUMBER.fullmatch(key(column[0])) and column[0].lower() != "no")
 
 
-def _asking(column: Sequence[str]) -> int:
+def count_questions(column: Sequence[str]) -> int:
     return sum(cell.endswith(("?", "？", "؟")) for cell in column)
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from intentd_server.domain import entity_limits, limits
@@ -16,9 +15,10 @@ from intentd_server.formats import languages
 from intentd_server.formats.entity_types import EntityTypes
 from intentd_server.formats.errors import located, option_error
 from intentd_server.formats.report import Report
-from intentd_server.formats.report import listing as listing
 from intentd_server.formats.source import MAX_BYTES
 from intentd_server.text.folding import canonical
+
+Tags = set[str]
 
 BLANK_INTENTS = ("above", "skip", "out-of-domain")
 
@@ -52,7 +52,8 @@ class ReadOptions:
 
     def is_out_of_domain(self, name: str) -> bool:
         """The label `out_of_scope` also covers Rasa's retrieval intent `out_of_scope/other`."""
-        return any(one in self.out_of_domain_labels for one in (name, name.partition("/")[0]))
+        labels = self.out_of_domain_labels
+        return bool(labels) and (name in labels or name.partition("/")[0] in labels)
 
 
 class Draft(Report):
@@ -71,6 +72,7 @@ class Draft(Report):
         """It holds a bot file. No other format can say that a bot has no threshold or metadata."""
         self._declared: dict[str, None] = {}
         self._remarks: dict[str, str] = {}
+        self._entity_types: dict[str, EntityType] | None = None
         self._characters = 0
 
     @property
@@ -138,22 +140,24 @@ class Draft(Report):
         except InvalidInputError:
             self.leave_out("time zones that are unknown", [name])
 
-    def choose_language(self, default: str, available: Iterable[str], where: object) -> list[str]:
+    def choose_language(self, default: str, available: Iterable[str], where: object) -> Tags:
         """Pick one language of an export that may have several, and give the tags to read.
 
         They include "", for the parts that state none.
         """
         tags = {*filter(None, available)} or {*filter(None, [default])}
         if not tags:
-            return [""]
+            return {""}
         language, read = languages.choose(self.options.language or default, tags, where)
         self.leave_out("other languages", sorted(tags - read))
         self.set("language", language, where)
-        return ["", *sorted(read)]
+        return {"", *read}
 
-    @cached_property
-    def _entity_types(self) -> dict[str, EntityType]:
-        return self.entities.finished()
+    def _finish_entities(self) -> dict[str, EntityType]:
+        """Once all is read. It adds to the report."""
+        if self._entity_types is None:
+            self._entity_types = self.entities.finished()
+        return self._entity_types
 
     def content(self) -> Content:
         groups: dict[str | None, list[Example]] = defaultdict(list)
@@ -168,7 +172,7 @@ class Draft(Report):
             if name in groups or name in self.descriptions
         }
         negatives = tuple(dict.fromkeys(example.text for example in groups[None]))
-        return Content(intents, negatives, self._entity_types)
+        return Content(intents, negatives, self._finish_entities())
 
     def edit(self, mode: Mode | None) -> Edit:
         """The edit that imports it. With no mode, the bot must match without losing examples."""
@@ -200,7 +204,8 @@ class Draft(Report):
         )
 
     def warnings(self, *, repeats: bool = True) -> list[str]:
-        first, taught = Report(), self.content().intents
+        first, taught = Report(), {*self.descriptions, *(row.intent for row in self.texts)}
+        self._finish_entities()
         first.leave_out("intents without examples", (n for n in self._declared if n not in taught))
         for what, named in ("metadata", self.metadata), ("descriptions", self.descriptions):
             unknown = (name for name in named if name not in self._declared)

@@ -202,7 +202,8 @@ def records(place: str, objects: Iterable[tuple[int, Any]]) -> Grid:
     def numbered() -> Iterator[_Row]:
         for number, item in objects:
             if not isinstance(item, dict) or len(columns) > _MAX_COLUMNS:
-                raise UnknownFileError(f'{place} {number}: expected {{"text": …, "intent": …}}.')
+                error = InvalidInputError if 0 < len(columns) <= _MAX_COLUMNS else UnknownFileError
+                raise error(f'{place} {number}: expected {{"text": …, "intent": …}}.')
             columns.update(dict.fromkeys(item))
             values = (
                 OUT_OF_DOMAIN_LABEL

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from intentd_server.formats import bot_file
 from intentd_server.formats.draft import Draft
+from intentd_server.formats.languages import by_file_name
 from intentd_server.formats.platforms import (
     amazon,
     botpress,
@@ -42,6 +43,9 @@ class Document(NamedTuple):
     read: Callable[[Source, Draft], None]
     language: Callable[[Source], Any] = lambda source: ""
     """Of files in several languages, only one language's are read."""
+    is_export: bool = True
+    is_loose: bool = False
+    """Other data may look like it, so it does not count beside a platform's export."""
 
 
 def _json(shape: Callable[[dict[str, Any]], object]) -> Test:
@@ -73,7 +77,7 @@ PROJECTS = (
 )
 # Many have the key `intents`, so the more particular come first.
 DOCUMENTS = (
-    Document("Alexa", _json(amazon.is_alexa), amazon.read_alexa, amazon.alexa_language),
+    Document("Alexa", _json(amazon.is_alexa), amazon.read_alexa, by_file_name),
     Document("Lex V1", _json(amazon.is_lex_v1), amazon.read_lex_v1, amazon.lex_v1_language),
     Document("CLU", _json(microsoft.is_clu), microsoft.read_clu),
     Document("LUIS", _json(microsoft.is_luis), microsoft.read_luis, _field("culture")),
@@ -82,7 +86,19 @@ DOCUMENTS = (
     Document("Botpress", _json(botpress.is_input), botpress.read_input, _field("language")),
     Document("Watson", _json(watson.is_skill), watson.read, watson.language),
     # Its configuration and its domain have some of a bot file's keys.
-    Document("Rasa", rasa.is_setup, rasa.refuse_setup),
-    Document("intentd", bot_file.is_bot_file, bot_file.read_bot_file),
-    Document("intents.json", intents_json.has_intents, intents_json.read),
+    Document("Rasa", rasa.is_setup, rasa.refuse_setup, is_export=False),
+    Document("intentd", bot_file.is_bot_file, bot_file.read_bot_file, is_export=False),
+    Document(
+        "intents.json",
+        intents_json.has_intents,
+        intents_json.read,
+        by_file_name,
+        is_export=False,
+        is_loose=True,
+    ),
+)
+_PLATFORMS = {one.name for one in PROJECTS} | {one.name for one in DOCUMENTS if one.is_export}
+KNOWN = (
+    "The formats are tables, bot files, intents.json, and the exports of "
+    f"{', '.join(sorted(_PLATFORMS))}."
 )

@@ -238,7 +238,7 @@ def row_too_long(where: str) -> InvalidInputError:
 def parse_json(source: Source, text: str, first_line: int = 1) -> Any:
     """Numbers stay as they were written, since here they are labels or text."""
     try:
-        value = json.loads(text, parse_int=str, parse_float=str)
+        value = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
         if "\\ud" in text or "\\uD" in text:
             json.dumps(value, ensure_ascii=False).encode()
         return value

@@ -11,7 +11,7 @@ from intentd_server.domain.content import Content, Example
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.domain.labeled_text import LabeledText
 from intentd_server.formats import cells
-from intentd_server.formats.columns import Layout, cells_of, find_layout
+from intentd_server.formats.columns import Layout, cells_of, count_questions, find_layout
 from intentd_server.formats.draft import BLANK_INTENTS, Draft
 from intentd_server.formats.entity_types import sound
 from intentd_server.formats.errors import UnknownFileError, located, option_error
@@ -154,8 +154,8 @@ def _read_faq(rows: Rows, layout: Layout, splitter: cells.Splitter, draft: Draft
     by_answer: dict[str, str] = {}
     for where, row in rows:
         questions, answer = splitter.split(row[layout.intent]), row[layout.text]
-        if not any(questions):
-            draft.leave_out("rows without a question", [where])
+        if not any(questions) or not (answer or count_questions(questions)):  # A heading.
+            draft.leave_out("rows that are no question with its answer", [where])
             continue
         name = first = next(filter(None, questions))
         if len(name) > (most := limits.INTENT_NAME_CHARACTERS):

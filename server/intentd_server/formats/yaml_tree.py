@@ -60,18 +60,19 @@ class Node:
         return [item.single() for item in self.items or ()]
 
 
-def read_yaml(source: Source) -> Node:
-    first, *others = read_yaml_documents(source) or [Node(source, 1, text="")]
+def read_yaml(source: Source, *, foreign: bool = False) -> Node:
+    first, *others = read_yaml_documents(source, foreign=foreign) or [Node(source, 1, text="")]
     if others:
         raise others[0].error("a second YAML document starts here. Give each its own file.")
     return first
 
 
-def read_yaml_documents(source: Source) -> list[Node]:
+def read_yaml_documents(source: Source, *, foreign: bool = False) -> list[Node]:
+    """In a `foreign` file, which another program has been reading, a comment is meant as one."""
     source.check_line_count()
     text = source.text()
     try:
-        return _Reader(source, text).documents()
+        return _Reader(source, text, foreign).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = (
@@ -89,8 +90,9 @@ def read_yaml_documents(source: Source) -> list[Node]:
 
 
 class _Reader:
-    def __init__(self, source: Source, text: str) -> None:
+    def __init__(self, source: Source, text: str, foreign: bool) -> None:
         self._source = source
+        self._foreign = foreign
         self._lines = [*_LINE_BREAK.split(text), ""]
         self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
         self._values = 0
@@ -131,7 +133,7 @@ class _Reader:
         if any(line.lstrip().startswith("- ") for line in self._lines[first + 1 : last + 1]):
             raise node.error("the next entry is indented further, so YAML joins them. Align it.")
         rest = self._lines[last][event.end_mark.column : event.end_mark.column + 200].strip()
-        if re.match(r"#[^\s#]", rest):
+        if not self._foreign and re.match(r"#[^\s#]", rest):
             raise node.error(
                 f"YAML reads {quoted(rest)} as a comment. {_QUOTE_IT} If it is a comment, put a "
                 "space after the #."

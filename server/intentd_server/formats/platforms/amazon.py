@@ -1,6 +1,5 @@
 """Amazon Lex exports and Alexa interaction models."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -26,12 +25,6 @@ def is_alexa(document: Any) -> object:
 
 def _outer(document: Any) -> Any:
     return document.get("interactionModel", document)
-
-
-def alexa_language(source: Source) -> str:
-    """The model does not state it, but Amazon's tools name the file after it."""
-    found = re.search(r"(?<![A-Za-z])[a-z]{2}[-_][A-Z]{2}$", source.path.stem)
-    return found[0] if found else ""
 
 
 def read_alexa(source: Source, draft: Draft) -> None:

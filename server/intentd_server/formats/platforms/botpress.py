@@ -46,9 +46,7 @@ def read_project(files: Sequence[Source], draft: Draft) -> None:
                 else:  # As Botpress names the intent that it makes of them.
                     own = {"name": f"__qna__{item['id']}", "utterances": item["data"]["questions"]}
                     intents.append((item["data"] | own, source))
-    by_language = (own for intent, _ in intents if isinstance(own := intent["utterances"], dict))
-    tags = {tag for own in by_language for tag, texts in own.items() if texts}
-    _add(intents, entities, draft.choose_language(default, tags, files[0].name), draft)
+    _add(intents, entities, default, draft)
 
 
 def is_input(document: Any) -> bool:
@@ -59,15 +57,16 @@ def is_input(document: Any) -> bool:
 
 def read_input(source: Source, draft: Draft) -> None:
     intents = [(intent, source) for intent in source.document["intents"]]
-    by_language = (own for intent, _ in intents if isinstance(own := intent["utterances"], dict))
-    tags = {tag for own in by_language for tag in own}
-    languages = draft.choose_language(source.document.get("language") or "", tags, source.name)
-    _add(intents, source.document.get("entities") or [], languages, draft)
+    language = source.document.get("language") or ""
+    _add(intents, source.document.get("entities") or [], language, draft)
 
 
 def _add(
-    intents: list[tuple[Any, Source]], entities: list[Any], languages: list[str], draft: Draft
+    intents: list[tuple[Any, Source]], entities: list[Any], language: str, draft: Draft
 ) -> None:
+    by_language = (own for intent, _ in intents if isinstance(own := intent["utterances"], dict))
+    tags = {tag for own in by_language for tag, texts in own.items() if texts}
+    languages = draft.choose_language(language, tags, intents[0][1].name if intents else "")
     slots = [slot for intent, _ in intents for slot in intent.get("slots") or ()]
     extensible = {name for slot in slots if "any" in _types(slot) for name in _types(slot)}
     for entity in entities:
@@ -88,9 +87,9 @@ def _add(
             if (contexts := intent.get("contexts") or ["global"]) != ["global"]:
                 draft.metadata[name] = {"contexts": ",".join(contexts)}
         labels = {slot["name"]: _label(slot, custom, draft) for slot in intent.get("slots") or ()}
-        for text in (
-            own if isinstance(own, list) else (t for g in languages for t in own.get(g, ()))
-        ):
+        if isinstance(own, dict):
+            own = [text for tag in sorted(own) if tag in languages for text in own[tag]]
+        for text in own:
             draft.add(name, substituted(text, MARKUP, partial(_part, labels)), source.name)
         draft.leave_out("the responses of intents", [name] * bool(intent.get("answers")))
 

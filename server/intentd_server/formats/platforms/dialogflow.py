@@ -8,7 +8,7 @@ from typing import Any
 
 from intentd_server.domain.content import Example
 from intentd_server.formats.annotations import Label, in_role, joined, stripped
-from intentd_server.formats.draft import Draft
+from intentd_server.formats.draft import Draft, Tags
 from intentd_server.formats.platforms.slots import Filler, Slot
 from intentd_server.formats.source import Source
 
@@ -122,7 +122,7 @@ def read_cx(files: Sequence[Source], draft: Draft) -> None:
 
 def _read_agent(
     files: Sequence[Source], language: str, time_zone: str, phrases: ByLanguage, draft: Draft
-) -> list[str]:
+) -> Tags:
     source = next((source for source in files if source.path.name == "agent.json"), None)
     agent = source.json() if source else {}
     draft.suggest_time_zone(agent.get(time_zone))
@@ -130,9 +130,9 @@ def _read_agent(
     return draft.choose_language(agent.get(language, ""), available, (source or files[0]).name)
 
 
-def _take(parts: ByLanguage, owner: PurePosixPath, languages: Iterable[str]) -> list[Source]:
+def _take(parts: ByLanguage, owner: PurePosixPath, languages: Tags) -> list[Source]:
     own = parts.pop(owner, {})
-    return [own[language] for language in languages if language in own]
+    return [own[language] for language in sorted(own) if language in languages]
 
 
 def _add_type(name: str, entries: list[Any], draft: Draft, is_regexp: bool, closed: bool) -> Slot:

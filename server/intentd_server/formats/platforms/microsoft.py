@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from intentd_server.domain.content import Example, Span
-from intentd_server.formats.annotations import from_utf16
+from intentd_server.formats.annotations import from_utf16, offset
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.source import Source
 
@@ -41,7 +41,7 @@ def read_luis(source: Source, draft: Draft) -> None:
 def _luis_spans(entities: Any) -> Iterator[Span]:
     for entity in entities or ():
         name, _, child = entity["entity"].partition("::")  # A hierarchy's children became roles.
-        start, last = int(entity["startPos"]), int(entity["endPos"])
+        start, last = offset(entity["startPos"]), offset(entity["endPos"])
         yield from _luis_spans(entity.get("children"))  # First, so that they win a tie.
         yield Span(start, last + 1, name, entity.get("role") or child or None)
 
@@ -66,7 +66,7 @@ def read_clu(source: Source, draft: Draft) -> None:
             draft.leave_out("test rows", [row["text"]])
             continue
         spans = (
-            Span(start := int(own["offset"]), start + int(own["length"]), own["category"])
+            Span(start := offset(own["offset"]), start + offset(own["length"]), own["category"])
             for own in row.get("entities") or ()
         )
         _add(source, row, from_utf16(row["text"], spans), draft)

@@ -65,7 +65,9 @@ def is_yaml(source: Source) -> bool:
 
 
 def read_yaml_files(files: Sequence[Source], draft: Draft) -> None:
-    documents = [root.fields() for source in files for root in read_yaml_documents(source)]
+    documents = [
+        root.fields() for source in files for root in read_yaml_documents(source, foreign=True)
+    ]
     values: dict[str, list[str]] = defaultdict(list)
     for fields in documents:
         if fields["type"].text == "entity":

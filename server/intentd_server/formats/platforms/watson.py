@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from intentd_server.domain.content import Span
-from intentd_server.formats.annotations import from_utf16
+from intentd_server.formats.annotations import from_utf16, offset
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.slots import Filler, Slot
 from intentd_server.formats.source import Source
@@ -56,7 +56,7 @@ def read(source: Source, draft: Draft) -> None:
         for row in intent.get("examples") or ():
             example = filler.fill(row["text"], slots)
             spans = [
-                Span(int(own["location"][0]), int(own["location"][1]), own["entity"])
+                Span(offset(own["location"][0]), offset(own["location"][1]), own["entity"])
                 for own in row.get("mentions") or ()
             ]
             if spans and example.text == row["text"]:

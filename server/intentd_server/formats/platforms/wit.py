@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from intentd_server.domain.content import Example, Span
-from intentd_server.formats.annotations import at_quote, from_utf16, in_role, stripped
+from intentd_server.formats.annotations import at_quote, from_utf16, in_role, offset, stripped
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.source import Source
 
@@ -77,5 +77,5 @@ def _span(entity: Any, draft: Draft) -> Span:
     if name.startswith(_SYSTEM):
         draft.entities.add_system(name)
     return Span(
-        int(entity["start"]), int(entity["end"]), *in_role(name, entity.get("role") or role)
+        offset(entity["start"]), offset(entity["end"]), *in_role(name, entity.get("role") or role)
     )

@@ -10,13 +10,15 @@ from intentd_server.formats.platforms.rasa.training_data import TrainingData
 from intentd_server.formats.source import DELIMITED, PROSE, YAML, Source
 
 _NLU = re.compile(r"""(?:^|\r)["']?nlu["']?[ \t]*:""", re.MULTILINE)
-_SECTION = re.compile(r"(?:^|\r)[ \t]*##[ \t]*(intent|synonym|regex|lookup)[ \t]*:", re.MULTILINE)
+_SECTION = re.compile(r"(?:^|\r)[ \t]*##++[ \t]*(intent|synonym|regex|lookup)[ \t]*:", re.MULTILINE)
 _JSON = re.compile(r'"rasa_nlu_data"\s*:')
 _SETUP = re.compile(
     r"(?:^|\r)(pipeline|policies|recipe|stories|rules|responses|templates|slots|actions|forms"
     r"|session_config|action_endpoint)[ \t]*:",
     re.MULTILINE,
 )
+# As in a bot file. A domain lists its intents.
+_BY_NAME = re.compile(r"^intents:(\s*\{|\s*\n +[^-#\s])", re.MULTILINE)
 _NO_DATA = ("endpoints", "credentials", "readme")
 _TEST_FOLDERS = {"tests", "test", "train_test_split", "results"}
 _LOCALE = re.compile(r"(?:^|[/_.-])([a-z]{2}(?:[-_][A-Z]{2})?)(?=[/.])")
@@ -44,9 +46,10 @@ def _is_markdown(source: Source) -> bool:
 
 def is_setup(source: Source) -> bool:
     """Its configuration, domain, stories or rules."""
-    if source.suffix not in YAML:
+    is_domain = source.path.stem == "domain"
+    if source.suffix not in YAML or (not is_domain and _BY_NAME.search(source.head)):
         return False
-    lists_names = source.path.stem == "domain" and re.search(r"intents:\s*-", source.head)
+    lists_names = is_domain and re.search(r"intents:\s*-", source.head)
     return bool(lists_names) or source.holds(_SETUP)
 
 
@@ -59,7 +62,9 @@ def refuse_setup(source: Source, draft: Draft) -> None:
 
 def accompanies(source: Source) -> bool:
     is_named = source.path.name.lower().startswith(_NO_DATA) or _is_config(source)
-    return is_named or source.suffix in PROSE or is_setup(source)
+    # A .txt may be a lookup table, with one value on each line.
+    is_table = source.suffix == ".txt" and re.match(r"[^\n]*[,;|\t]", source.head)
+    return is_named or (source.suffix in PROSE and not is_table) or is_setup(source)
 
 
 def _is_config(source: Source) -> bool:

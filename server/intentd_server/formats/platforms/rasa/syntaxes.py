@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from intentd_server.domain.content import Example, Span
 from intentd_server.formats import markup
+from intentd_server.formats.annotations import offset
 from intentd_server.formats.bot_file import read_entities
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.rasa.training_data import TrainingData
@@ -18,7 +19,7 @@ _HEADING = re.compile(r"#+\s*(?P<kind>\w*)\s*(?::(?P<name>.*))?")
 
 
 def read_yaml_data(source: Source, data: TrainingData) -> None:
-    for key, section in read_yaml(source).pairs or ():
+    for key, section in read_yaml(source, foreign=True).pairs or ():
         if key.text == "nlu":
             if section.items is None and section.text != "":
                 raise section.error("`nlu:` holds a list of entries such as `- intent: greet`.")
@@ -60,8 +61,8 @@ def _examples(node: Node, draft: Draft) -> Iterator[tuple[object, str]]:
         if text is None:
             raise item.error("an example in a list needs `text:`.")
         yield item, text
-    for offset, line in enumerate((node.text or "").split("\n"), 1):
-        where, line = node.source.at(node.line + offset), line.strip()
+    for below, line in enumerate((node.text or "").split("\n"), 1):
+        where, line = node.source.at(node.line + below), line.strip()
         if line.startswith("-"):
             yield where, line[1:]
         elif line:
@@ -72,7 +73,7 @@ def read_markdown(source: Source, data: TrainingData) -> None:
     kind = name = ""
     for where, line in _without_comments(source):
         heading = _HEADING.match(line)
-        if heading and line.startswith("##"):
+        if heading and (line.startswith("##") or (heading["kind"] in _KINDS and heading["name"])):
             kind, name = heading["kind"].lower(), (heading["name"] or "").strip()
             if kind not in _KINDS or not name:
                 kind = ""
@@ -113,7 +114,7 @@ def read_json(source: Source, data: TrainingData) -> None:
             data.draft.leave_out("examples without an intent", [row["text"]])
             continue
         entities = row.get("entities") or ()
-        spans = (Span(int(e["start"]), int(e["end"]), *markup.label(e)) for e in entities)
+        spans = (Span(offset(e["start"]), offset(e["end"]), *markup.label(e)) for e in entities)
         data.draft.leave_out(
             "the groups of entities", (e["entity"] for e in entities if "group" in e)
         )

@@ -3,12 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from intentd_server.domain.content import Example
 from intentd_server.formats import markup
 from intentd_server.formats.annotations import Part, stripped, substituted
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.source import Source
+
+# Of one synonym. It is copied to each, so a file could otherwise multiply it without bound.
+_MAX_OWNERS = 10
 
 
 class TrainingData:
@@ -73,10 +77,11 @@ class TrainingData:
                 self._annotated[text][name] = None
         self._annotated.pop("", None)
         for value, own in synonyms.items():
-            having = (n for text in (value, *own) for n in self._annotated.get(text.casefold(), ()))
+            found = (self._annotated.get(text.casefold(), ()) for text in (value, *own))
+            having = (name for names in found for name in islice(names, _MAX_OWNERS))
             # A type is a list or a pattern, and a few synonyms are not worth its pattern.
-            owners = dict.fromkeys(n for n in having if n in lookups or n not in regexes)
-            for name in owners:
+            owners = [*dict.fromkeys(n for n in having if n in lookups or n not in regexes)]
+            for name in owners[:_MAX_OWNERS]:
                 types.add_list(name, [(value, own)])
             self.draft.leave_out(
                 "synonyms that belong to no list or annotation", [value] * (not owners)
