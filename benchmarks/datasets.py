@@ -132,6 +132,8 @@ def reserved_sentences(data: Path) -> list[str]:
     for language in ("en", *XSID_LANGUAGES):
         texts += [text for text, _ in _xsid_rows(data, language, "test")]
     texts += [row["text"] for row in _home_rows(data)]
+    for file in ("sgd-yes-no/test.tsv", "toole/queries.tsv"):
+        texts += [row["text"] for row in tsv(data / file)]
     for name in ("conversation", "reports"):
         for bot in json.loads((CASES / f"{name}.json").read_bytes()):
             texts += [case["text"] for case in bot["cases"]]
@@ -139,6 +141,11 @@ def reserved_sentences(data: Path) -> list[str]:
     behaviour = json.loads((CASES / "behaviour.json").read_bytes())
     texts += [case["text"] for case in (*behaviour["must"], *behaviour["hard"])]
     return sorted({" ".join(text.split()) for text in texts})
+
+
+def tsv(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def grouped(rows: Iterable[Row]) -> dict[str, list[str]]:

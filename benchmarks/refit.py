@@ -1,20 +1,24 @@
 """Meta-train on public data and the project's corpus, with the benchmarks' sentences left out.
 
 `python -m benchmarks.refit DATA [ENCODER...]` rewrites the weights that ship in the package.
-With `--keep-adapters` it fits only their spaces and gates, which takes minutes and not hours.
+With `--keep-adapters` it fits all but the adapters, which takes minutes and not hours.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from benchmarks.datasets import reserved_sentences
-from benchmarks.public_text import public_text
-from intentd_server.encoders.catalog import BUILT_IN
+from benchmarks.public_text import public_text, write_corpus_files
+from intentd_server.encoders.adapter import Adapter
+from intentd_server.encoders.catalog import BUILT_IN, DEFAULTS
+from intentd_server.nlu.intents.meta_weights import SHIPPED_REPLIES, MetaWeights
 from intentd_server.weights_file import SHIPPED
 
 # Benchmarks that are also sources of the meta-dataset. Their figures need weights without them.
@@ -24,6 +28,10 @@ META_DATASET = "nlu-meta-dataset/data"
 CORPUS = Path(__file__).parents[1] / "corpus"
 
 _ENGLISH_ONLY = ("english", "accurate")
+# The slower encoders embed a smaller sample.
+_SAMPLES = dict.fromkeys(DEFAULTS, "--per-source 6000") | dict.fromkeys(
+    ("accurate", "distiluse"), "--per-source 3000 --mock-bots 450"
+)
 _ADAPTERS = {
     "english": "--teacher accurate --tune-epochs 3 --head-epochs 4",
     "multilingual": (
@@ -45,9 +53,12 @@ def refit(
         reserved, public = Path(scratch) / "reserved.txt", Path(scratch) / "public.jsonl"
         reserved.write_text("\n".join(reserved_sentences(data)), encoding="utf-8")
         public.write_text("\n".join(map(json.dumps, public_text(data))))
+        corpus = shutil.copytree(CORPUS, Path(scratch) / "corpus")
+        write_corpus_files(data, corpus)
         command = [sys.executable, "-m", "intentd_server", "meta-train", data / META_DATASET]
         command += ["--encoder", encoder, "--output", output, "--exclude", reserved]
-        command += ["--corpus", CORPUS, "--sentences", public, "--per-source", "6000"]
+        command += ["--corpus", corpus, "--sentences", public, *_SAMPLES[encoder].split()]
+        command += [] if without else ["--new-replies"]
         command += ["--language", "en"] if encoder in _ENGLISH_ONLY else []
         command += _ADAPTERS[encoder].split() if adapt else []
         for source in filter(None, ("HINT3", without)):
@@ -61,7 +72,11 @@ def refit(
 @click.option("--keep-adapters", is_flag=True)
 def main(data: Path, encoders: tuple[str, ...], keep_adapters: bool) -> None:
     for alias in encoders or BUILT_IN:
-        refit(data, alias, SHIPPED / f"{alias}.safetensors", adapt=not keep_adapters)
+        refit(data, alias, file := SHIPPED / f"{alias}.safetensors", adapt=not keep_adapters)
+        learned = MetaWeights.read(file)
+        learned.write_replies(SHIPPED_REPLIES / file.name)
+        adapter = Adapter.for_model(learned.weights_digest, [file])
+        replace(learned, replies=None).write(file, adapter.tensors)
 
 
 if __name__ == "__main__":

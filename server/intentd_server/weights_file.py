@@ -1,6 +1,6 @@
 """The safetensors file that meta-training writes for one encoder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,11 @@ _REMEDY = "Make the file with this release's `intentd meta-train`."
 def about(path: Path) -> dict[str, str]:
     with _opened(path) as file:
         return dict(file.metadata())
+
+
+def for_model(weights_digest: str, files: Iterable[Path]) -> Path | None:
+    """The first of the files that was trained for the model with these weights."""
+    return next((f for f in files if about(f).get("weights_digest") == weights_digest), None)
 
 
 def read_tensors(path: Path, prefix: str) -> dict[str, NDArray[Any]]:

@@ -50,6 +50,7 @@ from intentd_server.encoders.catalog import BUILT_IN
     type=click.IntRange(0),
     help="Passes for a new stance head. 0 keeps the shipped one.",
 )
+@option("--new-replies", is_flag=True, help="Train a reply head, even if one ships for it.")
 @option("--steps", default=600, type=click.IntRange(0), help="Most episodes for each space.")
 @option("--mock-bots", default=600, type=click.IntRange(10), help="Episodes for the gates.")
 @option("--seed", default=0, type=click.IntRange(0), help="Seeds every random choice.")
@@ -70,6 +71,7 @@ def meta_train(
     teacher: tuple[str, ...],
     tune_epochs: int,
     head_epochs: int,
+    new_replies: bool,
     steps: int,
     mock_bots: int,
     seed: int,
@@ -91,7 +93,7 @@ def meta_train(
     models = {**BUILT_IN, **added_encoders}
     languages_taught = {alias: own for alias, _, own in (one.partition("=") for one in teacher)}
     check_aliases([encoder, *languages_taught, *prompts], models)
-    if not corpus and (teacher or head_epochs or sentences or language):
+    if not corpus and (teacher or head_epochs or new_replies or sentences or language):
         raise click.UsageError("Give --corpus too: an adapter is trained on it.")
     if teacher and not head_epochs:
         raise click.UsageError("Tuned layers need a new stance head. Add --head-epochs 4.")
@@ -110,8 +112,8 @@ def meta_train(
     usable = meta_dataset.all_but(excluded)
     intents = meta_dataset.clean((i for i in intents if i.source not in skip_source), usable)
     intents = meta_dataset.cap_sources(intents, per_source, seed)
-    written = corpus and WrittenCorpus(corpus, sentences, language, usable)
-    data = pipeline.Data(intents, written.bots() if written else [], usable)
+    written = WrittenCorpus(corpus, sentences, language, usable) if corpus else None
+    data = pipeline.Data(intents, written, usable)
 
     torch.set_num_threads(1)  # The same result on any number of cores.
     bases = {
@@ -129,6 +131,6 @@ def meta_train(
     if written and head_epochs:
         adapter = with_new_head(base, adapter, written, head_epochs, seed)
     adapted = AdaptedEncoder(base, adapter)
-    learned = pipeline.meta_train(data, adapted, steps, mock_bots, seed)
+    learned = pipeline.meta_train(data, adapted, steps, mock_bots, seed, new_replies=new_replies)
     learned.write(output, adapted.adapter.tensors)
     click.echo(f"Wrote {output}. Serve with --spaces {encoder}={output}")

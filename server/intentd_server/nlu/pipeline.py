@@ -13,7 +13,7 @@ from intentd_server.domain.limits import EXAMPLE_CHARACTERS
 from intentd_server.groups import in_groups
 from intentd_server.nlu.answer import Answer, Entity, Options, Request
 from intentd_server.nlu.entities.extractor import Extractor, Passage
-from intentd_server.nlu.intents.model import Reading
+from intentd_server.nlu.intents.reading import Reading
 from intentd_server.nlu.model import Model
 from intentd_server.nlu.segments import Segments, segments_of
 from intentd_server.nlu.turns.outcome import outcome_of
@@ -74,7 +74,7 @@ def read(messages: Sequence[Embedded], masks: Sequence[Mask | None]) -> list[lis
     texts = [text for message in messages for text in message.segments.texts]
     embeddings = [embedding for message in messages for embedding in message.embeddings]
     allowed = [mask for one, mask in zip(messages, masks, strict=True) for _ in one.embeddings]
-    readings = iter(intents.read(texts, embeddings, [1.0] * len(texts), allowed))
+    readings = iter(intents.read(texts, embeddings, allowed))
     return [list(islice(readings, len(message.embeddings))) for message in messages]
 
 

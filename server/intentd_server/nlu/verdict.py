@@ -8,7 +8,7 @@ import numpy as np
 
 from intentd_server.arrays import Mask
 from intentd_server.nlu.answer import Options
-from intentd_server.nlu.intents.model import Reading
+from intentd_server.nlu.intents.reading import Reading
 
 # The runner-up has at least this share of the winner's probability.
 CLOSE_CALL_RATIO = 1 / 3

@@ -1,6 +1,7 @@
 """Fitting a method's gate to the traffic of mock bots."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, softplus
 
 from intentd_server.arrays import Floats, Halves, Ints
+from intentd_server.nlu.intents.adaptive import Adaptive
 from intentd_server.nlu.intents.examples import Examples
 from intentd_server.nlu.intents.gate import CONTENDERS, MAX_LOG_FACTOR, Gate, contenders
 from intentd_server.nlu.intents.meta_weights import Spaces
@@ -22,6 +24,7 @@ OUT_OF_DOMAIN_PRIOR = 0.2
 _USABLE_ACCURACY = 0.8
 _WEIGHT_DECAY = 5e-4
 _ITERATIONS = 200
+_NEVER = -10.0  # Log odds.
 
 
 class Traffic(NamedTuple):
@@ -29,6 +32,7 @@ class Traffic(NamedTuple):
     contenders: Floats
     rank: Ints
     """Of the right intent among the scores; -1 for a message that is out of domain."""
+    special: Floats
 
     @property
     def accuracy(self) -> float:
@@ -45,35 +49,83 @@ def observe(bot: MockBot, method: str, vectors: Mapping[str, Halves], spaces: Sp
         -1 if name is None else (row > row[examples.names.index(name)]).sum()
         for row, (_, name) in zip(evidence.scores, bot.messages, strict=True)
     ]
-    return Traffic(evidence.features, contenders(evidence.scores), np.array(ranks))
+    special = np.zeros((len(texts), 2), "f4") if evidence.special is None else evidence.special
+    return Traffic(evidence.features, contenders(evidence.scores), np.array(ranks), special)
 
 
-def fit_gate(
-    bots: Sequence[Traffic], spelling_features: slice, example_features: Sequence[int]
-) -> Gate:
-    """Maximise the likelihood of the right answers, out of domain included."""
-    usable = [bot for bot in bots if bot.accuracy >= _USABLE_ACCURACY] or bots
-    traffic = Traffic(*map(np.concatenate, zip(*usable, strict=True)))
-    mean, scale = traffic.features.mean(axis=0), 1 / (traffic.features.std(axis=0) + 1e-3)
+def fit_gate(bots: Sequence[Traffic], method: str) -> Gate:
+    traffic = _joined([bot for bot in bots if bot.accuracy >= _USABLE_ACCURACY] or bots)
+    mean, used = traffic.features.mean(axis=0), _used(traffic, method)
+    # The odds by example start small, so that they take over only what the others leave.
+    start = np.array([0, 0, 0, -2][: used.shape[1]], dtype=np.float32)
+    fitted = _fit(traffic, mean, used, start, np.ones(len(traffic.rank), dtype=np.float32))
+    return Gate(mean, fitted[:-1], start + fitted[-1])
+
+
+def with_shifts(gate: Gate, described: Sequence[Traffic], unfamiliar: Sequence[Traffic]) -> Gate:
+    """Fit the adaptive gate to its special cases, and leave it as it is for all other bots."""
+    usual = np.vstack([gate.weight, gate.bias])
+    shifts = np.zeros((2, *usual.shape), dtype=np.float32)
+    if traffic := _where_special(described, 0):
+        start = (traffic.features - gate.mean) @ gate.weight + gate.bias
+        used = _used(traffic, "adaptive")
+        shifts[0] = _fit(traffic, gate.mean, used, start, traffic.special[:, 0])
+    if traffic := _where_special(unfamiliar, 1):
+        # Encoders crowd some unknown languages more than others. Only spelling carries over.
+        used = np.zeros_like(gate.weight)
+        used[list(Adaptive.ENCODER_FREE_FEATURES), 1] = 1
+        ones = np.ones(len(traffic.rank), dtype=np.float32)
+        odds = _fit(traffic, gate.mean, used, np.zeros_like(gate.bias), ones)[:, 1]
+        never = np.append(np.zeros_like(gate.mean), _NEVER)
+        shifts[1] = np.column_stack([odds, odds, usual[:, 2], never]) - usual
+    return replace(gate, shifts=shifts)
+
+
+def _where_special(bots: Sequence[Traffic], case: int) -> Traffic | None:
+    """None unless there are messages both in and out of domain."""
+    if not bots:
+        return None
+    traffic = _joined(bots)
+    traffic = Traffic._make(own[traffic.special[:, case] > 0] for own in traffic)
+    return traffic if 0 < (traffic.rank >= 0).sum() < len(traffic.rank) else None
+
+
+def _used(traffic: Traffic, method: str) -> Floats:
+    """Which features each of the gate's outputs reads."""
+    kind = CLOSED_FORMS[method]
+    used = np.ones((traffic.features.shape[1], 3 + bool(kind.EXAMPLE_FEATURES)), dtype=np.float32)
+    used[kind.SPELLING_FEATURES, 1] = used[:, 3:] = 0
+    used[list(kind.EXAMPLE_FEATURES), 3:] = 1
+    return used
+
+
+def _joined(bots: Sequence[Traffic]) -> Traffic:
+    return Traffic(*map(np.concatenate, zip(*bots, strict=True)))
+
+
+def _fit(traffic: Traffic, mean: Floats, used: Floats, start: Floats, share: Floats) -> Floats:
+    """Maximise the likelihood of the right answers, out of domain included.
+
+    The outputs are start + share * (weight * features + bias). Give the weight, then the bias.
+    """
+    scale = 1 / (traffic.features.std(axis=0) + 1e-3)
     inputs = torch.from_numpy((traffic.features - mean) * scale)
     rank = torch.from_numpy(traffic.rank)
     inside, ranked = rank >= 0, (rank >= 0) & (rank < CONTENDERS)
     gaps = torch.from_numpy(traffic.contenders)[ranked]
     missing, gaps = gaps.isinf(), gaps.nan_to_num(neginf=0)
 
-    # The odds by example start small, so that they take over only what the others leave.
-    bias = torch.tensor([0.0, 0.0, 0.0] + [-2.0] * bool(example_features), requires_grad=True)
+    bias = torch.zeros(start.shape[-1], requires_grad=True)
     weight = torch.zeros(len(mean), len(bias), requires_grad=True)
-    used = torch.ones_like(weight)
-    used[spelling_features, 1] = used[:, 3:] = 0
-    used[list(example_features), 3:] = 1
+    mask = torch.from_numpy(used)
     optimiser = torch.optim.LBFGS(
         [weight, bias], max_iter=_ITERATIONS, line_search_fn="strong_wolfe"
     )
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        outputs = inputs @ (weight * used) + bias
+        added = torch.from_numpy(share)[:, None] * (inputs @ (weight * mask) + bias)
+        outputs = torch.from_numpy(start) + added
         usual = torch.cat([outputs[:, :1], outputs[:, 3:]], dim=1).logsumexp(dim=1)
         log_odds = torch.stack([usual, outputs[:, 1]], dim=1)
         factor = outputs[ranked, 2:3].clamp(max=MAX_LOG_FACTOR).exp()
@@ -87,4 +139,4 @@ def fit_gate(
         return total
 
     optimiser.step(loss)
-    return Gate(mean, (weight * used).detach().numpy() * scale[:, None], bias.detach().numpy())
+    return np.vstack([(weight * mask).detach().numpy() * scale[:, None], bias.detach().numpy()])

@@ -1,12 +1,13 @@
 """Episodes for the gates: bots of every size, with traffic whose right answers are known."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
 from intentd_server.domain.content import Content, Row
+from intentd_server.text.folding import name_phrase
 from intentd_server.training.episodes import Corpus, draw
 from intentd_server.training.variants import Variants
 from intentd_server.training.written_bots import WrittenBot
@@ -27,9 +28,21 @@ class MockBot:
     messages: list[Row]
     """Each with its intent, or None if it is out of domain."""
 
+    def only(self, usable: Callable[[str], bool]) -> "MockBot":
+        """An intent's name is one more example, so it must be `usable` too."""
+        names = {
+            name: name if usable(name_phrase(name)) else f"intent {number}."
+            for number, name in enumerate(self.content.intents)
+        }
+        intents = {names[name]: intent for name, intent in self.content.intents.items()}
+        messages = [(text, name and names[name]) for text, name in self.messages if usable(text)]
+        return MockBot(replace(self.content, intents=intents), messages)
 
-def sample_bot(corpus: Corpus, variants: Variants, rng: np.random.Generator) -> MockBot:
-    size = int(np.exp(rng.uniform(0, np.log(MAX_INTENTS + 1))))
+
+def sample_bot(
+    corpus: Corpus, variants: Variants, rng: np.random.Generator, max_intents: int = MAX_INTENTS
+) -> MockBot:
+    size = int(np.exp(rng.uniform(0, np.log(max_intents + 1))))
     pool, elsewhere = corpus.draw_pool(size + 2 + size // 4, rng)
     size = max(1, min(size, len(pool) - 1))
     shots, uneven = rng.choice(_SHOTS), rng.random() < 0.5
@@ -78,7 +91,7 @@ def sample_bot(corpus: Corpus, variants: Variants, rng: np.random.Generator) -> 
     outside += [variants.noise[i] for i in rng.integers(len(variants.noise), size=_NOISE)]
     messages: list[Row] = [(text, None) for text in outside]
     messages += [unseen[i] for i in rng.permutation(len(unseen))[:_IN_DOMAIN]]
-    return _without_taught(content, messages)
+    return without_taught(content, messages)
 
 
 def sample_written_bot(
@@ -123,9 +136,9 @@ def sample_written_bot(
     taught = {name: tuple(dict.fromkeys(texts)) for name, texts in groups.items()}
     content = Content.of({name: texts for name, texts in taught.items() if name}, taught[None])
     messages = [(text, None) for text in outside] + some(inside, _IN_DOMAIN) + corrected
-    return _without_taught(content, messages)
+    return without_taught(content, messages)
 
 
-def _without_taught(content: Content, messages: list[Row]) -> MockBot:
+def without_taught(content: Content, messages: list[Row]) -> MockBot:
     taught = set(content.texts())
     return MockBot(content, [message for message in messages if message[0] not in taught])

@@ -1,5 +1,6 @@
 """Meta-training the paper's two linear spaces."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from intentd_server.nlu.intents.spaces import ALPHA
 from intentd_server.training.episodes import Corpus, Episode, sample_episode
 from intentd_server.training.losses import margin_loss, prototypes, prototypical_loss, psi
 
+logger = logging.getLogger(__name__)
+
 CLASSIFIER_WIDTH, DETECTOR_WIDTH = 256, 512
 # The share of unseen domains' messages that fall inside alpha. Chosen by cross-validation of
 # HINT3's training rows, with a quarter of the intents as out of domain.
@@ -22,6 +25,8 @@ _WHITENING_SHRINKAGE = 2.0
 _LEARNING_RATE, _SCALE_LEARNING_RATE = 3e-4, 1e-2
 _CHECK_EVERY, _PATIENCE = 25, 4
 _VALIDATION_EPISODES = 12
+_CLEAR_GAIN = 0.01
+_PAPER_DIMENSION = 512
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,10 @@ class Objective:
     whitening: float
     """How far the starting point evens out the variance within intents; 0.5 is all the way."""
 
+    def width_for(self, dimension: int) -> int:
+        """The paper's widths are for its encoder. A wider one loses too much when it is cut."""
+        return self.width if dimension <= _PAPER_DIMENSION else dimension
+
 
 CLASSIFIER = Objective("classifier", CLASSIFIER_WIDTH, classifier_loss, 18.0, 0.03, 0.5)
 DETECTOR = Objective("detector", DETECTOR_WIDTH, detector_loss, 1.4, 0.01, 0.0)
@@ -92,7 +101,7 @@ def train_space(
     rng = np.random.default_rng(seed)
     checks = [(split, episode) for split in validation for episode in _episodes(split, rng)]
     whitening = within_intent_whitening(training, objective.whitening)
-    start = whitening @ principal_axes(broad @ whitening, objective.width)
+    start = whitening @ principal_axes(broad @ whitening, objective.width_for(len(whitening)))
     shift = torch.zeros_like(start, requires_grad=True)
     log_scale = torch.tensor(objective.first_scale).log().requires_grad_()
     optimiser = torch.optim.Adam([shift], _LEARNING_RATE)
@@ -115,6 +124,32 @@ def train_space(
             torch.autograd.backward(loss + objective.anchor * shift.square().sum())
             optimiser.step()
     return best.numpy()
+
+
+def supported_detector(detector: Floats, validation: Sequence[Split], seed: int) -> Floats:
+    """The learned detector if every held-out set clearly favours it, and else the raw geometry.
+
+    Those sets' out-of-domain messages are other intents' tidy sentences. A small gain on them does
+    not carry over to real traffic.
+    """
+    rng, raw = np.random.default_rng(seed), np.eye(len(detector), dtype=np.float32)
+    raw = np.pad(raw, ((0, 0), (0, max(0, DETECTOR_WIDTH - len(raw)))))
+    gains = [
+        np.mean([_auroc(split, one, detector) - _auroc(split, one, raw) for one in episodes])
+        for split in validation
+        for episodes in [_episodes(split, rng)]
+    ]
+    logger.info("The detector's gain in AUROC on held-out sets: %s", np.round(gains, 4))
+    return detector if min(gains) >= _CLEAR_GAIN else raw
+
+
+def _auroc(split: Split, episode: Episode, detector: Floats) -> float:
+    space = torch.from_numpy(detector)
+    inside, outside = (
+        psi(split.meanings[rows] @ space, split.centroids(episode, space))
+        for rows in (episode.query, episode.out_of_domain)
+    )
+    return float((inside[:, None] < outside).float().mean())
 
 
 def scale_to_alpha(detector: Floats, validation: Sequence[Split], seed: int) -> Floats:

@@ -23,6 +23,7 @@ class WrittenIntent:
     action: str
     texts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By kind. All but the refusals have this intent."""
+    descriptions: list[str] = field(default_factory=list)
 
     @property
     def tidy(self) -> list[str]:
@@ -80,7 +81,11 @@ def _bots(file: Path, usable: Callable[[str], bool]) -> Iterator[WrittenBot]:
                 bot.intents.append(WrittenIntent(name, stance, action))
             case "off_topic", texts if bot:
                 bot.off_topic.extend(filter(usable, texts))
+            case "description", texts if bot and bot.intents:
+                bot.intents[-1].descriptions.extend(texts)
             case kind, texts if kind in KINDS and bot and bot.intents:
                 bot.intents[-1].texts[kind] += filter(usable, texts)
             case _:
-                raise line.error(f"bot, then intent, then {', '.join(KINDS)} or off_topic")
+                raise line.error(
+                    f"bot, then intent, then description, {', '.join(KINDS)} or off_topic"
+                )

@@ -6,18 +6,22 @@ from pathlib import Path
 
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.training import sentences
+from intentd_server.training.corpus_files import language_of
 from intentd_server.training.grammar import Grammar
+from intentd_server.training.reply_sentences import ANY_LANGUAGE, Labelled, reply_sentences
 from intentd_server.training.sentences import Sentence
+from intentd_server.training.special_bots import Route, read_routes, routes_of
 from intentd_server.training.written_bots import WrittenBot, read_bots
 
 # They are few beside a grammar's sentences, and the hardest.
 _NEGATION_REPEATS = 3
+_LATIN_SCRIPT = "de", "es", "fr", "it", "nl", "pl", "pt", "tr"
 
 
 @dataclass(frozen=True)
 class WrittenCorpus:
     folder: Path
-    """With the folders `bots`, `grammar` and `negations`."""
+    """With the folders that its README describes."""
     public: Path | None
     """People's own sentences, as JSON lines."""
     languages: Collection[str]
@@ -29,6 +33,21 @@ class WrittenCorpus:
         if not (bots := [bot for bot in bots if self._has(bot.language)]):
             raise InvalidInputError(f"{self.folder / 'bots'} has no bot in a chosen language.")
         return bots
+
+    def other_languages(self) -> list[WrittenBot]:
+        """Bots that an encoder for `languages` cannot read, though it has their letters."""
+        bots = read_bots(self.folder / "bots", self.usable) if self.languages else []
+        return [b for b in bots if not self._has(b.language) and b.language in _LATIN_SCRIPT]
+
+    def routes(self) -> list[list[Route]]:
+        """In pools, within which the routes differ."""
+        pools = [read_routes(file, self.usable) for file in self._files("routes")]
+        pools += [routes_of(bot) for bot in self.bots() if bot.held_out]
+        return [pool for pool in pools if len(pool) > 1]
+
+    def replies(self, seed: int, *, held_out: bool) -> list[Labelled]:
+        found = reply_sentences(self._files("replies"), self.bots(), seed, held_out=held_out)
+        return [one for one in found if self.usable(one.text)]
 
     def sentences(self, per_grammar: int, seed: int, *, held_out: bool = False) -> list[Sentence]:
         found = list(sentences.from_bots([bot for bot in self.bots() if bot.held_out == held_out]))
@@ -45,6 +64,10 @@ class WrittenCorpus:
         for file in sorted((self.folder / "negations").glob("*.txt")):
             more += [*sentences.from_negations(file, held_out=held_out)] * _NEGATION_REPEATS
         return found + self._chosen(more)
+
+    def _files(self, folder: str) -> list[Path]:
+        files = sorted((self.folder / folder).glob("*.txt"))
+        return [f for f in files if language_of(f) == ANY_LANGUAGE or self._has(language_of(f))]
 
     def _chosen(self, found: list[Sentence]) -> list[Sentence]:
         return [one for one in found if self._has(one.language) and self.usable(one.text)]

@@ -25,6 +25,9 @@ class Evidence(NamedTuple):
     """(N,), from 0 to 1: how much a message looks like another language than the bot's."""
     outvoted: Floats
     """(N,): by how much the out-of-domain examples outscore the best intent, if they do."""
+    special: Floats | None = None
+    """(N, 2), from 0 to 1: how far the best intent rests on its description, and how far both it
+    and the message are in a language that the encoder does not know. None if no intent does."""
 
 
 def contenders(scores: Floats) -> Floats:
@@ -47,10 +50,17 @@ class Gate:
     weight: Floats
     """(F, 3) or (F, 4)."""
     bias: Floats
+    shifts: Floats | None = None
+    """(2, F + 1, 4): what each of `Evidence.special` adds to the weight, and then to the bias."""
 
     def __call__(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Give P(in domain) and the softmax factor, each (N,)."""
-        outputs = row_by_row(evidence.features - self.mean, self.weight) + self.bias
+        # New features come last, so a gate from before them still works.
+        centred = evidence.features[:, : len(self.mean)] - self.mean
+        outputs = row_by_row(centred, self.weight) + self.bias
+        if evidence.special is not None and self.shifts is not None:
+            for share, shift in zip(evidence.special.T, self.shifts, strict=True):
+                outputs += share[:, None] * (row_by_row(centred, shift[:-1]) + shift[-1])
         for by_example in outputs.T[3:]:
             outputs[:, 0] = np.logaddexp(outputs[:, 0], by_example)
         usual, by_meaning = expit(outputs[:, :2]).T
@@ -62,4 +72,6 @@ class Gate:
 
     def ignoring(self, first: int) -> Self:
         """Hold the `first` features at their training means."""
-        return replace(self, weight=self.weight * (np.arange(len(self.weight)) >= first)[:, None])
+        kept = (np.arange(len(self.weight) + 1) >= first)[:, None]
+        shifts = None if self.shifts is None else self.shifts * kept
+        return replace(self, weight=self.weight * kept[:-1], shifts=shifts)

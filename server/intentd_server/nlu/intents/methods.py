@@ -27,8 +27,7 @@ class Scores(NamedTuple):
 
 
 class Method(Protocol):
-    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: Floats) -> Scores:
-        """`odds`, (N,), multiplies each text's prior odds of being in domain."""
+    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> Scores: ...
 
 
 class Network(Protocol):
@@ -47,11 +46,9 @@ class ClosedForm(NamedTuple):
     fit: Adaptive | Prototype
     gate: Gate
 
-    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: Floats) -> Scores:
+    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> Scores:
         evidence = self.fit.evidence(texts, np.array([each.vector for each in embeddings]))
         in_domain, sharpness = self.gate(evidence)
-        weighed = odds * in_domain / (odds * in_domain + 1 - in_domain)
-        in_domain = np.where(odds == 1, in_domain, weighed)
         accepted = self.fit.accepts(evidence, in_domain)
         return Scores(sharpness[:, None] * evidence.scores, in_domain, accepted, evidence.psi)
 
@@ -62,6 +59,6 @@ class Capsule(NamedTuple):
     network: Network
     rejecting: Method
 
-    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding], odds: Floats) -> Scores:
+    def score(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> Scores:
         logits = np.array(list(map(self.network.logits, texts, embeddings)))
-        return self.rejecting.score(texts, embeddings, odds)._replace(logits=logits)
+        return self.rejecting.score(texts, embeddings)._replace(logits=logits)

@@ -2,42 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from intentd_server.arrays import STANCES, Embedding, Floats, Halves, Ints, Mask
 from intentd_server.domain.bot import DEFAULT_METHOD, TRAINED_METHOD
 from intentd_server.domain.content import Content
+from intentd_server.nlu.intents.bare_values import BareValues
 from intentd_server.nlu.intents.exact_matches import ExactMatches
 from intentd_server.nlu.intents.examples import Examples
 from intentd_server.nlu.intents.gate import CONTENDERS
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.methods import CLOSED_FORMS, Capsule, ClosedForm, Method, Network
-from intentd_server.nlu.intents.refusals import Refusal, Refusals
+from intentd_server.nlu.intents.reading import Reading
+from intentd_server.nlu.intents.refusals import Refusals
 from intentd_server.nlu.intents.regression import Solution
-
-
-class Reading(NamedTuple):
-    """What the method makes of one text, before the caller's options."""
-
-    order: Ints
-    """All intents, best first."""
-    shares: Floats
-    """P(intent | in domain), by intent."""
-    in_domain: float
-    accepted: bool
-    psi: float
-    refusal: Refusal | None
-    is_reply: bool = False
-    """Whether it was read as a yes or a no, and has that intent."""
-
-    @property
-    def confidence(self) -> float:
-        return self.in_domain * float(self.shares.max())
-
-    def rejected(self) -> Self:
-        return self._replace(in_domain=0.0, accepted=False)
+from intentd_server.nlu.intents.replies import Replies
+from intentd_server.nlu.intents.reply_head import Kind
+from intentd_server.nlu.intents.twins import Twins
 
 
 class IntentModel:
@@ -69,9 +52,17 @@ class IntentModel:
         self._refusals = Refusals(examples, self.centre) if fit and spaces.has_purpose else None
         self.stances = examples.purpose_profiles[:, : len(STANCES)] if self._refusals else None
         """(K, stances): each intent's mean, if the encoder reads them."""
+        # `prototype` is the detector's paper as published, with its rule for rejecting.
+        head = weights.replies if fit and method != "prototype" else None
+        self._replies = Replies.of(examples, head, self.centre) if head else None
+        self._values = BareValues(examples) if method != "prototype" else None
+        roles = self._replies.roles if self._replies else {}
+        self._twins = Twins(examples, spaces, roles) if fit else None
         self.replies = np.zeros(len(self.names), dtype=bool)
         """(K,): the bot's yes and no intents."""
-        self.nbytes = sum(part.nbytes for part in (self.exact, fit, self._refusals) if part)
+        self.replies[[label for label, role in roles.items() if role.kind != Kind.NAME]] = True
+        parts = self.exact, fit, self._refusals, self._replies, self._twins
+        self.nbytes = sum(part.nbytes for part in parts if part)
 
     def with_network(self, network: Network) -> Self:
         twin = copy(self)
@@ -91,14 +82,25 @@ class IntentModel:
         self,
         texts: Sequence[str],
         embeddings: Sequence[Embedding],
-        odds: Sequence[float],
-        _allowed: Sequence[Mask | None] = (),
+        allowed: Sequence[Mask | None],
     ) -> list[Reading]:
         """Only for a bot with intents. No digit of a reading depends on the other texts."""
         assert self._method
-        logits, *verdicts = self._method.score(texts, embeddings, np.array(odds, np.float32))
+        logits, *verdicts = self._method.score(texts, embeddings)
         refusals = (self._refusals and self._refusals.of(each.vector) for each in embeddings)
-        return list(map(Reading, *_ranked(logits), *(one.tolist() for one in verdicts), refusals))
+        readings = map(Reading, *_ranked(logits), *(one.tolist() for one in verdicts), refusals)
+        return list(map(self._corrected, readings, texts, embeddings, allowed))
+
+    def _corrected(
+        self, reading: Reading, text: str, embedding: Embedding, allowed: Mask | None
+    ) -> Reading:
+        if self._twins and allowed is not None:
+            reading = self._twins.applied(reading, allowed)
+        if self._values:
+            reading = self._values.applied(reading, text, allowed)
+        if self._replies:
+            reading = self._replies.applied(reading, text, embedding.vector, allowed)
+        return reading
 
     def as_taught(self, text: str, reading: Reading, allowed: Mask | None) -> Reading | None:
         """A taught text has the intents that it was taught under, whatever the method thinks."""
@@ -106,12 +108,13 @@ class IntentModel:
             return None
         if not (intents := [label for label in labels if label < len(self.names)]):
             return reading.rejected()
-        shares = np.zeros_like(reading.shares)
-        shares[intents] = 1 / len(intents)
-        order = reading.order[np.argsort(-shares[reading.order], kind="stable")]
-        refusal = reading.refusal
-        refusal = refusal.but_for(intents) if refusal and refusal.intent not in intents else None
-        return Reading(order, shares, 1.0, True, reading.psi, refusal)
+        if self._twins and allowed is not None and not allowed[intents].any():
+            if reading.is_reply:
+                return reading
+            twins = [twin for label in intents for twin in self._twins.allowed_for(label, allowed)]
+            intents = [max(twins, key=reading.shares.__getitem__)] if twins else intents
+        given = reading.given(dict.fromkeys(intents, 1 / len(intents)), 1.0)
+        return given._replace(is_reply=bool(self.replies[intents].all()))
 
 
 def _ranked(logits: Floats) -> tuple[Ints, Floats]:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from intentd_server.arrays import Mask
 from intentd_server.nlu.answer import Options, Request
-from intentd_server.nlu.intents.model import IntentModel, Reading
+from intentd_server.nlu.intents.model import IntentModel
+from intentd_server.nlu.intents.reading import Reading
 from intentd_server.nlu.turns import judges, requests
 from intentd_server.nlu.turns.parts import Turn
 from intentd_server.nlu.verdict import Verdict, decide

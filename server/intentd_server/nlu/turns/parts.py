@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from intentd_server.arrays import Embedding, Floats
-from intentd_server.nlu.intents.model import Reading
+from intentd_server.nlu.intents.reading import Reading
 from intentd_server.text.segmenter import Clause, Outline
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from intentd_server.arrays import PURPOSE_WIDTH, STANCES, Embedding, Mask, unit
 from intentd_server.domain.limits import EXAMPLE_CHARACTERS
 from intentd_server.nlu.answer import Options
-from intentd_server.nlu.intents.model import Reading
+from intentd_server.nlu.intents.reading import Reading
 from intentd_server.nlu.model import Model
 from intentd_server.nlu.segments import Segments
 from intentd_server.nlu.turns.parts import Part, Turn
