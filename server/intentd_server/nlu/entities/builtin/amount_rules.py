@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from intentd_server.nlu.entities.builtin.candidate import LIKELY, STANDS_ALONE, SURE
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE
 from intentd_server.nlu.entities.builtin.chart import GUARDED, rule
 from intentd_server.nlu.entities.builtin.clock import UNIT_SECONDS, Duration
 
@@ -20,7 +20,6 @@ def scaled(number: float, scale: float) -> float | None:
 
 @rule("number", "one number=hundreds|scale", confidence=SURE)
 @rule("percentage", "number percent", confidence=SURE)
-@rule("ordinal", "the number ordinal_dot", confidence=LIKELY)
 def same_number(number: float) -> float:
     return number
 
@@ -28,6 +27,11 @@ def same_number(number: float) -> float:
 @rule("number", "number scale rest=number smaller=scale", confidence=SURE)
 def scaled_twice(number: float, scale: float, rest: float, smaller: float) -> float | None:
     return number * scale + rest * smaller if 0 < rest * smaller < scale else None
+
+
+@rule("ordinal", "the number ordinal_dot", confidence=LIKELY)
+def dotted_ordinal(number: float) -> float | None:
+    return number if number in range(1, 1_000) else None
 
 
 @rule("number", "minus number")
@@ -50,7 +54,7 @@ def spelled_fraction(number: float, denominator: float) -> float | None:
     return number / denominator if 0 < number < denominator else None
 
 
-@rule("numbers", "from number to number", "between number and number", confidence=STANDS_ALONE)
+@rule("numbers", "from|between number to number", confidence=GUARDED)
 def two_numbers() -> bool:
     """No type, but it keeps "from 20 to 10" from being a time."""
     return True
@@ -64,7 +68,8 @@ def one_fraction(number: float, fraction: float) -> float | None:
 CURRENCY = "currency=currency_name|currency_sign|currency_code"
 
 
-@rule("money", f"number dash|of? {CURRENCY}", confidence=LIKELY)
+@rule("money", f"number of? {CURRENCY}", "number dash currency=currency_name", confidence=LIKELY)
+@rule("money", f"number comma dash {CURRENCY}", confidence=SURE)
 @rule("money", f"number money_scale of? {CURRENCY}", confidence=SURE)
 @rule("money", "currency=currency_sign|currency_code number money_scale?", confidence=SURE)
 @rule("money", "one currency=currency_name", confidence=LIKELY)

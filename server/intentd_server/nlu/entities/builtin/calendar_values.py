@@ -32,18 +32,26 @@ class Calendar:
 
     def _add_period(self, phrase: Phrase, ends: Sequence[date | None], at_most: float = 1) -> None:
         start, end = (_iso(one) if one else None for one in ends)
-        self._add("period", phrase, {"start": start, "end": end}, at_most)
+        if not (start and end and datetime.fromisoformat(start) > datetime.fromisoformat(end)):
+            self._add("period", phrase, {"start": start, "end": end}, at_most)
 
     def _find(self, day: Phrase) -> Run:
         days: Days = day.value
         return days.nearest(self._today, self._direction)
 
+    def _borrowed_day(self) -> Run | None:
+        """The message's one day, unless it is behind: "I rang yesterday, so call me at 5"."""
+        if not (day := self._context.only_day):
+            return None
+        run: Run = day.value.nearest(self._today, self._context.direction(day))
+        return run if (run[0] - self._today).days * self._direction >= 0 else None
+
     def _moment(self, phrase: Phrase, moment: Moment) -> None:
         if moment.instant:
             self._add_instant(phrase, moment, moment.instant.value(self._now))
             return
-        day = moment.day or self._context.only_day
-        run = self._find(day) if day else None
+        day = moment.day
+        run = self._find(day) if day else self._borrowed_day()
         if moment.time:
             clock = _placed(moment.time.value, moment.part)
             self._add_instant(phrase, moment, self._instant(clock, run[0] if run else None))
@@ -106,7 +114,10 @@ class Calendar:
         if ends.first and ends.last and self._context.is_change:
             # "Move it from Friday to Thursday" names the old and the new, in any order.
             shared = as_moment(ends.shared)
-            if ends.first.symbol == ends.last.symbol == "hour":  # It may be the party that changes.
+            if ends.last.symbol == "hour" and ends.first.symbol in (
+                "hour",
+                "lone_hour",
+            ):  # It may be the party that changes.
                 self._confidence = WEAK
             for end in (ends.first, ends.last):
                 own = as_moment(end)
@@ -124,8 +135,11 @@ class Calendar:
             move: Callable[..., date] = length.from_day
             if isinstance(start, datetime):
                 move = length.from_instant
-            start, end = sorted((start, move(start, ends.direction or FUTURE)))
-        self._add_period(phrase, (start, end))
+            end = move(start, ends.direction or FUTURE)
+            if ends.direction == PAST:
+                start, end = end, start
+        if not ends.is_pair:
+            self._add_period(phrase, (start, end))
 
     def _runs(self, first: Phrase | None, last: Phrase | None) -> tuple[Run | None, Run | None]:
         """Each end takes what it leaves out from the other."""
@@ -158,7 +172,7 @@ class Calendar:
             if moment.instant and phrase:
                 end = instant = moment.instant.value(self._now)
                 self._add_instant(phrase, moment, instant)
-                if first.day or last.day:
+                if (first.day or last.day) and not (first.part or last.part):
                     end = instant.date()
             elif moment.day and run:
                 end = run[side != ends.excludes_end]
@@ -166,6 +180,8 @@ class Calendar:
                 if moment.part:
                     hour = moment.part[side != ends.excludes_end]
                     end = on_day(end, hour * HOUR, self._now.tzinfo)
+                elif first.part or last.part:  # Both ends are then times.
+                    end = on_day(end, side * 24 * HOUR, self._now.tzinfo)
                 elif ends.excludes_end:
                     end += -DAY if side else DAY
             found.append(end)
@@ -186,8 +202,8 @@ class Calendar:
         if opening:
             opening = _placed(opening, shared.part)
         runs = self._runs(first.day, last.day)
-        common = shared.day or self._context.only_day
-        day = (runs[0] or runs[1] or (self._find(common) if common else (None,)))[0]
+        run = runs[0] or runs[1] or (self._find(shared.day) if shared.day else self._borrowed_day())
+        day = run[0] if run else None
 
         start = end = None
         if opening:

@@ -1,6 +1,6 @@
 """Chooses among the phrases of a parsed message, and gives their kinds and values."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from datetime import datetime
 
 from intentd_server.nlu.entities.builtin.calendar_values import Calendar, Found
@@ -21,24 +21,18 @@ _RANK = {symbol: len(_ORDER) - place for place, symbol in enumerate(_ORDER)}
 _BARE = {"hour": "time", "run_on_time": "time", "day": "date", "year": "period"}
 # Words that lead into a phrase, and are left out of its span.
 _LEADING = {
-    "at",
-    "at_hour",
-    "near_hour",
-    "about",
-    "on",
-    "in",
-    "the",
-    "the_day",
-    "in_part",
-    "during",
+    *("at", "at_hour", "near_hour", "about", "in_part"),
+    *("on", "in", "the", "the_day", "during"),
 }
 _WANTED = {*_RANK, *_BARE, *CLUES}
 
 
 def first_token(phrase: Phrase) -> int:
+    """Where its span starts. Every rule has a child that does not merely lead."""
     while phrase.children:
-        for phrase in phrase.children:  # noqa: B020
-            if phrase.symbol not in _LEADING:
+        for child in phrase.children:
+            if child.symbol not in _LEADING:
+                phrase = child
                 break
     return phrase.start
 
@@ -55,20 +49,32 @@ def readings(
     if len(clues) == len(phrases):
         return
     chosen = _best_cover([one for one in phrases if one.symbol in _RANK])
-    about_time = [one for one in chosen if one.symbol in _ABOUT_TIME]
-    context = Context(now, kinds, first_morning_hour, clues, about_time)
     owners: list[Phrase | None] = [None] * len(chart)
-    cuts = set()
+    cuts: set[int] = set()
     for phrase in chosen:
-        yield from _values(phrase, phrase.confidence, context)
-        yield from _held(phrase, phrase.confidence, context)
         owners[phrase.start : phrase.end] = [phrase] * (phrase.end - phrase.start)
         if phrase.symbol != "numbers":
             cuts.update(range(first_token(phrase) + 1, phrase.end))
+    # The dots of "5. Mai" and "p.m." end no sentence.
+    clues = [one for one in clues if one.start not in cuts]
+    about_time = [one for one in chosen if one.symbol in _ABOUT_TIME]
+    context = Context(now, kinds, first_morning_hour, clues, about_time)
+    for phrase in chosen:
+        yield from _values(phrase, phrase.confidence, context)
+        yield from _held(phrase, phrase.confidence, context)
+    yield from _others(phrases, owners, cuts, context)
 
+
+def _others(
+    phrases: Sequence[Phrase], owners: Sequence[Phrase | None], cuts: Set[int], context: Context
+) -> Iterator[Found]:
+    """The longest other phrases of each symbol that cut through no chosen one.
+
+    `owners` has each token's chosen phrase, and `cuts` the places inside those.
+    """
+    kinds = context.kinds
     reached: dict[str, int] = {}
-    phrases.sort(key=lambda one: (one.start, -one.end))
-    for phrase in phrases:
+    for phrase in sorted(phrases, key=lambda one: (one.start, -one.end, -one.confidence)):
         symbol, owner = phrase.symbol, owners[phrase.end - 1]
         if symbol in CLUES or phrase.end <= reached.get(symbol, 0):
             continue

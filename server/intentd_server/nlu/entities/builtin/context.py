@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from intentd_server.nlu.entities.builtin.chart import Phrase
-from intentd_server.nlu.entities.builtin.days import FUTURE
+from intentd_server.nlu.entities.builtin.days import FUTURE, PAST
 from intentd_server.nlu.entities.builtin.period_rules import as_moment
 
-CLUES = ("tense", "full_stop", "suggests", "change")
+CLUES = ("tense", "records", "full_stop", "suggests", "change")
 
 
 class Context:
@@ -22,7 +22,7 @@ class Context:
     ) -> None:
         """`clues` are the phrases of CLUES, and `chosen` those about time that stand, in order."""
         self.now, self.kinds, self.first_morning_hour = now, kinds, first_morning_hour
-        self._tenses = [one for one in clues if one.symbol in ("tense", "full_stop")]
+        self._tenses = [one for one in clues if one.symbol in ("tense", "records", "full_stop")]
         self.is_change = any(one.symbol == "change" for one in clues)
         moments = [as_moment(one) for one in chosen if one.symbol != "range"]
         days = [one.day for one in moments if one.day]
@@ -35,8 +35,12 @@ class Context:
 
     def direction(self, phrase: Phrase) -> int:
         """That of the sentence's last tense word before the phrase, or else its first after."""
+        # "My statement for May" looks back, but "my statement by Friday" does not.
+        is_deadline = phrase.symbol == "range" and phrase.value.last and not phrase.value.first
         place = bisect.bisect_left(self._tenses, phrase.start, key=lambda one: one.start)
         for clue in self._tenses[max(place - 1, 0) : place + 1]:
+            if clue.symbol == "records" and not is_deadline:
+                return PAST
             if clue.symbol == "tense":
                 direction: int = clue.value
                 return direction

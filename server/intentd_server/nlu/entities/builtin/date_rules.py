@@ -19,8 +19,8 @@ _CALENDAR_UNITS = ("day", "week", "month", "quarter", "year")
     "on the? found=nth_day",
     confidence=GUARDED,
 )
-@rule("date", "the_day found=day", "found=dotted_date ordinal_dot", confidence=GUARDED)
-@rule("date", "the found=nth_day", at_most=GUARDED)
+@rule("date", "the_day found=lone_day", "found=dotted_date ordinal_dot", confidence=GUARDED)
+@rule("date", "the|the_day found=nth_day", at_most=GUARDED)
 @rule("date", "found=dotted_date", confidence=WEAK)
 @rule("days", "found=month|season")
 @rule("days", "the|in|on found=days")
@@ -103,10 +103,21 @@ def weekday_and_date(weekday: Days, found: Days) -> Days | None:
     return days.on_weekday(found, weekday.number) if found.cycle else found
 
 
-@rule("date", "found=date comma? weekday")
+@rule("date", "found=date comma? on? weekday")
 def date_and_weekday(found: Days, weekday: Days) -> Days | None:
-    """As in "demain vendredi". Two weekdays in a row are a list."""
-    return None if found.cycle or found.written else found
+    """As in "5 May, Friday" and "demain vendredi". Two weekdays in a row are a list."""
+    return weekday_and_date(weekday, found) or (None if found.cycle else found)
+
+
+@rule("date", "nth_day", at_most=GUARDED, phrases=True)
+def bare_nth_day(nth_day: Phrase) -> Days | None:
+    """As in "for 18th". A "2nd" is more often a choice, and a German "5." a sentence's end."""
+    return nth_day.value if nth_day.value.number > 3 and not nth_day.children else None
+
+
+@rule("date", "number weekday from_now")
+def weekdays_from_now(number: float, weekday: Days) -> Days | None:
+    return days.relative(weekday, int(number)) if number in range(1, 53) else None
 
 
 @rule(
@@ -206,6 +217,11 @@ def numbered_week(number: float) -> Days | None:
 @rule("days", "week_of found=date")
 def week_of(found: Days) -> Days:
     return days.narrowed(found, lambda day, _: days.calendar_unit(WEEK, 0).find(day, FUTURE), WEEK)
+
+
+@rule("days", "weekend of|on|the_day found=date")
+def weekend_of(found: Days) -> Days:
+    return days.narrowed(found, lambda day, _: weekend().find(day, FUTURE), 2)
 
 
 @rule("date", f"edge of? {OUTER}", confidence=LIKELY)

@@ -203,9 +203,10 @@ def on_weekday(days: Days, weekday: int) -> Days:
 
     def find(day: date, direction: int) -> Run:
         ahead, behind = days.find(day, direction), days.find(day, -direction)
-        for run in (ahead, behind):
-            if run[0].weekday() == weekday:
-                return run
+        if ahead[0].weekday() == weekday:
+            return ahead
+        if behind[0].weekday() == weekday and abs(behind[0] - day) < abs(ahead[0] - day):
+            return behind
         if days.cycle == MONTH:
             for _ in range(_CYCLES_SEARCHED):
                 ahead = days.find(ahead[0] + direction * DAY, direction)

@@ -62,6 +62,7 @@ class Lexer:
     def __init__(self, tokens: Tokens, language: Language, hidden: Iterable[int]) -> None:
         """The `hidden` tokens get no reading."""
         self._tokens, self._language = tokens, language
+        self._conventions = language.conventions
         self._words = words = [*tokens.words, ""]
         self.chart: list[list[Phrase]] = [[] for _ in words]
         """Phrases by their start, and an empty list for the end of the text."""
@@ -85,9 +86,10 @@ class Lexer:
         word, symbols = self._words[index], self._symbols[index]
         if word == "-":
             return not (self._tokens.is_joined(index) and self._is_unknown_word(index + 1))
+        if not word.isalpha():
+            return not self._counts_something(index)
         return (
-            not word.isalpha()
-            or not _FOLLOWS_A_PHRASE.isdisjoint(symbols)
+            not _FOLLOWS_A_PHRASE.isdisjoint(symbols)
             or ("number" in symbols and symbols.isdisjoint(("pronoun", "one")))
             or (word.endswith(self._language.verb_endings) and self._tokens.typed(index).islower())
         )
@@ -124,7 +126,7 @@ class Lexer:
                 words[index] = ""
             elif word[-1:].isdecimal() or word[:1].isdecimal():
                 known = entries and entries.get(())
-                numerals.append((index, known or read_numeral(word, self._language.conventions)))
+                numerals.append((index, known or read_numeral(word, self._conventions)))
                 if tokens.is_joined(index + 1) and (suffix := lexicon.get(f"~{words[index + 1]}")):
                     self._add(index + 1, index + 2, suffix[()])
             elif len(word) == 3 and tokens.typed(index) in codes:
@@ -139,7 +141,9 @@ class Lexer:
             self._add(index - 1, index, [Reading("minus", True)])
         if "ordinal_suffix" in symbols[index + 1] and words[index].isdecimal():
             if len(words[index]) < 10:
-                self._add_number(index, index + 2, ordinal(int(words[index]), False))
+                self._add_number(
+                    index, index + 2, ordinal(int(words[index]), self._conventions, False)
+                )
         else:
             self._add_number(index, index + 1, readings)
 
@@ -161,7 +165,12 @@ class Lexer:
         )
 
     def _add_number(self, start: int, end: int, readings: Iterable[Reading]) -> None:
-        if self._counts_something(end):
+        is_price = (
+            self._tokens.is_joined(start)
+            and not self._tokens.is_joined(start - 1)
+            and "currency_sign" in self._symbols[start - 1]
+        )
+        if is_price or self._counts_something(end):
             readings = [
                 one
                 for one in readings
@@ -191,7 +200,7 @@ class Lexer:
             if value >= LARGEST or end - start > PHRASE_TOKENS:
                 continue
             if found.is_ordinal:
-                self._add_number(start, end, ordinal(int(value), True))
+                self._add_number(start, end, ordinal(int(value), self._conventions, True))
                 if end - start > 1 and "unit" in self._symbols[end - 1]:  # "a thirty second call"
                     stop = end - 1 - (self._words[end - 2] == "-")
                     self._add(start, stop, [Reading("number", int(value) - 2)])
@@ -206,10 +215,10 @@ class Lexer:
             if not word or "not_number" in self._symbols[index]:
                 words[index] = ","
         if spellings:
-            joined = "\n".join(words) + "\n"
+            joined = "\n".join(words)
             for plain, accented in spellings.items():
                 joined = joined.replace(plain, accented)
-            return joined.split("\n")[:-1]
+            return joined.split("\n")
         return words
 
     def _cardinal(self, start: int, end: int, value: float) -> Iterator[Reading]:
@@ -218,8 +227,10 @@ class Lexer:
         if value >= 100:
             yield Reading("hundreds", value)
         if value.is_integer():
-            for reading in whole_number(int(value), self._language.conventions):
-                yield reading._replace(confidence=WEAK) if is_doubtful else reading
+            # "At one" is a time, and "at one table" is not.
+            at_most = WEAK if is_doubtful else GUARDED if value == 1 else SURE
+            for symbol, meaning, confidence in whole_number(int(value), self._conventions):
+                yield Reading(symbol, meaning, min(confidence, at_most))
 
     def _is_doubtful(self, index: int) -> bool:
         """Whether a number word is more often another word: an article, or "the red one"."""

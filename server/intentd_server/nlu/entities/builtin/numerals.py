@@ -43,8 +43,11 @@ def whole_number(value: int, conventions: Conventions, digits: str = "") -> Iter
                 yield Reading("lone_hour", hour)
         if value < 60 and (len(digits) == 2 or value >= 5) and len(digits) != 1:
             yield Reading("minute", value)
+            # "Two fifty" is as often a price.
+            if value % (5 if digits else 15) == 0:
+                yield Reading("round_minute", value)
         if value in (5, 10, 15, 20, 25):
-            yield Reading("fives", value, SURE if value > 10 or not digits else WEAK)
+            yield Reading("fives", value)
         if 1 <= value <= 31:
             yield Reading("day", days.day_of_month(value))
             if conventions.cardinal_days or (value > 12 and not conventions.digits_are_24_hour):
@@ -61,11 +64,11 @@ def whole_number(value: int, conventions: Conventions, digits: str = "") -> Iter
         yield Reading("run_on_time", time, SURE if digits[0] == "0" and len(digits) == 4 else WEAK)
 
 
-def ordinal(value: int, is_word: bool) -> Iterator[Reading]:
-    yield Reading("ordinal", value)
+def ordinal(value: int, conventions: Conventions, is_word: bool) -> Iterator[Reading]:
+    yield Reading("ordinal", value, LIKELY)
     if 1 <= value <= 31:
         # "The first" and "the second" are more often choices than days.
-        confidence = WEAK if is_word and value <= 5 else SURE
+        confidence = WEAK if is_word and (value <= 5 or conventions.cardinal_days) else SURE
         yield Reading("day", days.day_of_month(value))
         yield Reading("nth_day", days.day_of_month(value), confidence)
 

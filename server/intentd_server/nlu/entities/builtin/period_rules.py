@@ -32,6 +32,8 @@ class Range(NamedTuple):
     """Where the words decide it: "since"."""
     length: Duration | None = None
     """It runs so long in `direction`, from `first` or from now."""
+    is_pair: bool = False
+    """Two days or times that share words, and no period: "7 or 8 pm"."""
 
 
 def as_moment(phrase: Phrase | None) -> Moment:
@@ -89,7 +91,7 @@ def between(first: Phrase, last: Phrase) -> Range | None:
 @rule("range", "from first=year to last=days|date|instant", phrases=True)
 @rule("range", "from first=hour to|dash last=hour", confidence=WEAK, phrases=True)
 @rule("range", "between first=hour and|to|dash last=hour", confidence=WEAK, phrases=True)
-@rule("range", "first=hour to|dash last=hour", confidence=WEAK, phrases=True)
+@rule("range", "first=lone_hour to|dash last=hour", confidence=WEAK, phrases=True)
 @rule("range", "from? first=nth_day to|dash last=nth_day", at_most=GUARDED, phrases=True)
 def bare_ends(first: Phrase, last: Phrase) -> Range:
     return Range(first, last)
@@ -104,15 +106,17 @@ def one_bare_hour(first: Phrase, last: Phrase) -> Range | None:
     return Range(first, last) if as_moment(first).time and as_moment(last).time else None
 
 
-@rule("range", "first=hour to last=time|moment", phrases=True)
+@rule("range", "first=lone_hour to last=time|moment", phrases=True)
 def bare_hour_to_time(first: Phrase, last: Phrase) -> Range | None:
     """Rising, as in "5 to 7 pm", it is a range. "20 to 7 pm" is a time."""
-    end = as_moment(last).time
-    if not end or (
-        first.value.seconds % (5 * HOUR) == 0 and first.value.seconds > end.value.seconds
-    ):
+    if not (end := as_moment(last).time):
         return None
-    return Range(first, last)
+    seconds = end.value.seconds
+    could_be_minutes = (
+        first.value.seconds % (5 * HOUR) == 0 and end.children and seconds % HOUR == 0
+    )
+    is_rising = first.value.seconds < seconds <= 12 * HOUR
+    return None if could_be_minutes and not is_rising else Range(first, last)
 
 
 @rule("range", "from? the? first=day to|dash last=date", phrases=True)
@@ -125,6 +129,19 @@ def bare_day_first(first: Phrase, last: Phrase) -> Range | None:
 @rule("range", "between first=date and|to|dash last=day", at_most=GUARDED, phrases=True)
 def bare_day_last(first: Phrase, last: Phrase) -> Range | None:
     return Range(first, last) if first.value.written else None
+
+
+@rule("range", "the? first=nth_day and|or last=date", "first=day or last=date", phrases=True)
+def two_days(first: Phrase, last: Phrase) -> Range | None:
+    return Range(first, last, is_pair=True) if last.value.written and last.children else None
+
+
+@rule("range", "first=hour or last=time|moment", phrases=True)
+@rule("range", "first=time|moment or last=hour", at_most=GUARDED, phrases=True)
+def two_times(first: Phrase, last: Phrase) -> Range | None:
+    one, other = as_moment(first).time, as_moment(last).time
+    is_next = one and other and 0 < other.value.seconds - one.value.seconds <= 2 * HOUR
+    return Range(first, last, is_pair=True) if is_next else None
 
 
 @rule("range", "range comma|of? year", phrases=True)
@@ -195,7 +212,7 @@ def before(end: Phrase) -> Range:
     return Range(None, end, excludes_end=True)
 
 
-@rule("range", "the? which duration", "duration which=which_after")
+@rule("range", "which duration", "duration which=which_after")
 def next_or_last(which: int, duration: Duration) -> Range | None:
     direction = FUTURE if which > 0 else PAST
     return Range(None, None, direction=direction, length=duration) if which else None
@@ -205,6 +222,11 @@ def next_or_last(which: int, duration: Duration) -> Range | None:
 def counted_next_or_last(number: float, which: int, unit: str) -> Range | None:
     """As in "les 3 derniers jours"."""
     return next_or_last(which, Duration(((number, unit),))) if number > 1 else None
+
+
+@rule("range", "which unit", confidence=LIKELY)
+def next_or_last_hour(which: int, unit: str) -> Range | None:
+    return next_or_last(which, Duration(((1, unit),))) if unit in ("hour", "fortnight") else None
 
 
 @rule("range", "within duration")

@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 
 from intentd_server.nlu.entities.builtin import days
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
-from intentd_server.nlu.entities.builtin.chart import GUARDED, rule
+from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
 from intentd_server.nlu.entities.builtin.clock import HOUR, MINUTE, Clock, Duration, Part
 from intentd_server.nlu.entities.builtin.days import FUTURE, PAST, Days
 
@@ -37,10 +37,12 @@ def in_zone(time: Clock, zone: tzinfo) -> Clock:
 
 @rule("time", "time=hour|time oclock minute", confidence=SURE)
 @rule("time", "time=hour minute", confidence=WEAK)
+@rule("time", "time=hour minute=round_minute", at_most=GUARDED)
 @rule("time", "time plus minute=minute|clock_fraction minute_word?")
 @rule("time", "time=hour plus minute=clock_fraction", confidence=GUARDED)
 @rule("time", "time=hour plus minute", confidence=WEAK)
-@rule("time", "minute=clock_fraction|fives past|minutes_after time=hour|noon", at_least=LIKELY)
+@rule("time", "minute=clock_fraction past|minutes_after time=hour|noon", confidence=SURE)
+@rule("time", "minute=fives minutes_after time=hour|noon", confidence=GUARDED)
 def with_minutes(time: Clock, minute: int) -> Clock | None:
     return None if time.seconds % HOUR else time.plus(minute)
 
@@ -109,9 +111,15 @@ def same_part(part: Part) -> Part:
 
 
 @rule("time", "time comma? part", surest=True)
-@rule("time", "time=hour part", "part comma? time")
+@rule("time", "part comma? time")
 def in_part(time: Clock, part: Part) -> Clock:
     return time.placed(part.window)
+
+
+@rule("time", "hour part", phrases=True)
+def hour_in_part(hour: Phrase, part: Phrase) -> Clock | None:
+    # "Para 4 mañana" is for four, tomorrow.
+    return in_part(hour.value, part.value) if part.confidence > WEAK else None
 
 
 @rule("day_part", "which part", confidence=SURE)
