@@ -372,7 +372,7 @@ def test_what_has_no_counterpart_is_reported_and_the_rest_stays():
         "## regex:order\n- buy.*\n## regex:code\n- a(?=b)\n- (?i)c\\d\n- \\d{3}\n"
         "## synonym:lonely\n- alone\n## lookup:shop\nshops.txt\n"
     )
-    assert list(map(with_markup, edit.intents["order"])) == ["[big](size) and x"]
+    assert list(map(with_markup, edit.intents["order"])) == ["[big](size) and x  "]
     assert edit.entities == {
         "size": EntityType(),
         "code": EntityType(pattern=r"(?i:c\d)|(?:\d{3})"),

@@ -43,7 +43,7 @@ def test_it_reads_back_exactly_and_says_what_rasa_lacks():
 def test_what_rasa_would_refuse_or_misread_is_changed_and_reported():
     given = {"a/b/c": ["pick [a][b]"], "a/b_c": [" x"], "1e3": [r"C:\users\me"]}
     text, notes = dump_rasa(Content.of(given))
-    expected = {"a/b_c_": ("pick [a] [b]",), "a/b_c": ("x",), "1e3": (r"C:\users\me",)}
+    expected = {"a/b_c_": ("pick [a] [b]",), "a/b_c": (" x",), "1e3": (r"C:\users\me",)}
     assert read(text).texts_by_intent() == expected
     assert (text.isascii(), '"1e3"' in text, len(notes)) == (False, True, 3)
 
@@ -62,5 +62,5 @@ def test_any_bot_keeps_its_types_and_whatever_no_note_mentions(content):
     text, notes = dump_rasa(content)
     found = read(text)
     assert {name: found.entities[name] for name in content.entities} == content.entities
-    if not any(re.match("Left out|Intents|Spaces|A space", note) for note in notes):
+    if not any(re.match("Left out|Intents|A space", note) for note in notes):
         assert found.texts_by_intent() == content.texts_by_intent()

@@ -31,6 +31,7 @@ class Node:
     pairs: list[tuple["Node", "Node"]] | None = None
     comment: str = field(default="", repr=False)
     """What follows an unquoted text on its line."""
+    is_quoted: bool = False
 
     def __str__(self) -> str:
         return self.source.at(self.line)
@@ -113,7 +114,7 @@ class _Reader:
         if event.anchor or event.tag:
             raise node.error(f"YAML reads a leading &, * or ! as a reference or tag. {_QUOTE_IT}")
         if isinstance(event, yaml.ScalarEvent):
-            node.text = event.value
+            node.text, node.is_quoted = event.value, event.style == '"'
             if not event.style:
                 self._check_unquoted(node, event)
         elif isinstance(event, yaml.SequenceStartEvent):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from intentd_server.domain.content import Example, Span
 from intentd_server.formats import markup
-from intentd_server.formats.annotations import offset
+from intentd_server.formats.annotations import offset, stripped
 from intentd_server.formats.bot_file import read_entities
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.rasa.training_data import TrainingData
@@ -57,14 +57,14 @@ def _examples(node: Node, draft: Draft) -> Iterator[tuple[object, str]]:
     if node.pairs is not None:
         raise node.error("write `examples: |`, then one line per example that starts with '- '.")
     for item in node.items or ():
-        text = item.fields().get("text", item).text if item.pairs else item.text
-        if text is None:
+        own = item.fields().get("text", item) if item.pairs else item
+        if own.text is None:
             raise item.error("an example in a list needs `text:`.")
-        yield item, text
+        yield item, own.text if own.is_quoted else own.text.strip()
     for below, line in enumerate((node.text or "").split("\n"), 1):
         where, line = node.source.at(node.line + below), line.strip()
         if line.startswith("-"):
-            yield where, line[1:]
+            yield where, line[1:].lstrip()
         elif line:
             draft.leave_out("lines that do not start with '-', as Rasa does", [where])
 
@@ -83,7 +83,7 @@ def read_markdown(source: Source, data: TrainingData) -> None:
         elif heading or not kind:
             continue
         elif line[0] in "-*+" and kind == "intent":
-            data.add_marked_up(name, line[1:], where)
+            data.add_marked_up(name, line[1:].lstrip(), where)
         elif line[0] in "-*+":
             data.entries[kind][name].append(line[1:].strip())
         elif kind == "lookup":
@@ -118,7 +118,7 @@ def read_json(source: Source, data: TrainingData) -> None:
         data.draft.leave_out(
             "the groups of entities", (e["entity"] for e in entities if "group" in e)
         )
-        data.add_example(row["intent"], Example(row["text"], tuple(spans)), source.name)
+        data.add_example(row["intent"], stripped(Example(row["text"], tuple(spans))), source.name)
     for one in document.get("entity_synonyms") or ():
         data.entries["synonym"][one["value"]] += one.get("synonyms") or ()
     for one in document.get("regex_features") or ():

@@ -7,7 +7,7 @@ from itertools import islice
 
 from intentd_server.domain.content import Example
 from intentd_server.formats import markup
-from intentd_server.formats.annotations import Part, stripped, substituted
+from intentd_server.formats.annotations import Part, substituted
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.source import Source
 
@@ -32,7 +32,7 @@ class TrainingData:
 
     def add_example(self, intent: str, example: Example, where: object) -> None:
         self._intents.add(intent)
-        self.draft.add(intent, stripped(example), where)
+        self.draft.add(intent, example, where)
         for span in example.spans:
             for text in (example.text[span.start : span.end], span.value or ""):
                 self._annotated[text.strip().casefold()][span.type] = None

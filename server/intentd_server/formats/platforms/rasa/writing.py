@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 
 from intentd_server.domain.content import Content, EntityType, Example, plain
 from intentd_server.formats import markup
-from intentd_server.formats.annotations import stripped
 from intentd_server.formats.bot_file import entity_entry
 from intentd_server.formats.platforms.rasa.syntaxes import OWN_SECTION
 from intentd_server.formats.report import Report
@@ -34,7 +33,7 @@ def dump_rasa(content: Content) -> tuple[str, list[str]]:
         if name in descriptions:
             item["metadata"] = {"description": Quoted(descriptions[name])}
         texts = [_example(example, report) for example in examples]
-        fits_block = all(len(text.splitlines()) == 1 for text in texts)
+        fits_block = all(text.splitlines() == [text.strip()] for text in texts)
         item["examples"] = _block(texts) if fits_block else [{"text": Quoted(t)} for t in texts]
         items.append(item)
     for name, one in content.entities.items():
@@ -57,9 +56,9 @@ def _block(lines: Iterable[str]) -> Block:
 
 def _intent_name(name: str, taken: Collection[str], report: Report) -> str:
     """One slash marks a retrieval intent, and Rasa refuses a second."""
-    if re.fullmatch(r"[^/]+(/[^/]+)?", name) and name == name.strip():
+    if re.fullmatch(r"[^/]+(/[^/]+)?", name):
         return name
-    first, *rest = [part for part in name.strip().split("/") if part] or ["_"]
+    first, *rest = [part for part in name.split("/") if part] or ["_"]
     written = "/".join([first, "_".join(rest)]) if rest else first
     while written in taken:
         written += "_"
@@ -69,8 +68,7 @@ def _intent_name(name: str, taken: Collection[str], report: Report) -> str:
 
 def _example(example: Example, report: Report) -> str:
     if example.text != example.text.strip():
-        report.list_under("Spaces around examples are dropped", [example.text])
-        example = stripped(example)
+        report.list_under("Rasa will trim the spaces around examples", [example.text])
     if example.spans and re.search(r"[\[\]]", example.text):
         report.leave_out("the annotations of examples with square brackets", [example.text])
     elif example.spans:
