@@ -103,3 +103,32 @@ def test_a_candidate_may_not_lose_what_a_label_gets_right(evaluate, client, shop
     assert evaluate("--must-pass", cases).returncode == 0
     ran = evaluate("--must-pass", cases, "--candidate", candidate)
     assert (ran.returncode, "1 message that must pass did not" in ran.stderr) == (1, True)
+
+
+def test_entities_are_scored_reported_and_required(evaluate, client, shop, tmp_path):
+    client.upsert_intents(shop, entities=ORDERS)
+    rows = [
+        {
+            "text": "📦 track A1234 from Acme",
+            "entities": [{"start": 8, "end": 13, "type": "order"}],
+        },
+        {"text": "track my order <b>9", "entities": [{"start": 15, "end": 19, "type": "order"}]},
+        {"text": "track A9999 and A8888"},
+    ]
+    tests = "\n".join(json.dumps(row | {"intent": "track_order"}) for row in rows)
+    report = tmp_path / "report.html"
+    ran = evaluate("--entity-floor", "order=precision:0.5", "--report", report, tests=tests)
+    assert ["order", "33.3%", "50.0%", "40.0%", "2"] in map(str.split, ran.stdout.splitlines())
+    assert "Precision of the entity type 'order' is 33.33%, under 50.00%." in ran.stderr
+    assert "<bdi>&lt;b&gt;9</bdi>" in report.read_text("utf-8")
+    assert evaluate("--entity-floor", "recall:0.5", tests=tests).returncode == 0
+
+
+def test_cross_validation_learns_entities_from_the_other_folds(client, shop):
+    cities = "Rome", "Oslo", "Lima", "Bern", "Kyiv", "Riga", "Doha", "Baku", "Nice", "Cork"
+    sent = [Example(f"send it to {city}", [Span(11, 15, "city")]) for city in cities]
+    client.upsert_intents(shop, {"send": [*sent, "send it to Graz"]})
+    result = client.evaluate(shop)
+    assert [(score.type, score.support) for score in result.entities] == [("city", 10)]
+    assert result.entity_f1 > 0.8
+    assert not any(message.extra_entities for message in result.messages)
