@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
+from intentd import EntityType
 from intentd_server.cli.main import main
 from tests.conftest import SHOP, run_cli
 from tests.harness.postgres import free_port
@@ -106,15 +108,50 @@ def test_options_have_variables_and_are_documented():
             assert option.opts[0] in docs
 
 
-def test_the_example_chatbot_talks(server):
+def test_the_example_chatbot_books_confirms_and_answers_two_requests(server):
+    dialogue = [
+        ("what is a quasar", "I can't help"),
+        ("book a table for four on 3 March 2031 at 7pm", "Booked: .* 4 on 2031-03-03 at 19:00"),
+        ("how late are you open? also I want to book a table", "We are open.*\nFor how many"),
+        ("5", "On which day"),
+        ("4 March 2031", "At what time"),
+        ("8:15 pm", "Booked: .* 5 on 2031-03-04 at 20:15"),
+        ("please cancel my reservation", "Shall I cancel"),
+        ("nope", "I have not cancelled"),
+        ("cancel my booking", "Shall I cancel"),
+        ("when do you close", "I have not cancelled.*\nWe are open"),
+        ("cancel my booking", "Shall I cancel"),
+        ("yep, go ahead", "It is cancelled"),
+    ]
     output = subprocess.check_output(
         [sys.executable, ROOT / "examples/chatbot.py"],
-        input="how late are you open\nwhat is a quasar\n",
+        input="".join(f"{said}\n" for said, _ in dialogue),
         text=True,
         env=environment({"INTENTD_ADDRESS": server.address}),
     )
-    assert ["open every day" in line for line in output.splitlines()] == [False, True, False]
-    assert "fetch a person" in output
+    assert re.fullmatch("Type.*\n" + "".join(f"{reply}.*\n" for _, reply in dialogue), output), (
+        output
+    )
+
+
+def test_requests_and_entities_are_shown_and_written(cli, client, shop):
+    client.upsert_intents(shop, entities={"day": EntityType(builtin="date")})
+    text, now = "where is my order? also, are you open tomorrow", "2027-12-31T23:30+01:00"
+    _, first, second, day = cli("classify", shop, text, "--now", now).stdout.splitlines()
+    assert re.fullmatch(r"    request track_order \(\d+%\): where is my order.?", first)
+    assert second.startswith("    request opening_hours")
+    assert day == '    entity day: tomorrow = "2028-01-01"'
+    assert cli("chat", shop, stdin=f"{text}\n").stdout.splitlines()[1:3] == [first, second]
+    written = cli("classify", shop, "--file", "-", "--now", now, stdin=text).stdout
+    (row,) = csv.DictReader(written.splitlines())
+    assert [one["intent"] for one in json.loads(row["requests"])] == [
+        "track_order",
+        "opening_hours",
+    ]
+    assert [(one["start"], one["value"]) for one in json.loads(row["entities"])] == [
+        (38, "2028-01-01")
+    ]
+    assert cli("classify", shop, text, "--now", "2027-12-31").returncode == 2
 
 
 @pytest.mark.parametrize("kind", ["csv", "rasa"])
