@@ -95,7 +95,7 @@ class Extractor:
         expected = frozenset(options.expected_entities)
         if bare := self._bare_answer(text, own, mentions, expected):
             return [_entity(text, bare, self._value(text, bare, (), now))]
-        taken, entities, dismissed = bytearray(len(text)), [], set[Mention]()
+        taken, entities, dismissed = bytearray(len(text)), [], list[Mention]()
 
         def add(choice: Choice) -> None:
             free = taken.find(1, choice.start, choice.end) < 0
@@ -114,7 +114,7 @@ class Extractor:
                 if choice.mention or choice.confidence >= _LEAST_CONFIDENCE[passage.accepted]:
                     add(choice)
             if passage.accepted:
-                dismissed.update(m for m in inside if self._dismisses(tagger, m, within))
+                dismissed.extend(m for m in inside if self._dismisses(tagger, m, within))
         for mention in self._by_precedence(mentions, expected):
             if mention not in dismissed:
                 add(Choice(mention.type, None, *mention[1:3], mention, mention.confidence))
