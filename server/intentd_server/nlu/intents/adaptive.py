@@ -95,7 +95,7 @@ class Adaptive:
 
         best = scores.argmax(axis=1)
         at_best = np.arange(len(best)), best
-        own = np.array([kernel, *likeness[:3]]) * (self._labels == best[:, None])
+        own = np.array(likeness[:4]) * (self._labels == best[:, None])
         nearest, meaning, wording, spelling = own.max(axis=2, initial=0)
         nearest_negative = kernel[:, self._negatives].max(axis=1, initial=0)
         log_size, tightness, usual_noise, own_score = self._by_intent[:, best]
