@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
 
 from intentd_server.authoring.turns import Target
 from intentd_server.domain.content import Example, Span, plain
@@ -23,7 +24,8 @@ from intentd_server.serving.classifier import Message
 from intentd_server.store.bot_store import BotStore
 from intentd_server.store.opening import open_database
 from intentd_server.store.store import Store
-from tests.in_process import FIRST, read, scalar, with_service
+from intentd_server.store.vector_store import SLICE
+from tests.in_process import FIRST, adding, read, scalar, with_service
 
 
 @pytest.fixture
@@ -227,3 +229,18 @@ def test_a_restart_fits_no_tagger_and_an_edit_leaves_no_old_one(database, monkey
     assert scalar(database, "SELECT count(*) FROM taggers") == 2
     monkeypatch.setattr(Teacher, "fit", None)
     with_service(database, ask)
+
+
+def test_a_large_bots_vectors_are_written_and_deleted_in_slices(sqlite):
+    sizes, count = [], "SELECT count(*) FROM embeddings"
+
+    @sa.event.listens_for(sqlite.writer, "commit")
+    def note(db):
+        sizes.append(db.exec_driver_sql(count).scalar())
+
+    async def scenario(writer, _):
+        await writer.edit(Target("bot"), adding(*map(str, range(SLICE + 9))))
+        await writer.delete_bot(Target("bot"))
+
+    with_bots(sqlite, scenario)
+    assert sizes == [0, SLICE, SLICE + 10, 10, 0, 0]

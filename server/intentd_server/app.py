@@ -61,7 +61,7 @@ class Service:
         writers = _SHARED_WRITERS if store.database.shared else 1
         self.workers = workers = Workers(config.threads, writers)
         # Apart from the full fits, so that loading or editing a large bot never waits for those.
-        self._large = Lane("large", max(2, config.threads // 4))
+        self._large = Lane("large", max(2, config.threads // 4), spare=True)
         self.threads = threads = Threads(
             read=workers.reads,
             write=workers.writes,

@@ -36,9 +36,12 @@ def find_warnings(bot: Bot, loaded: LoadedBot | None) -> tuple[BotWarning, ...]:
 def _unsuited_encoder(bot: Bot, loaded: LoadedBot | None) -> Iterator[BotWarning]:
     language, encoder = bot.settings.language, bot.settings.encoder
     facts = {"encoder": encoder, "language": language}
+    chosen_for_script = is_english(language) and not bot.settings.encoder_named
+    if encoder == "multilingual" and not chosen_for_script:
+        return
     rows = in_other_scripts(bot.content)
     if not (encoder in ENGLISH_ONLY or (rows and loaded and reads_only_latin(loaded.encoder))):
-        if rows and is_english(language) and not bot.settings.encoder_named:
+        if rows and chosen_for_script:
             yield BotWarning(
                 "language_mismatch",
                 f"The language is {language!r}, but the bot has the encoder {encoder!r} for its "

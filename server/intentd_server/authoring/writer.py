@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice, takewhile
@@ -20,7 +21,7 @@ from intentd_server.authoring.warnings import find_warnings
 from intentd_server.domain.bot import TRAINED_METHOD, WriteResult
 from intentd_server.domain.diff import Comparison
 from intentd_server.domain.edit import Edit
-from intentd_server.domain.errors import NotFoundError
+from intentd_server.domain.errors import NotFoundError, StoreError
 from intentd_server.domain.key import Key
 from intentd_server.domain.reference import Reference
 from intentd_server.nlu.entities.patterns import check_patterns
@@ -31,7 +32,7 @@ from intentd_server.serving.threads import Threads
 from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.snapshots import StoredBot
-from intentd_server.store.vector_store import Fit
+from intentd_server.store.vector_store import SLICE, Fit
 
 logger = logging.getLogger(__name__)
 
@@ -163,8 +164,11 @@ class Writer:
         fit: Fit | None,
     ) -> None:
         before, after = writes[0].before, built.summary
+        # One server's writes share a thread, so a large fit follows in slices. Replicas' do not,
+        # and they need the vectors as soon as they hear of the revision.
+        later = fit if fit and not self._store.shared and len(fit.vectors) > SLICE else None
         with self._loaded.offering(after.id, built):
-            await self._threads.write.run(self._store.save, writes, fit)
+            await self._threads.write.run(self._store.save, writes, later.bare() if later else fit)
             for request, write in zip(requests, writes, strict=False):
                 request.result = write.result
                 if write.result.changed:
@@ -174,6 +178,8 @@ class Writer:
                 before and before.settings.capture != after.settings.capture
             )
             await self._loaded.renew(*{after.id, *(self._loaded.names(after.id) if whole else ())})
+        if later:
+            await self._builder.keep(after.id, later)
         if after.settings.method == TRAINED_METHOD or writes[0].erasure:
             self._wake_trainer()
 
@@ -181,6 +187,9 @@ class Writer:
         bot = await self._threads.read.run(self._store.summary, Reference(target.bot_id))
         check_revision(target, bot.revision)
         result = WriteResult(revision=bot.revision + 1, changed=True)
+        if bot.example_count > SLICE and not self._store.shared:
+            with suppress(StoreError):  # The deletion itself also works on a full disk.
+                await self._builder.discard(bot.id)
 
         async def commit() -> WriteResult:
             await self._threads.write.run(self._store.delete, bot, receipt, result)

@@ -51,6 +51,7 @@ class Maintenance:
             await write(store.traffic.expire, bot_id)
         for bot_id in await read(store.retention.due):
             garbage = await read(store.retention.garbage, bot_id, texts_to_embed)
+            await self._builder.discard(bot_id, garbage.vectors)
             await write(store.retention.collect, garbage)
             self._loaded.drop(*(f"{bot_id}@{revision}" for revision in garbage.revisions))
         await self._scrubber.scrub()

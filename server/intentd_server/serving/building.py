@@ -1,7 +1,7 @@
 """From a revision's content to its model, through whatever is left of earlier work."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,9 +20,10 @@ from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool, LoadedEncoder
 from intentd_server.serving.taggers import fit_taggers
 from intentd_server.serving.threads import Threads
+from intentd_server.store.database import batches
 from intentd_server.store.snapshots import Snapshot, StoredBot
 from intentd_server.store.store import Store
-from intentd_server.store.vector_store import Fit
+from intentd_server.store.vector_store import SLICE, Fit
 
 # A stored bot's new embeddings are saved this often, so that a restart loses little of the work.
 _TEXTS_PER_SAVE = 2_000
@@ -156,8 +157,19 @@ class Builder:
         return replace(built, model=built.model.with_network(network))
 
     async def keep(self, bot_id: str, fit: Fit, *, complete: bool = True) -> None:
+        """In slices, between which other bots' writes get their turns."""
+        save, parts = self._store.vectors.save, fit.slices() or [fit]
         with suppress(StoreError):  # Only a cache: no answer fails for want of it.
-            await self._threads.write.run(self._store.vectors.save, bot_id, fit, complete=complete)
+            for part in parts:
+                whole = complete and (part is parts[-1] or not part.vectors)
+                await self._threads.write.run(save, bot_id, part, complete=whole)
+
+    async def discard(self, bot_id: str, keys: Collection[bytes] | None = None) -> None:
+        """Delete these vectors of a bot, or else all, in slices."""
+        if keys is None:
+            keys = await self._threads.read.run(self._store.vectors.keys, bot_id)
+        for some in batches(sorted(keys), SLICE):
+            await self._threads.write.run(self._store.vectors.delete, bot_id, some)
 
     async def _taggers(self, bot: Bot, encoder: Encoder, previous: Model | None) -> _Taggers:
         lessons = await self._threads.compute(bot.content.size).run(lessons_of, bot.content)

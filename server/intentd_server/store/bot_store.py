@@ -49,6 +49,7 @@ class BotStore:
     def __init__(self, database: Database, max_bots: int | None = None) -> None:
         self._database = database
         self._max_bots = max_bots
+        self.shared = database.shared
 
     def summary(self, which: Reference) -> Summary:
         with self._database.read() as db:

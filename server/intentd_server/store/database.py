@@ -97,7 +97,7 @@ def each(db: sa.Connection, statement: sa.Executable, rows: Iterable[Mapping[str
         db.execute(statement, batch)
 
 
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
+def batches(items: Iterable[T], size: int = _ROWS_PER_STATEMENT) -> Iterator[list[T]]:
     remaining = iter(items)
-    while batch := list(islice(remaining, _ROWS_PER_STATEMENT)):
+    while batch := list(islice(remaining, size)):
         yield batch

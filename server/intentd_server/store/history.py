@@ -21,9 +21,16 @@ SUMMARIES = (
     .where(~bots.c.deleted)
 )
 IS_HEAD = revisions.c.revision == bots.c.revision
-IS_SERVED = IS_HEAD | sa.exists().where(
-    labels.c.bot_id == revisions.c.bot_id, labels.c.revision == revisions.c.revision
-)
+_LABELLED = (labels.c.bot_id == revisions.c.bot_id) & (labels.c.revision == revisions.c.revision)
+IS_SERVED = IS_HEAD | sa.exists().where(_LABELLED)
+
+# Built once, since building a statement takes longer than running it.
+_OWN = SUMMARIES.where(bots.c.id == sa.bindparam("bot_id"))
+_HEAD = _OWN.where(IS_HEAD)
+_BY_NUMBER = _OWN.where(revisions.c.revision == sa.bindparam("revision"))
+_BY_NUMBERS = _OWN.where(revisions.c.revision.in_(sa.bindparam("numbers")))
+_BY_LABEL = _OWN.where(_LABELLED, labels.c.name == sa.bindparam("label"))
+_LABELS = labels.select().where(labels.c.bot_id == sa.bindparam("bot_id"))
 
 
 class Revision(NamedTuple):
@@ -43,13 +50,8 @@ def as_summary(row: sa.Row[Any]) -> Summary:
 
 
 def read_summary(db: sa.Connection, which: Reference) -> Summary:
-    wanted = revisions.c.revision == which.revision if which.revision else IS_HEAD
-    if which.label:
-        named = labels.c.bot_id == which.bot_id, labels.c.name == which.label
-        wanted = (
-            revisions.c.revision == sa.select(labels.c.revision).where(*named).scalar_subquery()
-        )
-    if row := db.execute(SUMMARIES.where(bots.c.id == which.bot_id, wanted)).first():
+    query = _BY_LABEL if which.label else _BY_NUMBER if which.revision else _HEAD
+    if row := db.execute(query, which._asdict()).first():
         return as_summary(row)
     if db.scalar(sa.select(bots.c.id).where(bots.c.id == which.bot_id, ~bots.c.deleted)):
         raise which.missing()
@@ -79,10 +81,8 @@ def lock_bot(db: sa.Connection, bot_id: str) -> sa.Row[Any]:
 
 def pinned(db: sa.Connection, bot_id: str) -> list[Summary]:
     """The revisions that answer, and those that a label can be rolled back to."""
-    rows = db.execute(labels.select().where(labels.c.bot_id == bot_id))
-    numbers = {number for row in rows for number in (row.revision, *row.earlier)}
-    query = SUMMARIES.where(bots.c.id == bot_id, IS_HEAD)
-    if numbers:  # With OR, all of the bot's revisions would be visited.
-        others = SUMMARIES.where(bots.c.id == bot_id, revisions.c.revision.in_(numbers))
-        return [as_summary(row) for one in (query, others) for row in db.execute(one)]
-    return list(map(as_summary, db.execute(query)))
+    own = {"bot_id": bot_id}
+    rows = db.execute(_HEAD, own).all()
+    if numbers := [n for row in db.execute(_LABELS, own) for n in (row.revision, *row.earlier)]:
+        rows = [*rows, *db.execute(_BY_NUMBERS, own | {"numbers": numbers})]
+    return list(map(as_summary, rows))

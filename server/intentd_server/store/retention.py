@@ -15,7 +15,7 @@ from intentd_server.store.changes import announce_bot
 from intentd_server.store.database import Database, batches
 from intentd_server.store.schema import blocks, bots, revisions
 from intentd_server.store.snapshots import INDEX, Snapshot
-from intentd_server.store.vector_store import delete_keys, keys_apart_from
+from intentd_server.store.vector_store import keys_apart_from
 
 KEPT_REVISIONS = 50
 KEPT_SECONDS = 30 * 24 * 60 * 60
@@ -30,6 +30,7 @@ class Garbage:
     revisions: set[int]
     blocks: set[str]
     vectors: set[bytes]
+    """For the caller to delete, a slice at a time."""
     next_due: float | None
 
 
@@ -70,7 +71,6 @@ class Retention:
                 old = revisions.c.bot_id == bot_id, revisions.c.revision.in_(some)
                 db.execute(revisions.delete().where(*old))
             delete_blocks(db, bot_id, garbage.blocks)
-            delete_keys(db, bot_id, garbage.vectors)
             if garbage.revisions:
                 receipts.drop_warnings(db, bot_id)
                 announce_bot(db, bot_id)

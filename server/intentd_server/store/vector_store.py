@@ -6,7 +6,7 @@ Each encoder file has its own, so replicas of two releases can share a store. Me
 import hashlib
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import sqlalchemy as sa
@@ -29,6 +29,8 @@ from intentd_server.store.schema import (
 
 # Long enough for a rolling upgrade, and for going back on it.
 UNUSED_SECONDS = 7 * 24 * 60 * 60
+SLICE = 500
+"""The most vectors that one transaction should write or delete."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,16 @@ class Fit:
     taggers: Mapping[str, bytes] = field(default_factory=dict)
     tagger_keys: Sequence[str] = ()
     """Of all that the model has, also those that are stored already."""
+
+    def bare(self) -> "Fit":
+        return replace(self, vectors={}, solution=None, taggers={})
+
+    def slices(self) -> list["Fit"]:
+        """Parts of it, each of which holds up other writes for a few hundredths of a second."""
+        bare = self.bare()
+        parts = [replace(bare, vectors=dict(some)) for some in batches(self.vectors.items(), SLICE)]
+        parts += (replace(bare, taggers=dict(some)) for some in batches(self.taggers.items(), 4))
+        return [*parts, replace(bare, solution=self.solution)] if self.solution else parts
 
 
 class VectorStore:
@@ -80,6 +92,13 @@ class VectorStore:
             history.lock_bot(db, bot_id)
             if fit.content_hash in (one.content_hash for one in history.pinned(db, bot_id)):
                 (_write_fit if complete else _add_vectors)(db, bot_id, fit)
+
+    def keys(self, bot_id: str) -> set[bytes]:
+        with self._database.read() as db:
+            return keys_apart_from(db, bot_id, ())
+
+    def delete(self, bot_id: str, keys: Collection[bytes]) -> None:
+        self._database.delete(lambda db: _delete_keys(db, bot_id, keys))
 
     def lacking(self, encoder: str, fingerprint: str, after: Reference) -> Reference | None:
         """The next revision that answers, and is not yet embedded by this file of its encoder."""
@@ -130,10 +149,10 @@ def keys_apart_from(db: sa.Connection, bot_id: str, texts: Iterable[str]) -> set
 
 
 def delete_vectors(db: sa.Connection, bot_id: str, texts: Iterable[str]) -> None:
-    delete_keys(db, bot_id, map(_key, texts))
+    _delete_keys(db, bot_id, map(_key, texts))
 
 
-def delete_keys(db: sa.Connection, bot_id: str, keys: Iterable[bytes]) -> None:
+def _delete_keys(db: sa.Connection, bot_id: str, keys: Iterable[bytes]) -> None:
     """From any encoder."""
     for some in batches(keys):
         which = embeddings.c.bot_id == bot_id, embeddings.c.key.in_(some)
@@ -145,16 +164,15 @@ def _write_fit(db: sa.Connection, bot_id: str, fit: Fit) -> None:
     own = {"bot_id": bot_id, "fingerprint": fit.fingerprint}
     rows = (own | {"key": key, "tagger": tagger} for key, tagger in fit.taggers.items())
     each(db, upsert(db, taggers).on_conflict_do_nothing(), rows)
-    insert = upsert(db, fits)
-    new = insert.excluded
-    merged: dict[str, object] = {"recipe": new.recipe, "tagger_keys": new.tagger_keys}
-    known = sa.case((fits.c.recipe == new.recipe, fits.c.solution))
-    merged["solution"] = sa.func.coalesce(new.solution, known)
-    row = {"content_hash": fit.content_hash, "recipe": fit.recipe, "solution": fit.solution}
-    db.execute(
-        insert.on_conflict_do_update(index_elements=fits.primary_key.columns, set_=merged),
-        own | row | {"tagger_keys": list(fit.tagger_keys)},
-    )
+    which = fits.c.bot_id == bot_id, fits.c.fingerprint == fit.fingerprint
+    same = *which, fits.c.content_hash == fit.content_hash
+    # A solution that is there stays, unless this is one too.
+    outdated = sa.true() if fit.solution else fits.c.recipe != fit.recipe
+    db.execute(fits.delete().where(*same, outdated))
+    row = {
+        name: getattr(fit, name) for name in ("content_hash", "recipe", "solution", "tagger_keys")
+    }
+    db.execute(upsert(db, fits).on_conflict_do_nothing(), own | row)
 
 
 def _add_vectors(db: sa.Connection, bot_id: str, fit: Fit) -> None:
