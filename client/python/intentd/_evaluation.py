@@ -102,6 +102,8 @@ class Evaluation:
     entities: list[EntityScore] = field(default_factory=list)
     """Each type that the messages have a span of, lowest F1 first."""
     entity_f1: float | None = None
+    left_out: list[str] = field(default_factory=list)
+    """What could not be read of a test file."""
     """Over all entities of those types."""
 
 
@@ -112,6 +114,7 @@ def evaluation(response: pb.EvaluateBotResponse) -> Evaluation:
         response,
         recommended=_copy(OperatingPoint, response.recommended) if reached else None,
         notes=list(response.notes),
+        left_out=list(response.left_out),
         intents=[_copy(IntentScore, item) for item in response.intents],
         confusions=[_copy(Confusion, item) for item in response.confusions],
         changes=[_copy(ChangedAnswer, item) for item in response.changes],

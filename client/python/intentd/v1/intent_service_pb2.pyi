@@ -723,7 +723,7 @@ class EvaluateBotRequest(_message.Message):
     def __init__(self, bot_id: _Optional[str] = ..., tests: _Optional[_Iterable[_Union[LabeledText, _Mapping]]] = ..., candidate: _Optional[_Union[UpsertIntentsRequest, _Mapping]] = ..., precision: _Optional[float] = ..., out_of_domain_labels: _Optional[_Iterable[str]] = ..., test_files: _Optional[_Union[TestFiles, _Mapping]] = ...) -> None: ...
 
 class EvaluateBotResponse(_message.Message):
-    __slots__ = ("revision", "cross_validated", "accuracy", "in_scope_accuracy", "out_of_domain_recall", "macro_f1", "calibration_error", "intents", "confusions", "messages", "curve", "recommended", "changes", "notes", "entities", "entity_f1")
+    __slots__ = ("revision", "cross_validated", "accuracy", "in_scope_accuracy", "out_of_domain_recall", "macro_f1", "calibration_error", "intents", "confusions", "messages", "curve", "recommended", "changes", "notes", "entities", "entity_f1", "left_out")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CROSS_VALIDATED_FIELD_NUMBER: _ClassVar[int]
     ACCURACY_FIELD_NUMBER: _ClassVar[int]
@@ -740,6 +740,7 @@ class EvaluateBotResponse(_message.Message):
     NOTES_FIELD_NUMBER: _ClassVar[int]
     ENTITIES_FIELD_NUMBER: _ClassVar[int]
     ENTITY_F1_FIELD_NUMBER: _ClassVar[int]
+    LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
     revision: int
     cross_validated: bool
     accuracy: float
@@ -756,7 +757,8 @@ class EvaluateBotResponse(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     entities: _containers.RepeatedCompositeFieldContainer[EntityScore]
     entity_f1: float
-    def __init__(self, revision: _Optional[int] = ..., cross_validated: bool = ..., accuracy: _Optional[float] = ..., in_scope_accuracy: _Optional[float] = ..., out_of_domain_recall: _Optional[float] = ..., macro_f1: _Optional[float] = ..., calibration_error: _Optional[float] = ..., intents: _Optional[_Iterable[_Union[IntentScore, _Mapping]]] = ..., confusions: _Optional[_Iterable[_Union[Confusion, _Mapping]]] = ..., messages: _Optional[_Iterable[_Union[ScoredMessage, _Mapping]]] = ..., curve: _Optional[_Iterable[_Union[OperatingPoint, _Mapping]]] = ..., recommended: _Optional[_Union[OperatingPoint, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[ChangedAnswer, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., entities: _Optional[_Iterable[_Union[EntityScore, _Mapping]]] = ..., entity_f1: _Optional[float] = ...) -> None: ...
+    left_out: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revision: _Optional[int] = ..., cross_validated: bool = ..., accuracy: _Optional[float] = ..., in_scope_accuracy: _Optional[float] = ..., out_of_domain_recall: _Optional[float] = ..., macro_f1: _Optional[float] = ..., calibration_error: _Optional[float] = ..., intents: _Optional[_Iterable[_Union[IntentScore, _Mapping]]] = ..., confusions: _Optional[_Iterable[_Union[Confusion, _Mapping]]] = ..., messages: _Optional[_Iterable[_Union[ScoredMessage, _Mapping]]] = ..., curve: _Optional[_Iterable[_Union[OperatingPoint, _Mapping]]] = ..., recommended: _Optional[_Union[OperatingPoint, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[ChangedAnswer, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., entities: _Optional[_Iterable[_Union[EntityScore, _Mapping]]] = ..., entity_f1: _Optional[float] = ..., left_out: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EntityScore(_message.Message):
     __slots__ = ("type", "precision", "recall", "f1", "support")

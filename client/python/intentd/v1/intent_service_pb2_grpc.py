@@ -306,7 +306,7 @@ class IntentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def EraseTexts(self, request, context):
-        """Erases given texts from a bot's traffic, examples and history, with all that was made of them.
+        """Erases given texts from a bot's traffic and all its revisions, with what was made of them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

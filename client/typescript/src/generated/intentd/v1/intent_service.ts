@@ -921,7 +921,11 @@ export interface EvaluateBotResponse {
   /** Every entity type that the messages have a span of, lowest F1 first. */
   entities: EntityScore[];
   /** The F1 over all entities of those types. */
-  entityF1?: number | undefined;
+  entityF1?:
+    | number
+    | undefined;
+  /** What was left out of `test_files`. */
+  leftOut: string[];
 }
 
 /**
@@ -1063,7 +1067,7 @@ export interface EncoderInfo {
 
 /** Names the bot whose history to read. */
 export interface ListRevisionsRequest {
-  /** The bot. */
+  /** The bot. With a label or a revision, the list starts there. */
   botId: string;
   /** 0 means 50, and more than 1,000 means 1,000. */
   pageSize: number;
@@ -1116,7 +1120,7 @@ export interface SetLabelRequest {
   fromLabel?:
     | string
     | undefined;
-  /** True undoes the label's last move that is not undone yet. */
+  /** True undoes the label's last move that is not undone yet, of its last 10. */
   rollBack?:
     | boolean
     | undefined;
@@ -1276,7 +1280,7 @@ export interface Label {
   outOfDomain?:
     | boolean
     | undefined;
-  /** True takes it out of the inbox, and teaches nothing. False puts a dismissed one back. */
+  /** True takes it out of the inbox, and teaches nothing. False puts it back, also a taught one. */
   dismissed?:
     | boolean
     | undefined;
@@ -1319,7 +1323,10 @@ export interface PurgeMessagesResponse {
   deleted: number;
 }
 
-/** Names the texts to erase for good. An intent that is left with no example goes too. */
+/**
+ * Names the texts to erase for good, also from labelled revisions. An intent that is left with no
+ * example and no description goes too.
+ */
 export interface EraseTextsRequest {
   /** The bot. */
   botId: string;
@@ -7200,6 +7207,7 @@ function createBaseEvaluateBotResponse(): EvaluateBotResponse {
     notes: [],
     entities: [],
     entityF1: undefined,
+    leftOut: [],
   };
 }
 
@@ -7252,6 +7260,9 @@ export const EvaluateBotResponse: MessageFns<EvaluateBotResponse> = {
     }
     if (message.entityF1 !== undefined) {
       writer.uint32(129).double(message.entityF1);
+    }
+    for (const v of message.leftOut) {
+      writer.uint32(138).string(v!);
     }
     return writer;
   },
@@ -7397,6 +7408,14 @@ export const EvaluateBotResponse: MessageFns<EvaluateBotResponse> = {
             message.entityF1 = reader.double();
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.leftOut.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -7432,6 +7451,7 @@ export const EvaluateBotResponse: MessageFns<EvaluateBotResponse> = {
     message.notes = object.notes?.map((e) => e) || [];
     message.entities = object.entities?.map((e) => EntityScore.fromPartial(e)) || [];
     message.entityF1 = object.entityF1 ?? undefined;
+    message.leftOut = object.leftOut?.map((e) => e) || [];
     return message;
   },
 };
@@ -11512,7 +11532,7 @@ export const IntentServiceService = {
       Buffer.from(PurgeMessagesResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): PurgeMessagesResponse => PurgeMessagesResponse.decode(value),
   },
-  /** Erases given texts from a bot's traffic, examples and history, with all that was made of them. */
+  /** Erases given texts from a bot's traffic and all its revisions, with what was made of them. */
   eraseTexts: {
     path: "/intentd.v1.IntentService/EraseTexts" as const,
     requestStream: false as const,
@@ -11617,7 +11637,7 @@ export interface IntentServiceServer extends UntypedServiceImplementation {
   labelMessages: handleUnaryCall<LabelMessagesRequest, LabelMessagesResponse>;
   /** Deletes a bot's captured messages and their counts. */
   purgeMessages: handleUnaryCall<PurgeMessagesRequest, PurgeMessagesResponse>;
-  /** Erases given texts from a bot's traffic, examples and history, with all that was made of them. */
+  /** Erases given texts from a bot's traffic and all its revisions, with what was made of them. */
   eraseTexts: handleUnaryCall<EraseTextsRequest, EraseTextsResponse>;
   /** Groups captured out-of-domain messages into candidates for new intents. */
   suggestIntents: handleUnaryCall<SuggestIntentsRequest, SuggestIntentsResponse>;
@@ -11943,7 +11963,7 @@ export interface IntentServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: PurgeMessagesResponse) => void,
   ): ClientUnaryCall;
-  /** Erases given texts from a bot's traffic, examples and history, with all that was made of them. */
+  /** Erases given texts from a bot's traffic and all its revisions, with what was made of them. */
   eraseTexts(
     request: EraseTextsRequest,
     callback: (error: ServiceError | null, response: EraseTextsResponse) => void,
