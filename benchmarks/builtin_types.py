@@ -6,7 +6,6 @@ DATA holds `task-specific-datasets` (PolyAI's NLU++) and `recognizers-text` (Mic
 The grammar was developed against the Recognizers cases and folds 0 to 9 of NLU++.
 """
 
-import argparse
 import json
 import math
 import statistics
@@ -17,6 +16,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+import click
 
 from benchmarks.running import percent, table
 from intentd import Client, EntityType
@@ -66,6 +67,14 @@ def nlupp_outcomes(row: Row, entities: Sequence[Any]) -> Iterator[tuple[str, boo
         yield "labelled", any(overlaps(entity, slot) for slot in slots.values())
 
 
+def spans_alone(row: Row) -> Iterator[Row]:
+    """Each labelled date as a message of its own, with no tense and no other end to go by."""
+    for name, slot in row.get("slots", {}).items():
+        if name.startswith("date") and "value" in slot:
+            text = f"on {slot['text']}" if slot["text"][0].isdigit() else slot["text"]
+            yield {"text": text, "slots": {name: slot | {"span": [0, len(text)]}}}
+
+
 def nlupp(client: Client, data: Path) -> str:
     types = {kind: EntityType(builtin=kind) for kind in ("date", "time")}
     intents = {"book": ["book a room"], "balance": ["show my balance"]}
@@ -77,9 +86,20 @@ def nlupp(client: Client, data: Path) -> str:
             entities = client.classify("nlupp", row["text"], now=NLUPP_NOW).entities
             for column, is_right in nlupp_outcomes(row, entities):
                 outcomes[column].append(is_right)
-        columns = ("date", "time", "either half", "labelled")
+            for alone in spans_alone(row):
+                entities = client.classify("nlupp", alone["text"], now=NLUPP_NOW).entities
+                found = nlupp_outcomes(alone, entities)
+                outcomes["alone"] += [is_right for column, is_right in found if column == "date"]
+        columns = ("date", "alone", "time", "either half", "labelled")
         lines.append([name, *(_share(outcomes[column]) for column in columns)])
-    header = ["NLU++ folds", "Dates", "Times", "Times, a.m. or p.m.", "Found where a label is"]
+    header = [
+        "NLU++ folds",
+        "Dates",
+        "Dates, span alone",
+        "Times",
+        "Times, a.m. or p.m.",
+        "Found where a label is",
+    ]
     return table(header, lines)
 
 
@@ -167,13 +187,12 @@ def cost(data: Path) -> str:
     return table(["NLU++ messages", "Median, ms", "99th percentile, ms"], lines)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    print(recognizers(data), cost(data), sep="\n\n", end="\n\n", flush=True)
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
+    click.echo(f"{recognizers(data)}\n\n{cost(data)}\n")
     with tempfile.TemporaryDirectory() as folder, LocalServer(Path(folder)) as server:
-        print(nlupp(server.client(), data))
+        click.echo(nlupp(server.client(), data))
 
 
 if __name__ == "__main__":

@@ -128,6 +128,8 @@ TIMES = """
     at 06:30 => time 06:30:00
     12am, 12 p.m. => time 00:00:00, time 12:00:00
     7 or 8 pm => time 19:00:00, time 20:00:00
+    at 5 to 7pm => time 18:55:00
+    the 7 30 train => time 19:30:00
     8p.m. => time 20:00:00
     seven thirty pm => time 19:30:00
     at 7.30 => time 19:30:00
@@ -331,6 +333,8 @@ def test_look_alikes_hold_nothing(language, text):
         ("I rang yesterday. Can you call at 5?", ["datetime"], "datetime 03-09T17:00"),
         ("tonight for 4 people at 9", ["time"], "time 21:00:00"),
         ("from 3 to 5 May", ["date"], "date 05-03, date 05-05"),
+        ("at 9:30", ["time"], "time 09:30:00"),
+        ("at 9:30", ["datetime"], "datetime 03-09T21:30"),
         ("until May", ["date"], "date 05-31"),
         ("yesterday", ["period"], "period 03-08 03-08"),
         ("in 10 minutes", ["duration"], "duration 600"),

@@ -1,7 +1,7 @@
 """Turns a phrase about time into candidates, against the caller's clock and zone."""
 
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from intentd_server.nlu.entities.builtin.candidate import STANDS_ALONE, WEAK, Value
 from intentd_server.nlu.entities.builtin.chart import Phrase
@@ -54,7 +54,14 @@ class Calendar:
         run = self._find(day) if day else self._borrowed_day()
         if moment.time:
             clock = _placed(moment.time.value, moment.part)
-            self._add_instant(phrase, moment, self._instant(clock, run[0] if run else None))
+            instant = self._instant(clock, run[0] if run else None)
+            if run or clock.zone:
+                self._add_instant(phrase, moment, instant)
+            else:
+                # A form may know the day already, so a time alone does not depend on the clock.
+                # At 10:00, "9:30" is 21:30 only as a datetime.
+                self._add("time", phrase, _time(on_day(self._today, self._seconds(clock), UTC)))
+                self._add("datetime", phrase, _iso(instant), STANDS_ALONE)
         elif part := moment.part:
             first, zone = run[0] if run else self._today, self._now.tzinfo
             self._add_period(phrase, [on_day(first, one * HOUR, zone) for one in part[:2]])
@@ -83,13 +90,14 @@ class Calendar:
         if moment.day:
             self._add("date", moment.day, _iso(instant.date()))
 
+    def _seconds(self, clock: Clock) -> int:
+        window = self._context.window
+        return clock.after_midnight(self._context.first_morning_hour if window is None else window)
+
     def _instant(self, clock: Clock, day: date | None) -> datetime:
         """On the day, or else the nearest such time in the message's direction."""
-        window = None if clock.window is not None else self._context.window
-        is_guess = clock.window is None and window is None
-        seconds = clock.after_midnight(
-            self._context.first_morning_hour if window is None else window
-        )
+        is_guess = clock.window is None and self._context.window is None
+        seconds = self._seconds(clock)
         zone = clock.zone or self._now.tzinfo
         today = self._now.astimezone(zone).date() if clock.zone else self._today
         instant = on_day(day or today, seconds, zone)
@@ -119,10 +127,10 @@ class Calendar:
                 "lone_hour",
             ):  # It may be the party that changes.
                 self._confidence = WEAK
-            for end in (ends.first, ends.last):
-                own = as_moment(end)
+            for side in (ends.first, ends.last):
+                own = as_moment(side)
                 self._moment(
-                    end, own._replace(day=own.day or shared.day, part=own.part or shared.part)
+                    side, own._replace(day=own.day or shared.day, part=own.part or shared.part)
                 )
             self._confidence = min(self._confidence, WEAK)
         first, last, shared = map(as_moment, (ends.first, ends.last, ends.shared))

@@ -85,7 +85,7 @@ class Grammar:
 
         return add
 
-    def parse(self, chart: Sequence[list[Phrase]], can_end: Callable[[int], bool]) -> None:
+    def parse(self, chart: Sequence[list[Phrase]], can_end: Callable[[str, int], bool]) -> None:
         """Add every phrase that the rules make to `chart`, which lists phrases by their start.
 
         It works from the right, so all that may follow a phrase is known when it is made.
@@ -109,7 +109,7 @@ class Grammar:
                     low, high = min(low, child.confidence), max(high, child.confidence)
                 confidence = min(max(high if rule.surest else low, rule.at_least), rule.at_most)
                 if confidence == GUARDED:
-                    confidence = LIKELY if can_end(end) else WEAK
+                    confidence = LIKELY if can_end(rule.symbol, end) else WEAK
                 if confidence > made.get((rule.symbol, end), 0):
                     value = rule.action(*arguments)
                     if value is not None:

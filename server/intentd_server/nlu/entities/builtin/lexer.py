@@ -77,11 +77,11 @@ class Lexer:
             self._add_number_words()
         for phrase in self._unsure:
             if phrase.confidence == GUARDED:
-                phrase.confidence = LIKELY if self.can_end(phrase.end) else WEAK
+                phrase.confidence = LIKELY if self.can_end(phrase.symbol, phrase.end) else WEAK
             elif phrase.symbol == "number" and "people" in self._symbols[phrase.end]:
                 phrase.confidence = LIKELY  # "une personne"
 
-    def can_end(self, index: int) -> bool:
+    def can_end(self, symbol: str, index: int) -> bool:
         """Whether a phrase that stops before this token is complete."""
         word, symbols = self._words[index], self._symbols[index]
         if word == "-":
@@ -90,6 +90,7 @@ class Lexer:
             return not self._counts_something(index)
         return (
             not _FOLLOWS_A_PHRASE.isdisjoint(symbols)
+            or (symbol == "time" and "event" in symbols)  # "the 7 30 train", not "the 5th train"
             or ("number" in symbols and symbols.isdisjoint(("pronoun", "one")))
             or (word.endswith(self._language.verb_endings) and self._tokens.typed(index).islower())
         )

@@ -139,7 +139,9 @@ def _date(fields: list[str], separators: str, conventions: Conventions) -> Itera
             yield Reading("date", days.within(day, days.whole_year(values[2])))
     elif separators in ("/", ".") and max(sizes) <= 2:
         if 0 < min(values) <= 12 and max(values) <= 31:
-            day = _day_and_month(*values, conventions.month_first and separators == "/")
+            day = _day_and_month(
+                values[0], values[1], conventions.month_first and separators == "/"
+            )
             if separators == ".":
                 yield Reading("dotted_date", day)
             else:  # "3/4" and "8/10" are fractions and scores as well.

@@ -74,7 +74,8 @@ def day_and_part(date: Phrase, part: Phrase) -> Moment | None:
 
 
 @rule("range", "from first=days to last=days", at_least=GUARDED, phrases=True)
-@rule("range", f"from? first={POINT} to|dash last={POINT}", surest=True, phrases=True)
+@rule("range", f"from first={POINT} to|dash last={POINT}", surest=True, phrases=True)
+@rule("range", f"first={POINT} to|dash last={POINT}", surest=True, at_most=LIKELY, phrases=True)
 @rule("range", f"between first={POINT} and|to|dash last={POINT}", surest=True, phrases=True)
 def between(first: Phrase, last: Phrase) -> Range | None:
     start, end = as_moment(first), as_moment(last)

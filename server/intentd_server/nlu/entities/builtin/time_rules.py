@@ -99,6 +99,12 @@ def minutes_before(time: Clock, minute: float) -> Clock | None:
     return time.plus(-minute)
 
 
+@rule("time", "at_hour minute=fives minutes_to time=hour|time", confidence=SURE)
+def at_minutes_before(time: Clock, minute: int) -> Clock | None:
+    """Surer than the range from "at 10" to "4 pm"."""
+    return None if time.seconds % HOUR else minutes_before(time, minute)
+
+
 @rule("time", "minute=fives minutes_to time=hour", at_most=GUARDED)
 def minutes_before_small_hour(time: Clock, minute: int) -> Clock | None:
     """It is a time with no other sign if it cannot be a rising pair such as "15 to 20"."""
