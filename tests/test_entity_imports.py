@@ -390,6 +390,24 @@ def test_of_nested_annotations_the_inner_stay():
     ]
 
 
+def test_lu_joins_repeated_labels_and_reads_patterns_where_there_is_nothing_else():
+    text = """# name
+- I am Kim, 36
+    - I am {@first = Kim}, 36
+    - I am Kim, {@age = 36}
+- call me {first}
+# fly
+- [can you] (fly|take) me from {city:origin} to {to} by {airline}[?]
+@ list city hasRoles to =
+- Rome
+- Oslo
+"""
+    intents = read_bot([{"a.lu": text.encode()}]).content().intents
+    assert list(map(with_markup, intents["name"].examples)) == ["I am [Kim](first), [36](age)"]
+    spans = (20, 24, "city", "origin", None), (28, 32, "city", "to", None)
+    assert intents["fly"].examples == (("can you fly me from Rome to Oslo by airline", spans),)
+
+
 def test_a_list_past_the_limit_costs_only_itself(monkeypatch):
     monkeypatch.setattr(entity_limits, "VALUES_PER_BOT", 2)
     edit, report = rasa("## intent:a\n- x\n## lookup:big\n- b\n- c\n## lookup:small\n- d\n")

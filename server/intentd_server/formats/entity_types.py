@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from intentd_server.domain import entity_limits
 from intentd_server.domain.content import EntityType, Example, Span
@@ -89,6 +90,9 @@ class EntityTypes:
         if builtin := builtin_for(system_type or name):
             self.declare(name)
         self._system[name] = self._system.get(name) or builtin
+
+    def some_values(self, name: str) -> list[str]:
+        return list(islice(self._lists.get(name, ()), 100))
 
     def is_system(self, name: str) -> bool:
         return name in self._system

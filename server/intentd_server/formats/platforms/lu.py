@@ -9,7 +9,7 @@ from intentd_server.domain.content import Example, Span
 from intentd_server.domain.limits import EXAMPLE_CHARACTERS, INTENT_NAME_CHARACTERS
 from intentd_server.formats.annotations import Label, in_role
 from intentd_server.formats.draft import Draft
-from intentd_server.formats.platforms.microsoft import NONE
+from intentd_server.formats.platforms.microsoft import NONE, add_patterns
 from intentd_server.formats.source import Source
 
 _CULTURE = re.compile(r"^> *!# *@app\.culture *= *([\w-]+)", re.MULTILINE)
@@ -56,9 +56,11 @@ def read(files: Sequence[Source], draft: Draft) -> None:
             definitions.add(section)
         elif section.head.startswith("$"):
             definitions.add_old(section)
+    patterns = []
     for section in sections:
         if section.head.startswith("#"):
-            _add_intent(section, definitions.roles, draft)
+            patterns += _add_intent(section, definitions.roles, draft)
+    add_patterns(patterns, definitions.roles, draft)
 
 
 def _sections(source: Source, draft: Draft) -> Iterator[_Section]:
@@ -156,7 +158,10 @@ def _synonyms(items: list[str]) -> list[str]:
     return [synonym for item in items for synonym in re.split("[,;]", item)]
 
 
-def _add_intent(section: _Section, roles: dict[str, str], draft: Draft) -> None:
+def _add_intent(
+    section: _Section, roles: dict[str, str], draft: Draft
+) -> list[tuple[str, str, str]]:
+    """Give back its patterns."""
     name = section.head.lstrip("#").strip()
     if name.startswith("?"):  # A QnA pair, named by its first question.
         question = name[1:].strip()
@@ -164,13 +169,19 @@ def _add_intent(section: _Section, roles: dict[str, str], draft: Draft) -> None:
         draft.add(name, question, section.where)
     elif name != NONE:
         draft.declare(name, section.where)
-    for _, text, where in section.items:
-        if _LINK.fullmatch(text):
-            draft.leave_out("references, filters and prompts", [text])
-        elif (example := _example(text, roles)) is None:
-            draft.leave_out("patterns", [text])
+    patterns = []
+    # One example may be repeated, with some of its labels on each line.
+    examples: dict[str, tuple[list[Span], str]] = {}
+    for _, line, where in section.items:
+        if _LINK.fullmatch(line):
+            draft.leave_out("references, filters and prompts", [line])
+        elif (example := _example(line, roles)) is None:
+            patterns.append((name, line, where))
         else:
-            draft.add(None if name == NONE else name, example, where)
+            examples.setdefault(example.text, ([], where))[0].extend(example.spans)
+    for text, (spans, where) in examples.items():
+        draft.add(None if name == NONE else name, Example(text, tuple(spans)), where)
+    return patterns
 
 
 def _example(line: str, roles: dict[str, str]) -> Example | None:

@@ -1,14 +1,20 @@
 """LUIS applications, and projects of its successor, Conversational Language Understanding."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from intentd_server.domain.content import Example, Span
 from intentd_server.formats.annotations import from_utf16, offset
 from intentd_server.formats.draft import Draft
+from intentd_server.formats.platforms.slots import Filler, Slot
 from intentd_server.formats.source import Source
 
 NONE = "None"
+# {type}, {role} or {type:role}
+_PLACEHOLDER = r"\{@?(?:(?P<type>[^{}:]{1,200}):)?(?P<slot>[^{}:]{1,200})\}"
+_FIRST_ALTERNATIVE = re.compile(r"\(([^()|]*)\|[^()]*\)")
+_OPTIONAL_SIGN = re.compile(r"\[[^\w\[\]{}]*\]|[\[\]]")
 
 
 def is_luis(app: Any) -> bool:
@@ -31,11 +37,29 @@ def read_luis(source: Source, draft: Draft) -> None:
             draft.declare(intent["name"], source.name)
     for row in app["utterances"]:
         _add(source, row, from_utf16(row["text"], _luis_spans(row.get("entities"))), draft)
-    draft.leave_out("patterns", (pattern["pattern"] for pattern in app.get("patterns") or ()))
+    patterns = ((one["intent"], one["pattern"], source.name) for one in app.get("patterns") or ())
+    add_patterns(patterns, {}, draft)
     anything = app.get("patternAnyEntities") or ()
     draft.leave_out("entities that only patterns find", (entity["name"] for entity in anything))
     features = (f for kind in ("model_features", "phraselists") for f in app.get(kind) or ())
     draft.leave_out("phrase lists", (feature["name"] for feature in features))
+
+
+def add_patterns(
+    patterns: Iterable[tuple[str, str, str]], roles: Mapping[str, str], draft: Draft
+) -> None:
+    """Each comes with its intent and place. They stand in only for an intent with no examples."""
+    taught, filler = {row.intent for row in draft.texts} | {NONE}, Filler(_PLACEHOLDER, draft)
+    for intent, pattern, where in patterns:
+        if intent in taught:
+            draft.leave_out("patterns", [pattern])
+            continue
+        sample = _OPTIONAL_SIGN.sub("", _FIRST_ALTERNATIVE.sub(r"\1", pattern)).strip("^$")
+        slots = {}
+        for mark in re.finditer(_PLACEHOLDER, sample):
+            kind = mark["type"] or roles.get(mark["slot"], mark["slot"])
+            slots[mark["slot"]] = Slot(kind, draft.entities.some_values(kind))
+        draft.add(intent, filler.fill(" ".join(sample.split()), slots), where)
 
 
 def _luis_spans(entities: Any) -> Iterator[Span]:

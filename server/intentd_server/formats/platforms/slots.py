@@ -54,12 +54,18 @@ class Filler:
         self._turns: Counter[str] = Counter()
 
     def fill(self, sample: str, slots: Mapping[str, Slot]) -> Example:
+        used: set[str] = set()
+
         def filled(match: re.Match[str]) -> Part:
             name, value = match["slot"], match.groupdict().get("value")
             slot = slots.get(name)
             if not value and slot and (values := slot.values or self._made_up(slot.type)):
                 value = values[self._turns[name] % len(values)]
+                if value in used:  # Not "from Rome to Rome".
+                    self._turns[name] += 1
+                    value = values[self._turns[name] % len(values)]
                 self._turns[name] += 1
+                used.add(value)
                 source = "the export's" if slot.values else "made-up"
                 self._draft.list_under(f"Placeholders filled with {source} values", [name])
             elif value:
