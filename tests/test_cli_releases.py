@@ -18,6 +18,7 @@ def test_a_release_is_promoted_listed_and_rolled_back(cli, client, shop):
     cli("import", shop, "-", "--append", "--note", "3f2a9c1\x1b[2J", stdin=more)
     assert json.loads(cli("classify", f"{shop}@live", "hi", "--json").stdout)["revision"] == 1
     assert cli("promote", shop, "live", "--if-at", 2).returncode == 1
+    assert cli("promote", shop, "live", "").returncode == 2
     cli("promote", f"{shop}@2", "staging")
     assert "now at revision 2 (was 1)" in cli("promote", shop, "live", "staging").stdout
 

@@ -97,7 +97,7 @@ def test_a_candidate_may_not_lose_what_a_label_gets_right(evaluate, client, shop
     assert "'where is my parcel now': refund, not track_order" in ran.stderr
     assert "The gate failed" in report.read_text("utf-8")
     assert evaluate(*options, "--max-regressions", 1).returncode == 0
-    assert evaluate("--baseline", "missing").returncode == 1
+    assert [evaluate("--baseline", name).returncode for name in ("missing", "")] == [1, 1]
 
     (cases := tmp_path / "cases.csv").write_text("\n".join(TESTS.splitlines()[:2]))
     assert evaluate("--must-pass", cases).returncode == 0

@@ -8,6 +8,7 @@ import click
 from intentd import Client
 from intentd_server.cli.options import json_option, option, with_client
 from intentd_server.cli.output import counted, say, say_json, say_table
+from intentd_server.domain import limits
 
 
 @click.command()
@@ -45,6 +46,7 @@ def bots(client: Client, *, prefix: str, as_json: bool) -> None:
 @with_client
 def delete(client: Client, *, bot: str, yes: bool) -> None:
     """Delete BOT and all of its examples."""
+    limits.check_bot_id(bot)  # Before the question, which would read as if a label could go.
     found = client.get_bot(bot, examples=False)
     if not yes:
         click.confirm(

@@ -81,7 +81,7 @@ def evaluate(
 
     It exits with status 1 if any of the checks that are asked for fails.
     """
-    if baseline and not test:
+    if baseline is not None and not test:
         raise click.UsageError("--baseline compares answers to test messages. Give --test too.")
     tests, required = (_tests(path, reading) if path else None for path in (test, must_pass))
     change = _candidate(candidate, reading) if candidate else None
@@ -94,7 +94,7 @@ def evaluate(
     ]
     if required:
         failures += gate.all_right(client.evaluate(bot, required, candidate=change))
-    if baseline:
+    if baseline is not None:
         name = baseline if "@" in baseline else f"{bot.partition('@')[0]}@{baseline}"
         failures += gate.regressions(result, client.evaluate(name, tests), name, max_regressions)
 

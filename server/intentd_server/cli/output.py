@@ -58,7 +58,7 @@ def say_settings_changed(result: WriteResult) -> None:
         ("spans", result.examples_changed, "example"),
         ("definition", len(result.entities_changed), "entity type"),
     ):
-        if count:
+        if count and not result.created:
             say(f"Changed the {part} of {counted(count, owner)}.")
 
 

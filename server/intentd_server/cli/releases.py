@@ -142,8 +142,11 @@ def unlabel(client: Client, *, bot: str, label: str, yes: bool) -> None:
 
 def _split(name: str, *more: str | None) -> tuple[str, list[str]]:
     """Give the bot's id and the revisions named, each of which may also be written BOT@REVISION."""
-    bot, _, own = name.partition("@")
-    return bot, [one.removeprefix(f"{bot}@") for one in (own, *more) if one]
+    bot, *own = name.split("@", 1)
+    named = [one.removeprefix(f"{bot}@") for one in (*own, *more) if one is not None]
+    if "" in named:  # As from a script's unset variable. It must not come to mean the newest.
+        raise click.UsageError("A revision is empty. Give a label or a number.")
+    return bot, named
 
 
 def _say_move(name: str, moved: LabelMove, *, as_json: bool) -> None:
