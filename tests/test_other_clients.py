@@ -96,7 +96,6 @@ def test_a_generated_go_client(server, tmp_path):
     shutil.copytree(ROOT / "proto", tmp_path / "proto")
     output(buf(), "generate", cwd=example)
     go = {"GO111MODULE": "off", "GOPATH": f"{tmp_path}:{DEBIAN_GO_LIBRARIES}", "CGO_ENABLED": "0"}
-    go["GOFLAGS"] = "-gcflags=all=-l"  # Without inlining, gRPC compiles sooner.
     env = environment(go | {"INTENTD_ADDRESS": server.address})
     printed = output("go", "run", ".", "refund please", "who wrote Hamlet", cwd=example, env=env)
     assert printed == "refund please -> refund\nwho wrote Hamlet -> out of domain\n"
