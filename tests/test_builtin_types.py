@@ -169,6 +169,7 @@ PERIODS = """
     5 to 7pm => period 03-09T17:00 03-09T19:00
     from 9am to 5pm => period 03-09T09:00 03-09T17:00
     from 10pm to 2am => period 03-09T22:00 03-10T02:00
+    between 9:00 and 11:30 => period 03-09T09:00 03-09T11:30
     after 5 => period 03-09T17:00 None
     tomorrow morning => period 03-10T06:00 03-10T12:00
 """

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime
 
-from intentd_server.nlu.entities.builtin.candidate import STANDS_ALONE, WEAK, Value
+from intentd_server.nlu.entities.builtin.candidate import STANDS_ALONE, SURE, WEAK, Value
 from intentd_server.nlu.entities.builtin.chart import Phrase
 from intentd_server.nlu.entities.builtin.clock import HALF_DAY, HOUR, Clock, Part, on_day
 from intentd_server.nlu.entities.builtin.context import Context
@@ -27,10 +27,12 @@ class Calendar:
         else:
             self._moment(phrase, as_moment(phrase))
 
-    def _add(self, kind: str, phrase: Phrase, value: Value, at_most: float = 1) -> None:
+    def _add(self, kind: str, phrase: Phrase, value: Value, at_most: float = SURE) -> None:
         self.found.append((kind, phrase, value, min(self._confidence, at_most)))
 
-    def _add_period(self, phrase: Phrase, ends: Sequence[date | None], at_most: float = 1) -> None:
+    def _add_period(
+        self, phrase: Phrase, ends: Sequence[date | None], at_most: float = SURE
+    ) -> None:
         start, end = (_iso(one) if one else None for one in ends)
         if not (start and end and datetime.fromisoformat(start) > datetime.fromisoformat(end)):
             self._add("period", phrase, {"start": start, "end": end}, at_most)
@@ -54,7 +56,7 @@ class Calendar:
         run = self._find(day) if day else self._borrowed_day()
         if moment.time:
             clock = _placed(moment.time.value, moment.part)
-            instant = self._instant(clock, run[0] if run else None)
+            instant = self._instant(clock, run[0] if run else None, either_half=True)
             if run or clock.zone:
                 self._add_instant(phrase, moment, instant)
             else:
@@ -72,16 +74,15 @@ class Calendar:
                 self._add("date", moment.day, _iso(first), STANDS_ALONE)
         elif run and day:
             is_one = day.value.length == 1
-            self._add("date", phrase, _iso(run[0]), 1 if is_one else WEAK)
-            self._add_period(phrase, run, STANDS_ALONE if is_one else 1)
+            self._add("date", phrase, _iso(run[0]), SURE if is_one else WEAK)
+            self._add_period(phrase, run, STANDS_ALONE if is_one else SURE)
             if is_one and "datetime" in self._context.kinds:
                 self._add("datetime", phrase, _iso(on_day(run[0], 0, self._now.tzinfo)), WEAK)
 
     def _add_instant(self, phrase: Phrase, moment: Moment, instant: datetime) -> None:
         # A time with no day is a time first, and a datetime for a bot that has no other type.
-        self._add(
-            "datetime", phrase, _iso(instant), STANDS_ALONE if not moment.day and moment.time else 1
-        )
+        is_bare = moment.time and not moment.day
+        self._add("datetime", phrase, _iso(instant), STANDS_ALONE if is_bare else SURE)
         if moment.instant:
             self._add("time", phrase, _time(instant), STANDS_ALONE)
             self._add("date", phrase, _iso(instant.date()), WEAK)
@@ -94,9 +95,12 @@ class Calendar:
         window = self._context.window
         return clock.after_midnight(self._context.first_morning_hour if window is None else window)
 
-    def _instant(self, clock: Clock, day: date | None) -> datetime:
-        """On the day, or else the nearest such time in the message's direction."""
-        is_guess = clock.window is None and self._context.window is None
+    def _instant(self, clock: Clock, day: date | None, either_half: bool = False) -> datetime:
+        """On the day, or else the nearest such time in the message's direction.
+
+        With `either_half`, a guessed half of today gives way to the other once it has passed.
+        """
+        is_guess = either_half and clock.window is None and self._context.window is None
         seconds = self._seconds(clock)
         zone = clock.zone or self._now.tzinfo
         today = self._now.astimezone(zone).date() if clock.zone else self._today
@@ -120,19 +124,7 @@ class Calendar:
     def _range(self, phrase: Phrase, ends: Range) -> None:
         self._direction = ends.direction or self._direction
         if ends.first and ends.last and self._context.is_change:
-            # "Move it from Friday to Thursday" names the old and the new, in any order.
-            shared = as_moment(ends.shared)
-            if ends.last.symbol == "hour" and ends.first.symbol in (
-                "hour",
-                "lone_hour",
-            ):  # It may be the party that changes.
-                self._confidence = WEAK
-            for side in (ends.first, ends.last):
-                own = as_moment(side)
-                self._moment(
-                    side, own._replace(day=own.day or shared.day, part=own.part or shared.part)
-                )
-            self._confidence = min(self._confidence, WEAK)
+            self._old_and_new(ends.first, ends.last, as_moment(ends.shared))
         first, last, shared = map(as_moment, (ends.first, ends.last, ends.shared))
         if first.time or last.time:
             start, end = self._times(ends, first, last, shared)
@@ -148,6 +140,16 @@ class Calendar:
                 start, end = end, start
         if not ends.is_pair:
             self._add_period(phrase, (start, end))
+
+    def _old_and_new(self, old: Phrase, new: Phrase, shared: Moment) -> None:
+        """The ends of "move it from Friday to Thursday" are in any order, and hardly a period."""
+        if old.symbol.endswith("hour") and new.symbol == "hour":
+            self._confidence = WEAK  # In "change it from 2 to 4" they may be people.
+        for phrase in (old, new):
+            own = as_moment(phrase)
+            day, part = own.day or shared.day, own.part or shared.part
+            self._moment(phrase, own._replace(day=day, part=part))
+        self._confidence = WEAK
 
     def _runs(self, first: Phrase | None, last: Phrase | None) -> tuple[Run | None, Run | None]:
         """Each end takes what it leaves out from the other."""
