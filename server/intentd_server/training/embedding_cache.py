@@ -50,9 +50,10 @@ class EmbeddingCache:
         inputs = {text: encoder_input(text) for text in dict.fromkeys(texts)}
         with closing(sqlite3.connect(self._path, timeout=60)) as db:
             db.execute(f"CREATE TABLE IF NOT EXISTS {table} (input TEXT PRIMARY KEY, rows, bytes)")
-            known = {text for (text,) in db.execute(f"SELECT input FROM {table}")}
+            has = f"SELECT 1 FROM {table} WHERE input = ?"
+            new = (key for key in set(inputs.values()) if not db.execute(has, (key,)).fetchone())
             # Texts of a similar length share their batches more often.
-            self._add(db, table, compute, sorted(set(inputs.values()) - known, key=len))
+            self._add(db, table, compute, sorted(new, key=len))
             query = f"SELECT rows, bytes FROM {table} WHERE input = ?"
             for text, key in inputs.items():
                 rows, blob = db.execute(query, (key,)).fetchone()
