@@ -35,7 +35,7 @@ class BareValues:
                 continue
             text = canonical(text)
             if key := _KEY.fullmatch(text):
-                keys[_menu(key)][key[2]] = label
+                keys[_menu(key)][key[2].lstrip("0")] = label
             if form := _form(text):
                 forms[form][label].add(text)
             if _NUMBER.fullmatch(text):
@@ -58,7 +58,7 @@ class BareValues:
             return reading
         text = canonical(text)
         if (key := _KEY.fullmatch(text)) and (menu := self._menus.get(_menu(key))):
-            return reading if key[2] in menu else reading.rejected()
+            return reading if key[2].lstrip("0") in menu else reading.rejected()
         label = self._forms.get(_form(text))
         if label is not None and (allowed is None or allowed[label]):
             return reading.given({label: 1.0}, max(reading.in_domain, _CONFIDENCE))
