@@ -4,7 +4,7 @@ They are told by their examples, whatever they are called.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -55,8 +55,14 @@ class Replies:
         self.nbytes = sum(own.nbytes for own in self._exceptions.values())
 
     @classmethod
-    def of(cls, examples: Examples, head: ReplyHead, centre: Floats) -> Self | None:
-        """None for a bot without such intents."""
+    def of(
+        cls,
+        examples: Examples,
+        head: ReplyHead,
+        centre: Floats,
+        among: Container[int] | None = None,
+    ) -> Self | None:
+        """None for a bot without such intents. They may be known to be `among` a few."""
         texts, count = examples.texts, len(examples.names)
         bounds = np.searchsorted(examples.labels[: examples.taught], np.arange(count + 2)).tolist()
         *intents, out_of_domain = (range(*ends) for ends in pairwise(bounds))
@@ -70,6 +76,8 @@ class Replies:
 
         roles, misread = {}, []
         for label, rows in enumerate(intents):
+            if among is not None and label not in among:
+                continue
             if any(read(row).kind for row in shortest(rows, _PROBES)):
                 sample = {row: read(row) for row in rows[:: 1 + (len(rows) - 1) // _SAMPLE]}
                 if role := _role(list(sample.values())):
