@@ -81,17 +81,24 @@ def _shared_texts(content: Content) -> Iterator[BotWarning]:
     for row, group in zip(repeats, bounds.searchsorted(repeats, "right") - 1, strict=True):
         name, intent = groups[group]
         owners[which[row]].setdefault(name, intent.texts[row - bounds[group]])
+    by_places: dict[tuple[str | None, ...], list[str]] = defaultdict(list)
     for spellings in owners.values():
         if len(spellings) > 1:
-            names = list(spellings)[:MAX_INTENTS_NAMED]
-            places = ", ".join("out_of_domain" if n is None else quoted(n) for n in names)
-            yield BotWarning(
-                "shared_text",
-                f"{quoted(spellings[names[0]])} is taught under {places}. Keep it in one place, "
-                "or pass allowed_intents to choose between them.",
-                tuple(name for name in names if name is not None),
-                {"text": spellings[names[0]], "out_of_domain": str(None in spellings).lower()},
-            )
+            by_places[tuple(spellings)].append(next(iter(spellings.values())))
+    for places, (text, *others) in by_places.items():
+        names = places[:MAX_INTENTS_NAMED]
+        listed = ", ".join("out_of_domain" if n is None else quoted(n) for n in names)
+        count = len(others) + 1
+        subject = (
+            f"{count:,} texts, such as {quoted(text)}, are" if others else f"{quoted(text)} is"
+        )
+        yield BotWarning(
+            "shared_text",
+            f"{subject} taught under {listed}. Keep {'each' if others else 'it'} in one place, or "
+            "pass allowed_intents to choose between them.",
+            tuple(name for name in names if name is not None),
+            {"text": text, "count": str(count), "out_of_domain": str(None in places).lower()},
+        )
 
 
 def _few_examples(content: Content) -> Iterator[BotWarning]:
