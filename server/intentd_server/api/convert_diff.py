@@ -3,8 +3,8 @@
 from dataclasses import asdict, replace
 
 from intentd.v1 import intent_service_pb2 as pb
-from intentd_server.api.convert_entities import entity_type_message, span_messages
-from intentd_server.domain.content import Content, EntityType, Example, Intent
+from intentd_server.api.convert_entities import entity_type_message, example_message
+from intentd_server.domain.content import Content, EntityType, Intent
 from intentd_server.domain.diff import Comparison, IntentDiff
 
 
@@ -27,16 +27,15 @@ def _intent(diff: IntentDiff, after: Content) -> pb.IntentDiff:
     now, changed = after.intents.get(diff.name or "", Intent()), diff.changed_fields
     return pb.IntentDiff(
         name=diff.name,
-        added=map(_example, diff.added),
-        removed=map(_example, diff.removed),
-        changed=(pb.ExampleChange(before=_example(a), after=_example(b)) for a, b in diff.changed),
+        added=map(example_message, diff.added),
+        removed=map(example_message, diff.removed),
+        changed=(
+            pb.ExampleChange(before=example_message(a), after=example_message(b))
+            for a, b in diff.changed
+        ),
         metadata=pb.Metadata(entries=now.metadata) if "metadata" in changed else None,
         description=now.description if "description" in changed else None,
     )
-
-
-def _example(example: Example) -> pb.Example:
-    return pb.Example(text=example.text, spans=span_messages(example))
 
 
 def _own(one: EntityType | None, other: EntityType | None) -> pb.EntityType | None:

@@ -59,6 +59,10 @@ def span_messages(example: Example) -> list[pb.Span]:
     return [pb.Span(**span._asdict()) for span in example.spans]
 
 
+def example_message(example: Example) -> pb.Example:
+    return pb.Example(text=example.text, spans=span_messages(example))
+
+
 def intent_message(name: str, own: Sequence[Example]) -> pb.Intent:
     annotations = (
         pb.Annotation(example=index, spans=span_messages(example))

@@ -37,7 +37,9 @@ class StoredBot(NamedTuple):
 
 
 def _examples(entries: Iterable[list[Any]]) -> tuple[Example, ...]:
-    return tuple(Example(text, tuple(map(Span._make, spans))) for text, spans in entries)
+    return tuple(
+        Example(text, tuple(map(Span._make, spans)), *others) for text, spans, *others in entries
+    )
 
 
 def _values(entries: Iterable[list[Any]]) -> dict[str, tuple[str, ...]]:
