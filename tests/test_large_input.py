@@ -110,7 +110,7 @@ def test_a_request_past_the_size_limit_is_refused_for_its_size(client, bot):
 
 
 @pytest.mark.parametrize(
-    ("entries", "message"), [(2_000, "limit is 1,000"), (1_000_000, "200,000 objects")]
+    ("entries", "message"), [(2_000, "limit is 1,000"), (1_000_000, "800,000 objects")]
 )
 def test_json_is_bounded_too(server, entries, message):
     status, body = http(server, RPC + "BatchClassify", {"messages": [{}] * entries})

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intentd_server.authoring.turns import Target
+from intentd_server.domain import entity_limits
 from intentd_server.domain.content import Content, EntityType, Example, Intent, Span, plain
 from intentd_server.domain.edit import Edit
-from intentd_server.domain.errors import NotFoundError
+from intentd_server.domain.errors import InvalidInputError, NotFoundError
 from intentd_server.domain.reference import Reference
 from intentd_server.store import blocks, retention, snapshots
 from intentd_server.store.bot_store import BotStore
@@ -178,3 +179,20 @@ def test_large_revisions_go_sooner_and_take_their_quotes_along(monkeypatch):
 
     with open_database(":memory:") as database:
         with_service(database, scenario)
+
+
+def test_appends_cannot_take_a_bot_past_its_limits_on_entities(monkeypatch):
+    monkeypatch.setattr(entity_limits, "SPANS_PER_BOT", 1)
+    monkeypatch.setattr(entity_limits, "VALUE_CHARACTERS_PER_BOT", 9)
+
+    def spans(text):
+        return Edit({"a": (Example(text, (Span(0, 1, "kind"),)),)}, mode="append")
+
+    def values(text):
+        return Edit(entities={"kind": EntityType({text: ("same",)})}, mode="append")
+
+    with open_database(":memory:") as database:
+        for edit, unit in ((spans, "spans"), (values, "characters of values")):
+            bot = write(database, edit.__name__, edit("one"))
+            with pytest.raises(InvalidInputError, match=unit):
+                write(database, edit.__name__, edit("two"), bot)

@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
 
-from intentd_server.domain import limits
+from intentd_server.domain import entity_limits, limits
 from intentd_server.domain.errors import InvalidInputError
 
 Data = bytes | bytearray | memoryview
@@ -21,9 +21,13 @@ _MOST_BY_PATH = {
     "labels": limits.MESSAGES_PER_BATCH,
     "messages": limits.MESSAGES_PER_BATCH,
     "messages.allowed_intents.values": limits.MESSAGES_PER_BATCH * limits.INTENTS_PER_BOT,
+    "tests.allowed_intents.values": limits.MESSAGES_PER_BATCH * limits.INTENTS_PER_BOT,
+    "intents.annotations.spans": entity_limits.SPANS_PER_BOT,
+    "entities.types.value.values.synonyms": entity_limits.SYNONYMS_PER_BOT,
 }
 MOST_VALUES = _MOST_BY_PATH["messages.allowed_intents.values"] + _MOST_ENTRIES
-MOST_MESSAGES = _MOST_ENTRIES
+# An annotation and a list's value each hold a list of their own.
+MOST_MESSAGES = 2 * _MOST_ENTRIES + entity_limits.SPANS_PER_BOT
 _STRING_BYTES = 2**20
 _EXAMPLE_BYTES = "(bytes of examples)"
 # A message is cut to fit, and never refused for its length.
@@ -54,7 +58,9 @@ def _scan(descriptor: Any, data: memoryview, path: str, counts: Counter[str]) ->
         field = descriptor.fields_by_number.get(tag >> 3)
         name = path + (field.name if field else "(unknown)")
         counts[name] += 1
-        if counts[name] > (most := _MOST_BY_PATH.get(name, _MOST_ENTRIES)):
+        if counts[name] > (
+            most := _MOST_BY_PATH.get(name.removeprefix("candidate."), _MOST_ENTRIES)
+        ):
             raise InvalidInputError(
                 f"{name} has too many entries; the limit is {most:,}. Send less in one call."
             )

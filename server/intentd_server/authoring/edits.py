@@ -27,7 +27,9 @@ def apply(edit: Edit, before: Bot | None) -> Applied:
     content = _with_field(content, "description", edit.descriptions, "descriptions")
     content = replace(content, entities=_entities(edit, old.entities))
     _refuse_empty_intents(edit, content)
-    entity_limits.check_type_counts(content.entities)
+    if edit.entities:
+        entity_limits.check_type_counts(content.entities)
+    entity_limits.check_span_count(content)
     limits.check_size(content)
     diff = Diff.between(old, content, edit.rename_intents)
     if edit.keep_examples:

@@ -1,9 +1,10 @@
 """What spans and entity types may hold, and the checks that say so."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from intentd_server.domain.content import EntityType, Example
+from intentd_server.domain.content import Content, EntityType, Example, Intent
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.domain.limits import (
     EXAMPLE_CHARACTERS,
@@ -13,10 +14,12 @@ from intentd_server.domain.limits import (
 )
 
 SPANS_PER_EXAMPLE = 100
+SPANS_PER_BOT = 400_000
 TYPES_PER_BOT = 500
 VALUES_PER_BOT = 100_000
 SYNONYMS_PER_BOT = 400_000
 VALUE_CHARACTERS = 512
+VALUE_CHARACTERS_PER_BOT = 16_000_000
 EXPECTED_ENTITIES = 100
 BUILTINS = (
     *("number", "ordinal", "percentage", "money", "duration"),
@@ -54,6 +57,18 @@ def check_type_counts(types: Mapping[str, EntityType]) -> None:
     check_count(values, VALUES_PER_BOT, field, "values", remedy)
     synonyms = sum(sum(map(len, one.values.values())) for one in types.values())
     check_count(synonyms, SYNONYMS_PER_BOT, field, "synonyms", remedy)
+    texts = (text for one in types.values() for text in chain(one.values, *one.values.values()))
+    size = sum(map(len, texts))
+    check_count(size, VALUE_CHARACTERS_PER_BOT, field, "characters of values", remedy)
+
+
+def check_span_count(content: Content) -> None:
+    count = sum(intent.derived(_span_count) for intent in content.intents.values())
+    check_count(count, SPANS_PER_BOT, "intents: the bot", "spans", "Annotate fewer examples.")
+
+
+def _span_count(intent: Intent) -> int:
+    return sum(len(example.spans) for example in intent.examples)
 
 
 def check_types(types: Mapping[str, EntityType]) -> None:
