@@ -64,7 +64,8 @@ def fill(folder: Path, data: Path) -> None:
             key, *rest = metadata.tables[name].columns.keys()
             query = f"SELECT ? || substr({key}, 2), {', '.join(rest)} FROM {name} WHERE {key} < '1'"
             db.executemany(
-                f"INSERT INTO {name} {query}", [(n,) for n in range(1, STORED // TAUGHT)]
+                f"INSERT INTO {name} ({key}, {', '.join(rest)}) {query}",
+                [(n,) for n in range(1, STORED // TAUGHT)],
             )
         db.commit()
 

@@ -22,7 +22,9 @@ from intentd_server.nlu.intents import regression
 from intentd_server.serving import building
 from intentd_server.serving.classifier import Message
 from intentd_server.store.bot_store import BotStore
+from intentd_server.store.label_store import Label, Move
 from intentd_server.store.opening import open_database
+from intentd_server.store.receipts import Receipt
 from intentd_server.store.store import Store
 from intentd_server.store.vector_store import SLICE
 from tests.in_process import FIRST, adding, read, scalar, with_service
@@ -244,3 +246,32 @@ def test_a_large_bots_vectors_are_written_and_deleted_in_slices(sqlite):
 
     with_bots(sqlite, scenario)
     assert sizes == [0, SLICE, SLICE + 10, 10, 0, 0]
+
+
+def test_a_labelled_capsule_revision_keeps_its_model_and_trains_again_without(database):
+    store = Store(database)
+
+    def train():
+        which = store.trainings.waiting("english", "recipe")
+        claim = store.trainings.claim(store.bots.summary(which), "recipe", "fingerprint")
+        store.trainings.finish(claim, b"model")
+        return which.revision
+
+    def model():
+        return store.trainings.model(store.bots.summary(Reference("bot", "live")), "recipe")
+
+    async def scenario(service):
+        await service.writer.edit(Target("bot"), replace(FIRST, method="capsule"))
+        with pytest.raises(SetupError, match="no trained capsule model"):
+            await service.releases.set_label(Target("bot"), "live", Reference("bot"))
+        assert train() == 1
+        which, target = Reference("bot", "live"), store.bots.summary(Reference("bot"))
+        store.labels.save(Move(which, Label(), Label(1), Receipt(), target))
+        await service.writer.edit(Target("bot"), Edit(method="adaptive", encoder="accurate"))
+        assert (model(), store.trainings.waiting("english", "recipe")) == (b"model", None)
+        assert sorted(store.bots.encoders_in_use()) == ["accurate", "english"]
+        assert store.bots.encoders_in_use("capsule") == ["english"]
+        await service.eraser.erase(Target("bot"), ["a private remark"])
+        assert (model(), train(), model()) == (None, 1, b"model")
+
+    with_service(database, scenario)

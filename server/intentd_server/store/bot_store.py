@@ -17,7 +17,7 @@ from intentd_server.store.blocks import Block, fetch_blocks, write_blocks
 from intentd_server.store.changes import announce_bot
 from intentd_server.store.database import Database, each, upsert
 from intentd_server.store.erasure import Erasure
-from intentd_server.store.history import IS_HEAD, IS_SERVED, SUMMARIES, Revision
+from intentd_server.store.history import IS_HEAD, SERVED, SUMMARIES, Revision
 from intentd_server.store.label_store import read_labels
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.schema import WAITING, bots, messages, revisions, trainings
@@ -78,11 +78,10 @@ class BotStore:
 
     def encoders_in_use(self, *methods: str) -> list[str]:
         """By the revisions that answer; if `methods` are given, by those that have one."""
-        query = SUMMARIES.with_only_columns(revisions.c.encoder).where(IS_SERVED).distinct()
-        if methods:
-            query = query.where(revisions.c.method.in_(methods))
+        which = revisions.c.method.in_(methods) if methods else sa.true()
+        both = (one.with_only_columns(revisions.c.encoder).where(which) for one in SERVED)
         with self._database.read() as db:
-            return list(db.scalars(query))
+            return list(db.scalars(sa.union(*both)))
 
     def revisions(
         self, bot_id: str, below: int, limit: int

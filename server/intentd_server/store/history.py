@@ -22,7 +22,8 @@ SUMMARIES = (
 )
 IS_HEAD = revisions.c.revision == bots.c.revision
 _LABELLED = (labels.c.bot_id == revisions.c.bot_id) & (labels.c.revision == revisions.c.revision)
-IS_SERVED = IS_HEAD | sa.exists().where(_LABELLED)
+SERVED = SUMMARIES.where(IS_HEAD), SUMMARIES.where(_LABELLED)
+"""The revisions that answer. One query with OR would visit all the others too."""
 
 # Built once, since building a statement takes longer than running it.
 _OWN = SUMMARIES.where(bots.c.id == sa.bindparam("bot_id"))

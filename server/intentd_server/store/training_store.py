@@ -10,7 +10,7 @@ from intentd_server.domain.bot import TRAINED_METHOD, Summary
 from intentd_server.domain.reference import Reference
 from intentd_server.store.changes import announce_bot
 from intentd_server.store.database import Database, upsert
-from intentd_server.store.history import IS_SERVED, SUMMARIES, lock_bot, pinned
+from intentd_server.store.history import SERVED, lock_bot, pinned
 from intentd_server.store.schema import bots, revisions, trainings
 
 # A claim that is not renewed for this long was a dead replica's.
@@ -43,9 +43,10 @@ class TrainingStore:
         row = _row(bots.c.id, revisions.c.content_hash, recipe)
         taken = sa.exists().where(*row, ~_abandoned())
         which = revisions.c.method == TRAINED_METHOD, revisions.c.encoder == encoder
-        query = SUMMARIES.where(*which, IS_SERVED, ~taken).order_by(bots.c.change_sequence)
+        queries = (one.where(*which, ~taken).order_by(bots.c.change_sequence) for one in SERVED)
         with self._database.read() as db:
-            found = db.execute(query.limit(1)).first()
+            rows = [row for query in queries for row in db.execute(query.limit(1))]
+        found = min(rows, key=lambda row: row.change_sequence, default=None)
         return Reference(found.id, revision=found.revision) if found else None
 
     def state(self, bot: Summary, recipe: str) -> Training:

@@ -16,7 +16,7 @@ from intentd_server.domain.bot import TRAINED_METHOD, Summary
 from intentd_server.domain.reference import Reference
 from intentd_server.store import history
 from intentd_server.store.database import Database, batches, each, upsert
-from intentd_server.store.history import IS_SERVED, SUMMARIES
+from intentd_server.store.history import SERVED
 from intentd_server.store.schema import (
     bots,
     embeddings,
@@ -106,10 +106,11 @@ class VectorStore:
         done = sa.exists().where(*same, fits.c.fingerprint == fingerprint)
         order = revisions.c.bot_id, revisions.c.revision
         later = sa.tuple_(*order) > sa.tuple_(sa.literal(after.bot_id), sa.literal(after.revision))
-        query = SUMMARIES.where(IS_SERVED, revisions.c.encoder == encoder, later, ~done)
+        which = revisions.c.encoder == encoder, bots.c.id >= after.bot_id, later, ~done
+        queries = (one.where(*which).order_by(bots.c.id, order[1]).limit(1) for one in SERVED)
         with self._database.read() as db:
-            row = db.execute(query.order_by(*order).limit(1)).first()
-        return Reference(row.id, revision=row.revision) if row else None
+            rows = [row for query in queries for row in db.execute(query)]
+        return min((Reference(row.id, revision=row.revision) for row in rows), default=None)
 
     def sweep(self, in_use: Collection[str]) -> None:
         """Note which encoder files are in use, and delete what long-unused ones made."""
