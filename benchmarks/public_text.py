@@ -42,18 +42,21 @@ def public_text(data: Path) -> Iterator[Row]:
     yield from ({"text": text} for text in random.Random(0).sample(answers, _CIRCA_ANSWERS))
 
 
-def write_corpus_files(data: Path, corpus: Path) -> None:
-    """Add public replies and routes to a copy of the project's corpus, in its format."""
-    for name, rows in (_replies(data) | _routes(data)).items():
+def write_corpus_files(data: Path, corpus: Path, one_in: int = 1) -> None:
+    """Add public replies and routes to a copy of the project's corpus, in its format.
+
+    Of the two large sets of replies, `one_in` so many are taken.
+    """
+    for name, rows in (_replies(data, one_in) | _routes(data)).items():
         lines = (
             f"{key}: {' | '.join(text.replace('|', ' ') for text in own)}" for key, own in rows
         )
         (corpus / f"{name}.txt").write_text("\n".join(lines), encoding="utf-8")
 
 
-def _replies(data: Path) -> dict[str, list[Line]]:
+def _replies(data: Path, one_in: int) -> dict[str, list[Line]]:
     files: dict[str, list[Line]] = defaultdict(list)
-    for row in tsv(data / "sgd-yes-no/train.tsv"):
+    for row in tsv(data / "sgd-yes-no/train.tsv")[::one_in]:
         # The shortest may be a plain yes or no, and no label says so.
         if len(row["text"].split()) > 3:
             files["replies/en-sgd"].append((_SAYS_MORE[row["answer"]], [row["text"]]))
@@ -72,7 +75,8 @@ def _replies(data: Path) -> dict[str, list[Line]]:
             files[f"replies/{row['language']}-cldr"].append((row["answer"], [row["text"]]))
 
     requests = [str(row["text"]) for row in _requests(data) if "declines" in row]
-    files["replies/en-requests"] = [("neither", [*filterfalse(_MAY_REPLY.search, requests[::2])])]
+    others = filterfalse(_MAY_REPLY.search, requests[:: 2 * one_in])
+    files["replies/en-requests"] = [("neither", list(others))]
     return files
 
 

@@ -5,6 +5,7 @@ With `--keep-adapters` it fits all but the adapters, which takes minutes and not
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from benchmarks.public_text import public_text, write_corpus_files
 from intentd_server.encoders.adapter import Adapter
 from intentd_server.encoders.catalog import BUILT_IN, DEFAULTS
 from intentd_server.nlu.intents.meta_weights import SHIPPED_REPLIES, MetaWeights
+from intentd_server.training.written_bots import WrittenBot
 from intentd_server.weights_file import SHIPPED
 
 # Benchmarks that are also sources of the meta-dataset. Their figures need weights without them.
@@ -28,10 +30,9 @@ META_DATASET = "nlu-meta-dataset/data"
 CORPUS = Path(__file__).parents[1] / "corpus"
 
 _ENGLISH_ONLY = ("english", "accurate")
-# The slower encoders embed a smaller sample.
-_SAMPLES = dict.fromkeys(DEFAULTS, "--per-source 6000") | dict.fromkeys(
-    ("accurate", "distiluse"), "--per-source 3000 --mock-bots 450"
-)
+# The slower encoders embed a smaller sample: of each source, and of the corpus's bots and replies.
+_SAMPLE, _SMALL_SAMPLE = "--per-source 6000", "--per-source 1500 --mock-bots 360"
+_SMALL_ONE_IN = 5
 _ADAPTERS = {
     "english": "--teacher accurate --tune-epochs 3 --head-epochs 4",
     "multilingual": (
@@ -54,16 +55,32 @@ def refit(
         reserved.write_text("\n".join(reserved_sentences(data)), encoding="utf-8")
         public.write_text("\n".join(map(json.dumps, public_text(data))))
         corpus = shutil.copytree(CORPUS, Path(scratch) / "corpus")
-        write_corpus_files(data, corpus)
+        small = encoder not in DEFAULTS and not adapt
+        write_corpus_files(data, corpus, _SMALL_ONE_IN if small else 1)
+        if small:
+            _thin_out(corpus / "bots")
         command = [sys.executable, "-m", "intentd_server", "meta-train", data / META_DATASET]
         command += ["--encoder", encoder, "--output", output, "--exclude", reserved]
-        command += ["--corpus", corpus, "--sentences", public, *_SAMPLES[encoder].split()]
+        command += ["--corpus", corpus, "--sentences", public]
+        command += (_SMALL_SAMPLE if small else _SAMPLE).split()
         command += [] if without else ["--new-replies"]
         command += ["--language", "en"] if encoder in _ENGLISH_ONLY else []
         command += _ADAPTERS[encoder].split() if adapt else []
         for source in filter(None, ("HINT3", without)):
             command += ["--skip-source", source]
         subprocess.run(command, check=True)
+
+
+def _thin_out(folder: Path) -> None:
+    """Keep the held-out bots, which the gates need, and a few of the others."""
+    for file in folder.glob("*.txt"):
+        _, *bots = re.split(r"^(?=bot:)", file.read_text(encoding="utf-8"), flags=re.MULTILINE)
+        kept = (
+            bot
+            for number, bot in enumerate(bots)
+            if number % _SMALL_ONE_IN == 0 or WrittenBot(bot.split()[1], "").held_out
+        )
+        file.write_text("".join(kept), encoding="utf-8")
 
 
 @click.command()
