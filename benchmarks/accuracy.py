@@ -1,23 +1,23 @@
 """Measure every method and encoder through the SDK, and rewrite the tables in docs/accuracy.md.
 
-`python -m benchmarks.accuracy DATA [ENCODER...]`. Encoders that are not named keep the figures of
-their last run, and so do the peers unless `benchmarks.peers` has left their answers.
+`python -m benchmarks.accuracy DATA [ENCODER...] [--only SOURCE]`. The tables are written from
+benchmarks/results, where what is not measured again keeps the figures of its last run.
 """
 
 import hashlib
 import json
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import mean
 
+import click
 import numpy as np
 from tqdm import tqdm
 
 from benchmarks import conversation, report
-from benchmarks.datasets import Task, all_tasks, home_tasks
+from benchmarks.datasets import Task, all_tasks, home_tasks, turn_tasks
 from benchmarks.refit import OVERLAPPING, refit
 from benchmarks.running import ask, judged, teach
 from intentd import Result
@@ -30,41 +30,53 @@ from intentd_server.weights_file import SHIPPED
 from tests.harness.server import LocalServer
 
 WORK = Path(__file__).with_name(".work")
+RESULTS = Path(__file__).with_name("results")
+SOURCES = (
+    "conversation", "sgd-yes-no", "ToolE", "HINT3", "BANKING77", "BANKING77-OOS", "Home", "xSID",
+    *OVERLAPPING,
+)  # fmt: skip
 
 
-def variant_files(data: Path, encoder: str) -> dict[str, Path]:
-    """Weights beside the shipped ones: refits without a source, and identity spaces."""
+def weights_for(data: Path, encoder: str, variant: str) -> Path:
+    """Weights beside the shipped ones: a refit without a source, or `raw` for identity spaces."""
     shipped = SHIPPED / f"{encoder}.safetensors"
-    folder = WORK / "weights" / hashlib.sha256(shipped.read_bytes()).hexdigest()[:12]
-    files = {name: folder / f"{name}.safetensors" for name in (*OVERLAPPING, "raw")}
-    for source in OVERLAPPING:
-        if not files[source].exists():
-            refit(data, encoder, files[source], without=source)
+    digest = hashlib.sha256(shipped.read_bytes()).hexdigest()[:12]
+    if (file := WORK / "weights" / digest / f"{variant}.safetensors").exists():
+        return file
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if variant in OVERLAPPING:
+        refit(data, encoder, file, without=variant)
+        return file
     learned = MetaWeights.read(shipped)
     identity = np.eye(learned.spaces.dimension, dtype=np.float32)
     spaces = replace(learned.spaces, classifier=identity, detector=identity)
     adapter = Adapter.for_model(learned.weights_digest, [shipped])
-    replace(learned, spaces=spaces).write(files["raw"], adapter.tensors)
-    return files
+    replace(learned, spaces=spaces).write(file, adapter.tensors)
+    return file
 
 
-def measure(data: Path, encoder: str, tasks: list[Task]) -> Iterator[report.Record]:
+def measure(
+    data: Path, encoder: str, tasks: list[Task], sources: Collection[str]
+) -> Iterator[report.Record]:
     # Many tasks share their messages. Remembering embeddings changes no answer.
     options = ["--remember-texts", "50000"]
-    for alias, file in variant_files(data, encoder).items():
+    for alias in ("raw", *(source for source in OVERLAPPING if source in sources)):
+        file = weights_for(data, encoder, alias)
         options += ["--add-encoder", f"{alias}={BUILT_IN[encoder]}", "--spaces", f"{alias}={file}"]
     with (
         tempfile.TemporaryDirectory() as scratch,
         LocalServer(Path(scratch), *options) as server,
         server.client() as client,
     ):
-        if encoder in report.CONVERSATION_ENCODERS:
-            counts = conversation.score(client, english=encoder)
-            yield {"system": "conversation", "encoder": encoder, "task": "", "counts": counts}
-        home = home_tasks(data, report.HOME_ENCODERS.get(encoder, ()))
-        for task in tqdm(tasks + home, desc=encoder, unit="bot"):
+        if encoder in report.CONVERSATION_ENCODERS and "conversation" in sources:
+            for cases in ("conversation", "reports"):
+                counts = conversation.score(client, encoder, cases)
+                yield {"system": "cases", "encoder": encoder, "task": cases, "counts": counts}
+        by_default = home_tasks(data, report.HOME_ENCODERS.get(encoder, ())) + turn_tasks(data)
+        chosen = [task for task in tasks + by_default if task.source in sources]
+        for task in tqdm(chosen, desc=encoder, unit="bot"):
             alias = task.source if task.source in OVERLAPPING else encoder
-            methods = ["adaptive"] if task in home else CLOSED_FORMS
+            methods = ["adaptive"] if task in by_default else CLOSED_FORMS
             systems = {method: (alias, method) for method in methods}
             if task.source in report.SPACES_SOURCES:
                 systems["raw"] = "raw", "prototype"
@@ -101,14 +113,32 @@ def record(system: str, encoder: str, task: Task, answers: list[Judged]) -> repo
     return {"system": system, "encoder": encoder, "task": task.name, **asdict(score(answers))}
 
 
-def main(data: Path, encoders: list[str]) -> None:
+def save(name: str, records: Sequence[report.Record]) -> None:
+    """One JSON object a line. New records replace those of the same system and task."""
+    file, new = RESULTS / f"{name}.jsonl", {(one["system"], one["task"]) for one in records}
+    kept = [one for one in _saved([file]) if (one["system"], one["task"]) not in new]
+    RESULTS.mkdir(exist_ok=True)
+    file.write_text("".join(f"{json.dumps(one)}\n" for one in (*kept, *records)))
+
+
+def _saved(files: Sequence[Path]) -> list[report.Record]:
+    lines = (line for file in files if file.exists() for line in file.read_text().splitlines())
+    return list(map(json.loads, lines))
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("encoders", nargs=-1, type=click.Choice(list(BUILT_IN)))
+@click.option("--only", multiple=True, type=click.Choice(SOURCES), help="Repeatable.")
+@click.option("--tables-only", is_flag=True, help="Measure nothing of ours.")
+def main(data: Path, encoders: tuple[str, ...], only: tuple[str, ...], tables_only: bool) -> None:
     tasks = list(all_tasks(data))
-    for encoder in encoders or BUILT_IN:
-        records = list(measure(data, encoder, tasks))
-        (WORK / f"{encoder}.json").write_text(json.dumps(records))
-    saved = [r for alias in BUILT_IN for r in json.loads((WORK / f"{alias}.json").read_bytes())]
-    report.write([*saved, *peer_records(tasks)], tasks, data)
+    for encoder in () if tables_only else encoders or BUILT_IN:
+        save(encoder, list(measure(data, encoder, tasks, only or SOURCES)))
+    if peers := list(peer_records(tasks)):
+        save("peers", peers)
+    report.write(_saved([RESULTS / f"{name}.jsonl" for name in (*BUILT_IN, "peers")]), tasks, data)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main()

@@ -25,16 +25,23 @@ KINDS = {
 
 def outcome(case: dict[str, Any], result: Result) -> str:
     """A wrong intent is `harmful` unless it comes as a close call."""
-    if "all" not in case and result.intent in case["right"]:
+    reported = {request.intent for request in result.requests} | ({result.intent} - {None})
+    wrong = reported - set(case["right"])
+    if (
+        reported == set(case["all"])
+        if "all" in case
+        else result.intent in case["right"] and not wrong
+    ):
         return "right"
-    wrong = result.intent is not None and result.intent not in case["right"]
     return "harmful" if wrong and not result.close_call else "missed"
 
 
-def score(client: Client, english: str | None = None) -> dict[str, Counter[str]]:
+def score(
+    client: Client, english: str | None = None, cases: str = "conversation"
+) -> dict[str, Counter[str]]:
     """Count the outcomes of each kind. Bots get their default encoder, or else `english`."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for bot in json.loads((CASES / "conversation.json").read_bytes()):
+    for bot in json.loads((CASES / f"{cases}.json").read_bytes()):
         task = Task("conversation", bot["intents"], [], bot["language"])
         name = teach(client, task, english if task.language == "en" else None, None)
         for case in bot["cases"]:

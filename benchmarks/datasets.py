@@ -6,7 +6,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +18,11 @@ HINT3_BOTS = {"sofmattress": "SOFMattress", "curekart": "Curekart", "powerplay11
 XSID_LANGUAGES = ("de", "ar", "zh", "tr")
 HOME_LANGUAGES = ("en", "de", "es", "fr", "it", "nl")
 _HOME_INTENTS = {"HassTurnOn": "turn_on", "HassTurnOff": "turn_off", "HassGetState": "get_state"}
+_PLAIN = {
+    "affirm": ("yes", "yeah", "yes please", "sure", "ok", "correct", "that's right"),
+    "deny": ("no", "nope", "no thanks", "not now", "wrong", "that's wrong", "I don't think so"),
+}
+_TOOLS = 20
 DRAWS = 5
 CASES = Path(__file__).parents[1] / "tests/cases"
 
@@ -30,6 +35,7 @@ class Task:
     messages: list[Row]
     language: str = "en"
     draw: int = 0
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     @property
     def source(self) -> str:
@@ -101,6 +107,31 @@ def home_assistant(data: Path, language: str, draw: int) -> Task:
     taught = {_key(text) for texts in intents.values() for text in texts}
     messages = [row for row in rows if _key(row[0]) not in taught]
     return Task(f"Home {language}", intents, messages, language, draw)
+
+
+def yes_no(data: Path, draw: int) -> Task:
+    """Real replies to an offer or a confirmation, for five of the plainest examples each."""
+    rng = random.Random(draw)
+    intents = {name: [first, *rng.sample(rest, 4)] for name, (first, *rest) in _PLAIN.items()}
+    rows = tsv(data / "sgd-yes-no/test.tsv")
+    messages: list[Row] = [(r["text"], "affirm" if r["answer"] == "yes" else "deny") for r in rows]
+    return Task("sgd-yes-no", intents, messages, draw=draw)
+
+
+def toole(data: Path, draw: int) -> Task:
+    """Twenty tools, with only their descriptions. The other tools' queries are out of domain."""
+    rng, tools = random.Random(draw), tsv(data / "toole/tools.tsv")
+    chosen = {row["tool"]: row["description"] for row in rng.sample(tools, _TOOLS)}
+    queries = tsv(data / "toole/queries.tsv")
+    own: list[Row] = [(row["text"], row["tool"]) for row in queries if row["tool"] in chosen]
+    others = rng.sample([row["text"] for row in queries if row["tool"] not in chosen], len(own))
+    messages = own + [(text, None) for text in others]
+    intents: dict[str, list[str]] = {name: [] for name in chosen}
+    return Task("ToolE", intents, messages, draw=draw, descriptions=chosen)
+
+
+def turn_tasks(data: Path) -> list[Task]:
+    return [kind(data, draw) for kind in (yes_no, toole) for draw in range(DRAWS)]
 
 
 def all_tasks(data: Path, split: Split = "test") -> Iterator[Task]:

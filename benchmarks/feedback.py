@@ -13,6 +13,7 @@ from statistics import mean, median, stdev
 
 import click
 
+from benchmarks.accuracy import weights_for
 from benchmarks.datasets import Row, Split, Task, few_shot, full, grouped
 from benchmarks.running import judge, percent, table, teach
 from benchmarks.timing import seconds
@@ -128,6 +129,8 @@ PARTS = {"labelling": labelling, "suggesting": suggesting, "timing": timing}
 def main(data: Path, parts: tuple[str, ...], split: Split) -> None:
     for part in parts or PARTS:
         options = [] if part == "timing" else ["--remember-texts", "20000"]
+        if part == "suggesting":  # The shipped spaces and gates saw CLINC150.
+            options += ["--spaces", f"english={weights_for(data, 'english', 'CLINC150')}"]
         with (
             tempfile.TemporaryDirectory() as scratch,
             LocalServer(Path(scratch), *options) as server,

@@ -21,9 +21,10 @@ System = tuple[str, str]
 
 PAGE = Path(__file__).parents[1] / "docs/accuracy.md"
 SPACES_SOURCES = ("BANKING77", "HINT3")
-CONVERSATION_ENCODERS = ("english", "accurate")
+CONVERSATION_ENCODERS = {"english": "Default encoders", "accurate": "`accurate` for English"}
 HOME_ENCODERS = {"english": ["en"], "accurate": ["en"], "multilingual": HOME_LANGUAGES}
 
+_EMPTY = re.compile(r"\|[^|]*\|[ –/→|]*")
 _FEW_SHOT = ("BANKING77", "CLINC150", "HWU64")
 _SHOTS = {name: [f"{name} {shots}-shot" for shots in (5, 10)] for name in _FEW_SHOT}
 _HINT3 = [f"HINT3 {name}" for name in HINT3_BOTS.values()]
@@ -44,7 +45,8 @@ class Tables:
         self._records = records
         self._data = data
         systems = dict.fromkeys((r["system"], r["encoder"]) for r in records)
-        self._peers = [s for s in systems if s[0] not in (*CLOSED_FORMS, "raw", "conversation")]
+        self._peers = [s for s in systems if s[0] not in (*CLOSED_FORMS, "raw", "cases")]
+        self._ours = [system for system in _OURS if system in systems]
 
     def _mean(self, system: System, metric: str, *tasks: str) -> float:
         """The mean over draws, then over tasks; NaN if one was not run."""
@@ -68,7 +70,7 @@ class Tables:
                 percent(self._mean(system, "accuracy", *_HINT3)),
                 self._each(system, "accuracy", [_OOS]),
             ]
-            for system in (*_OURS, *self._peers)
+            for system in (*self._ours, *self._peers)
         ]
         rows += [[f"{name} (published)", *cells, *"–––"] for name, cells in _PUBLISHED.items()]
         for platform, name in _PLATFORMS.items():
@@ -84,24 +86,45 @@ class Tables:
                 *(self._each(system, "accuracy", [task]) for task in _XSID),
                 percent(self._mean(system, "accuracy", *_XSID)),
             ]
-            for system in (*_OURS, *self._peers)
+            for system in (*self._ours, *self._peers)
         )
         return table(("System", "German", "Arabic", "Chinese", "Turkish", "Mean"), rows)
 
     def conversation(self) -> str:
-        runs = {r["encoder"]: r["counts"] for r in self._records if r["system"] == "conversation"}
+        runs = {
+            (r["encoder"], r["task"]): r["counts"] for r in self._records if r["system"] == "cases"
+        }
+        encoders = [one for one in CONVERSATION_ENCODERS if (one, "conversation") in runs]
 
-        def cells(kinds: Sequence[str]) -> list[str]:
+        def cells(cases: str, kind: str | None = None) -> list[str]:
             totals = [
-                sum((Counter(runs[encoder][kind]) for kind in kinds), Counter())
-                for encoder in CONVERSATION_ENCODERS
+                sum(
+                    (Counter(n) for own, n in runs[one, cases].items() if kind in (None, own)),
+                    Counter(),
+                )
+                for one in encoders
             ]
             shares = ([percent(n[key] / n.total()) for key in ("right", "harmful")] for n in totals)
             return [str(totals[0].total()), *map(" / ".join, shares)]
 
-        rows = [[description, *cells([kind])] for kind, description in KINDS.items()]
-        header = "The message", "Cases", "Default encoders", "`accurate` for English"
-        return table(header, [*rows, ["All", *cells(list(KINDS))]])
+        rows = [[description, *cells("conversation", kind)] for kind, description in KINDS.items()]
+        rows += [["All", *cells("conversation")], ["The tiny bots", *cells("reports")]]
+        return table(
+            ("The message", "Cases", *map(CONVERSATION_ENCODERS.__getitem__, encoders)), rows
+        )
+
+    def turns(self) -> str:
+        def row(system: System) -> list[str]:
+            right, accepted = (
+                self._mean(system, metric, "sgd-yes-no")
+                for metric in ("accuracy_with_rejection", "in_scope_accepted")
+            )
+            metrics = "accuracy", "accuracy_with_rejection", "out_of_domain_recall"
+            routed = (self._mean(system, metric, "ToolE") for metric in metrics)
+            return [f"`{system[1]}`", *map(percent, (right, accepted - right, *routed))]
+
+        header = "Yes or no: right", "Reversed", "Tools: top-1", "Routed right", "Others rejected"
+        return table(("Encoder", *header), (row(("adaptive", encoder)) for encoder in BUILT_IN))
 
     def home(self) -> str:
         tasks = [f"Home {language}" for language in HOME_LANGUAGES]
@@ -129,12 +152,12 @@ class Tables:
             [_label(system)]
             + [" / ".join(percent(self._mean(system, m, *g)) for m in metrics) for g in groups]
             + [self._each(system, metrics[0], [task]) for task in closed]
-            for system in _OURS
+            for system in self._ours
         )
         return table(("System", *_SHOTS["CLINC150"], "BANKING77-OOS", "HINT3 mean", *closed), rows)
 
     def mcc(self) -> str:
-        values = {_label(s): [self._mean(s, "mcc", task) for task in _HINT3] for s in _OURS}
+        values = {_label(s): [self._mean(s, "mcc", task) for task in _HINT3] for s in self._ours}
         for platform, name in _PLATFORMS.items():
             values[f"{name} at its best threshold (published)"] = self._study(platform, "MCC")
         rows = ([name, *(f"{v:.3f}" for v in (*own, mean(own)))] for name, own in values.items())
@@ -144,7 +167,7 @@ class Tables:
         groups = _SHOTS["CLINC150"], [_OOS], _HINT3
         rows = (
             [_label(system), *(self._each(system, "out_of_domain_auroc", g) for g in groups)]
-            for system in (*_OURS, *self._peers)
+            for system in (*self._ours, *self._peers)
         )
         return table(("System", "CLINC150", "BANKING77-OOS", "HINT3"), rows)
 
@@ -154,7 +177,7 @@ class Tables:
         rows = (
             [_label(system)]
             + [" / ".join(f"{self._mean(system, m, t):.3f}" for m in metrics) for t in tasks]
-            for system in _OURS
+            for system in self._ours
         )
         return table(("System", *(task.removeprefix("HINT3 ") for task in tasks)), rows)
 
@@ -202,12 +225,19 @@ def write(records: Sequence[Record], tasks: Sequence[Task], data: Path) -> None:
     def filled(match: re.Match[str]) -> str:
         name = match[1]
         text = exact_matches(tasks) if name == "data" else getattr(tables, name)()
-        # Running the peers takes hours, and their figures do not depend on our code.
-        kept = [row for row in match[0].splitlines() if "(run here)" in row]
-        if kept and "(run here)" not in text:
-            rows = text.splitlines()
-            ours = 2 + len(_OURS)
-            text = "\n".join(rows[:ours] + kept + rows[ours:])
+        # A row with no figure is of a system that was not measured on these sets.
+        rows = [
+            row for row in re.sub(r"\bnan\b", "–", text).splitlines() if not _EMPTY.fullmatch(row)
+        ]
+        # Running a peer takes hours, and its figures do not depend on our code.
+        labels = {row.split("|")[1] for row in rows}
+        kept = [
+            row
+            for row in match[0].splitlines()
+            if "(run here)" in row and row.split("|")[1] not in labels
+        ]
+        ours = sum("(published)" not in row for row in rows)
+        text = "\n".join(rows[:ours] + kept + rows[ours:])
         return f"<!-- table: {name} -->\n{text}\n<!-- end -->"
 
     page = PAGE.read_text(encoding="utf-8")

@@ -12,7 +12,14 @@ from intentd_server.evaluation.metrics import Judged
 def teach(client: Client, task: Task, encoder: str | None, method: str | None) -> str:
     """Create a bot under a new id, so that no bot of the server's owner is touched."""
     bot = f"benchmark.{uuid4().hex[:12]}"
-    client.upsert_intents(bot, task.intents, language=task.language, encoder=encoder, method=method)
+    client.upsert_intents(
+        bot,
+        task.intents,
+        descriptions=task.descriptions,
+        language=task.language,
+        encoder=encoder,
+        method=method,
+    )
     return bot
 
 
