@@ -1,8 +1,8 @@
 """Record the peers' answers: `python -m benchmarks.peers DATA FOLDER [PROCESSES [PEER...]]`.
 
 This runs in the peers' own environment, on a GPU if there is one. Each gets our `english` model's
-base and the intent names as examples. Its settings are chosen on validation data, once for accuracy
-and once for telling out-of-domain messages. Finished tasks are not run again.
+base and the intent names as examples. Settings are chosen on validation data: for each data set's
+accuracy, and for telling out-of-domain messages. Finished tasks are not run again.
 """
 
 import json
@@ -23,7 +23,7 @@ from setfit import SetFitModel, Trainer, TrainingArguments
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.datasets import HINT3_BOTS, Task, all_tasks, banking77_oos, few_shot, hint3
+from benchmarks.datasets import Task, all_tasks
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 Answers = list[tuple[str, float]]
@@ -127,27 +127,28 @@ def auroc(task: Task, answers: Answers) -> float:
     return 0.5 if all(inside) else roc_auc_score(inside, [score for _, score in answers])
 
 
-def chosen(pool: Executor, peer: Peer, grid: list[Settings], tasks: list[Task]) -> list[Settings]:
-    """The best settings for accuracy, and for AUROC."""
+def chosen(pool: Executor, peer: Peer, grid: list[Settings], tasks: list[Task]) -> Settings:
+    """The best settings for each data set's accuracy, and for the AUROC of all."""
     results = list(zip(tasks, pool.map(partial(peer, grid), tasks), strict=True))
 
-    def best(measure: Callable[[Task, Answers], float]) -> Settings:
-        means = [mean(measure(task, own[n]) for task, own in results) for n in range(len(grid))]
+    def best(measure: Callable[[Task, Answers], float], source: str | None = None) -> Settings:
+        own = [(task, answers) for task, answers in results if source in (None, task.source)]
+        means = [mean(measure(task, answers[n]) for task, answers in own) for n in range(len(grid))]
         return grid[means.index(max(means))]
 
-    return [best(accuracy), best(auroc)]
+    return {task.source: best(accuracy, task.source) for task in tasks} | {"AUROC": best(auroc)}
 
 
-def record(peer: Peer, settings: list[Settings], folder: Path, task: Task) -> None:
+def record(peer: Peer, settings: Settings, folder: Path, task: Task) -> None:
     if not (path := folder / f"{task.name} {task.draw}.json").exists():
-        pairs = zip(*peer(settings, task), strict=True)
+        rejects = any(gold is None for _, gold in task.messages)
+        both = peer([settings[task.source], *[settings["AUROC"]] * rejects], task)
+        pairs = zip(both[0], both[-1], strict=True)
         path.write_text(json.dumps([(name, score) for (name, _), (_, score) in pairs]))
 
 
 def main(data: Path, results: Path, processes: int, names: list[str]) -> None:
-    validation = [few_shot(data, name, 5, "valid") for name in ("BANKING77", "CLINC150", "HWU64")]
-    validation += [hint3(data, bot, "valid") for bot in HINT3_BOTS]
-    validation.append(banking77_oos(data, 0, "valid"))
+    validation = [t for t in all_tasks(data, "valid") if not t.draw and "10-shot" not in t.name]
     peers = {
         "semantic-router": (semantic_router, ROUTER_GRID),
         "Logistic regression": (regression, HEAD_GRID),
@@ -160,7 +161,7 @@ def main(data: Path, results: Path, processes: int, names: list[str]) -> None:
             if not (path := folder / "settings.json").exists():
                 path.write_text(json.dumps(chosen(pool, peer, grid, validation)))
             settings = json.loads(path.read_bytes())
-            print(name, *settings, flush=True)
+            print(name, settings, flush=True)
             list(pool.map(partial(record, peer, settings, folder), all_tasks(data)))
 
 
