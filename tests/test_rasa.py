@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from intentd import EntityType
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api.rasa.payloads import read_payload
 from intentd_server.api.rasa.replies import from_answer
 from tests.conftest import ROOT, SHOP, http
-from tests.harness.server import LocalServer
+from tests.harness.server import QuickServer
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,39 @@ def parse(server, client):
 
 def values(reply):
     return [(one["entity"], one["value"], one.get("role")) for one in reply["entities"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "entities"),
+    [
+        ("book a trip", "book_trip", []),
+        ("to Paris", "inform", [("city", "Paris", "destination")]),
+        ("3 people", "inform", [("passengers", "3", None)]),
+        (
+            "a ticket from Rome to Berlin",
+            "book_trip",
+            [("city", "Rome", "origin"), ("city", "Berlin", "destination")],
+        ),
+    ],
+)
+def test_a_form_gets_its_entities_with_their_roles(parse, text, intent, entities):
+    reply = parse(text)
+    assert (reply["intent"]["name"], values(reply)) == (intent, entities)
+    assert [text[one["start"] : one["end"]] for one in reply["entities"]] == [
+        value for _, value, _ in entities
+    ]
+
+
+def test_a_label_answers_as_it_was_and_a_synonym_gives_its_value(parse, client, shop):
+    cities = {"city": EntityType(values={"New York": ["nyc"]})}
+    labelled = client.upsert_intents(shop, entities=cities).revision
+    client.set_label(shop, "production", labelled)
+    client.delete_intents(shop, ["refund"])
+    assert parse("I want my money back", f"{shop}@production")["intent"]["name"] == "refund"
+    assert parse("I want my money back", shop)["intent"]["name"] != "refund"
+    fallback = parse("NYC", f"{shop}%40production")
+    assert fallback["intent"]["name"] == "nlu_fallback"
+    assert values(fallback) == [("city", "New York", None)]
 
 
 def test_a_faq_is_its_retrieval_intent_with_a_response(parse):
@@ -140,7 +174,7 @@ def test_without_keys_any_content_type_will_do_but_no_web_page(server):
 
 
 def test_keys_limits_capture_and_metrics_are_those_of_every_call(tmp_path):
-    with LocalServer(tmp_path, "--api-key", "root") as server:
+    with QuickServer(tmp_path, "--api-key", "root") as server:
         client, header = server.client(api_key="root"), {"Authorization": "Bearer root"}
         client.upsert_intents("shop", SHOP, language="en", capture=True)
         _, secret = client.create_key("rasa", role="classify", bots=["shop"])
