@@ -3,6 +3,7 @@
 import asyncio
 import http.client
 import json
+import random
 import subprocess
 import sys
 import tempfile
@@ -13,12 +14,14 @@ from statistics import median
 
 import grpc
 
+from benchmarks import entities_data
 from benchmarks.datasets import full
 from benchmarks.running import table
 from benchmarks.timing import seconds
-from intentd import AsyncClient, Client
+from intentd import AsyncClient, Client, EntityType
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
+from intentd_server import LocalClient
 from intentd_server.formats.tables import csv_lines
 from tests.harness.server import LocalServer
 
@@ -42,13 +45,10 @@ def overheads(server: LocalServer, bot: str) -> str:
     async def bare_async() -> None:
         await async_stub.Classify(request)
 
-    def over_http() -> None:
-        body, kind = (
-            json.dumps({"botId": bot, "text": TEXT}).encode(),
-            {"Content-Type": "application/json"},
-        )
-        web.request("POST", "/intentd.v1.IntentService/Classify", body, kind)
-        assert "ranking" in json.load(web.getresponse())
+    def over_http(path: str = "/intentd.v1.IntentService/Classify") -> None:
+        body = json.dumps({"botId": bot, "text": TEXT}).encode()
+        web.request("POST", path, body, {"Content-Type": "application/json"})
+        assert "intent" in json.load(web.getresponse())
 
     stub, client = IntentServiceStub(grpc.insecure_channel(server.address)), server.client()
     web, (async_stub, async_client) = (
@@ -62,7 +62,16 @@ def overheads(server: LocalServer, bot: str) -> str:
             lambda: loop.run(async_client.classify(bot, TEXT)),
         ),
         "HTTP and JSON, from Python": (lambda: stub.Classify(request), over_http),
+        "Rasa's route, against HTTP and JSON": (
+            over_http,
+            lambda: over_http(f"/rasa/{bot}/model/parse"),
+        ),
+        "A label, against its bot": (
+            lambda: client.classify(bot, TEXT),
+            lambda: client.classify(f"{bot}@production", TEXT),
+        ),
     }
+    client.set_label(bot, "production", 1)
     medians = {}
     for name, pair in calls.items():
         times = zip(*([seconds(call) for call in pair] for _ in range(TURNS)), strict=True)
@@ -75,7 +84,46 @@ def overheads(server: LocalServer, bot: str) -> str:
         [name, f"{bare:.2f}", f"{own:.2f}", f"{own - bare:+.2f}"]
         for name, (bare, own) in medians.items()
     )
-    return table(("Client", "Bare gRPC stub, ms", "Client, ms", "Difference"), rows)
+    return table(("Client", "Baseline, ms", "Client, ms", "Difference"), rows)
+
+
+def kinds_of_message(data: Path, server: LocalServer, local: Client) -> str:
+    """Each kind through each interface, on messages that are new to it."""
+    snips = entities_data.snips(data, 70, "valid")
+    short = random.Random(0).sample([row.text for row in snips.messages], len(snips.messages))
+    plain = {name: list(map(str, own)) for name, own in snips.intents().items()}
+    builtins = {name: EntityType(builtin=name) for name in ("date", "time", "number", "money")}
+    bots = {
+        "plain": {"intents": plain, "language": "en"},
+        "entities": {"intents": snips.intents(), "entities": builtins, "language": "en"},
+        "multilingual": {"intents": plain, "encoder": "multilingual"},
+    }
+    kinds = {
+        "Short": ("plain", short[:100]),
+        "Short, with entities": ("entities", short[:100]),
+        "Short, `multilingual`": ("multilingual", short[:100]),
+        "Two requests": ("plain", [" and also ".join(short[n : n + 2]) for n in range(0, 120, 2)]),
+        "Ten sentences": ("plain", [". ".join(short[n : n + 10]) for n in range(0, 300, 10)]),
+        "4,096 characters": ("plain", [". ".join(short[n:])[:4096] for n in range(0, 500, 50)]),
+    }
+    client, web = server.client(), http.client.HTTPConnection(server.url[7:-1])
+    for bot, taught in bots.items():
+        client.upsert_intents(bot, **taught)
+        local.upsert_intents(bot, **taught)
+
+    def rasa(bot: str, text: str) -> None:
+        web.request("POST", f"/rasa/{bot}/model/parse", json.dumps({"text": text}).encode())
+        assert "intent" in json.load(web.getresponse())
+
+    rows = []
+    for name, (bot, texts) in kinds.items():
+        calls = local.classify, client.classify, rasa
+        times = [median(seconds(call, bot, text) for text in texts) for call in calls]
+        times.append(seconds(list, client.stream_classify(bot, texts)) / len(texts))
+        times.append(seconds(client.classify_batch, bot, texts) / len(texts))
+        rows.append([name, *(f"{1000 * taken:.3g}" for taken in times)])
+    header = "A message, ms", "`LocalClient`", "SDK", "Rasa's route", "In a stream", "In a batch"
+    return table(header, rows)
 
 
 def every_call(
@@ -108,6 +156,10 @@ def every_call(
         "RestoreRevision",
         seconds(client.restore_revision, "bot", client.get_bot("bot").revision - 1),
     )
+    yield "DiffBot", seconds(client.diff_bot, "bot", 1, 2)
+    yield "SetLabel, to the first revision", seconds(client.set_label, "bot", "production", 1)
+    yield "ExportBot", seconds(client.export_bot, "bot")
+    yield "EraseTexts, one", seconds(client.erase_texts, "bot", intents[first][:1])
     yield "PurgeMessages", seconds(client.purge_messages, "bot")
     yield "ListBots", seconds(client.list_bots)
     yield "DeleteBot", seconds(client.delete_bot, "bot")
@@ -124,6 +176,8 @@ def main(data: Path) -> None:
             "bot", {n: own[:5] for n, own in task.intents.items()}, language="en"
         )
         print(overheads(server, "bot"), end="\n\n")
+        with LocalClient() as local:
+            print(kinds_of_message(data, server, local), end="\n\n")
     options = "--api-key", "root", "--preload", "english"
     with tempfile.TemporaryDirectory() as scratch, LocalServer(Path(scratch), *options) as server:
         for count, each, messages in SIZES.values():

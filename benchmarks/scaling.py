@@ -1,4 +1,4 @@
-"""How `adaptive` grows with a bot: `python -m benchmarks.scaling DATA`. Linux only."""
+"""How `adaptive` grows: `python -m benchmarks.scaling DATA [landmarks]`. Linux only."""
 
 import asyncio
 import sys
@@ -25,12 +25,14 @@ from intentd_server.training.embedding_cache import embed_all
 from intentd_server.weights_file import SHIPPED
 from tests.harness.server import LocalServer
 
-SIZES = ((100, 10), (2_000, 5), (2_000, 50))
+SIZES = ((150, 5), (100, 50), (2_000, 50))
+EDITS = 5
 HEADER = (
     "Intents",
     "Examples",
     "Teach, s",
-    "Change one, s",
+    "One more, ms",
+    "Settled after, s",
     "Load, s",
     "Median answer, ms",
     "Peak memory, MB",
@@ -54,14 +56,17 @@ def measure(data: Path, intents: int, each: int) -> list[str]:
             server.client() as client,
         ):
             teach = seconds(client.upsert_intents, "bot", bot, language="en")
-            name, texts = next(iter(bot.items()))
-            change = seconds(client.upsert_intents, "bot", {name: [*texts[1:], "another example"]})
+            added = []
+            for name, (text, _) in zip(bot, messages[:EDITS], strict=False):
+                added.append(seconds(client.upsert_intents, "bot", {name: [text]}, mode="append"))
+            # A label waits for the full fit.
+            settle = seconds(client.set_label, "bot", "settled", client.get_bot("bot").revision)
             answer = median(seconds(client.classify, "bot", text) for text, _ in messages)
             stored, peak = client.get_bot("bot"), server.memory("VmHWM") // 10**6
         with LocalServer(Path(scratch)) as server, server.client() as client:
             load = seconds(client.classify, "bot", "hello")
     counts = len(stored.intents), stored.example_count
-    times = f"{teach:.1f}", f"{change:.2f}", f"{load:.2f}", f"{1000 * answer:.1f}"
+    times = [f"{value:.3g}" for value in (teach, 1000 * median(added), settle, load, 1000 * answer)]
     return [*(f"{count:,}" for count in counts), *times, f"{peak:,}"]
 
 
@@ -84,5 +89,7 @@ def landmarks_against_exact(data: Path) -> str:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    print(table(HEADER, (measure(folder, *size) for size in SIZES), labels=0), flush=True)
-    print(f"\n{landmarks_against_exact(folder)}")
+    if sys.argv[2:] == ["landmarks"]:
+        print(landmarks_against_exact(folder))
+    else:
+        print(table(HEADER, (measure(folder, *size) for size in SIZES), labels=0))
