@@ -56,7 +56,7 @@ def test_the_kernel_with_purposes_is_positive_semidefinite_and_the_same_both_way
     texts = ["".join(rng.choice(list("abc "), 6)) for _ in vectors]
     spaces = Spaces(np.eye(4), np.eye(4), np.zeros(vectors.shape[1], "f4"), np.zeros(4), True)
     landmarks = Landmarks(texts, vectors, spaces)
-    kernel = landmarks.compare(texts, vectors).kernel()
+    kernel = landmarks.compare(texts, vectors).kernel
     np.testing.assert_allclose(kernel, kernel.T, atol=1e-5)
     assert np.linalg.eigvalsh(kernel).min() > -1e-3
 

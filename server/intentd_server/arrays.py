@@ -1,7 +1,7 @@
 """Array types and the operations that several stages share."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,9 +42,3 @@ def unit(vectors: Floats) -> Floats:
     lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     scaled: Floats = vectors / (lengths + np.float32(1e-12))
     return scaled
-
-
-def row_by_row(rows: Floats, matrix: NDArray[Any]) -> Floats:
-    """rows @ matrix, so that no row's digits depend on the others, as they do in one product."""
-    product: Floats = (rows[:, None] @ matrix)[:, 0]
-    return product

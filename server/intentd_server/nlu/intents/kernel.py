@@ -33,15 +33,12 @@ Levels = NDArray[np.int8]
 class Likeness(NamedTuple):
     """Of N texts to M landmarks, each (N, M)."""
 
-    total: Floats
+    kernel: Floats
     meaning: Floats
     wording: Floats
     spelling: Floats
     known_spelling: Floats
     """The share of each text's n-gram weight that some landmark has, (N,)."""
-
-    def kernel(self) -> Floats:
-        return self.total
 
 
 class Landmarks:

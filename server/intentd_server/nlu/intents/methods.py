@@ -20,7 +20,9 @@ class Scores(NamedTuple):
     """For N texts and K intents."""
 
     logits: Floats
-    """(N, K), calibrated."""
+    """(N, K)."""
+    factors: Floats
+    """(N,): what makes each row's softmax calibrated."""
     in_domain: Floats
     accepted: Mask
     psi: Floats
@@ -48,9 +50,9 @@ class ClosedForm(NamedTuple):
 
     def score(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> Scores:
         evidence = self.fit.evidence(texts, np.array([each.vector for each in embeddings]))
-        in_domain, sharpness = self.gate(evidence)
+        in_domain, factors = self.gate(evidence)
         accepted = self.fit.accepts(evidence, in_domain)
-        return Scores(sharpness[:, None] * evidence.scores, in_domain, accepted, evidence.psi)
+        return Scores(evidence.scores, factors, in_domain, accepted, evidence.psi)
 
 
 class Capsule(NamedTuple):
@@ -60,5 +62,6 @@ class Capsule(NamedTuple):
     rejecting: Method
 
     def score(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> Scores:
-        logits = np.array(list(map(self.network.logits, texts, embeddings)))
-        return self.rejecting.score(texts, embeddings)._replace(logits=logits)
+        logits = np.array(list(map(self.network.logits, texts, embeddings)), np.float32)
+        rest = self.rejecting.score(texts, embeddings)
+        return rest._replace(logits=logits, factors=np.ones_like(rest.factors))

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from intentd_server.arrays import STANCES, Embedding, Floats, Halves, Ints, Mask
+from intentd_server.arrays import STANCES, Embedding, Halves, Mask
 from intentd_server.domain.bot import DEFAULT_METHOD, TRAINED_METHOD
 from intentd_server.domain.content import Content
 from intentd_server.nlu.intents.bare_values import BareValues
 from intentd_server.nlu.intents.exact_matches import ExactMatches
 from intentd_server.nlu.intents.examples import Examples
-from intentd_server.nlu.intents.gate import CONTENDERS
+from intentd_server.nlu.intents.gate import softmax
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.methods import CLOSED_FORMS, Capsule, ClosedForm, Method, Network
 from intentd_server.nlu.intents.reading import Reading
@@ -86,9 +86,12 @@ class IntentModel:
     ) -> list[Reading]:
         """Only for a bot with intents. No digit of a reading depends on the other texts."""
         assert self._method
-        logits, *verdicts = self._method.score(texts, embeddings)
-        refusals = (self._refusals and self._refusals.of(each.vector) for each in embeddings)
-        readings = map(Reading, *_ranked(logits), *(one.tolist() for one in verdicts), refusals)
+        logits, factors, in_domain, accepted, psi = self._method.score(texts, embeddings)
+        orders = (-logits).argsort(axis=1, kind="stable")
+        shares = softmax(logits, factors, orders)
+        refusals = [self._refusals and self._refusals.of(each.vector) for each in embeddings]
+        verdicts = in_domain.tolist(), accepted.tolist(), psi.tolist()
+        readings = map(Reading, orders, shares, *verdicts, refusals)
         return list(map(self._corrected, readings, texts, embeddings, allowed))
 
     def _corrected(
@@ -115,14 +118,3 @@ class IntentModel:
             intents = [max(twins, key=reading.shares.__getitem__)] if twins else intents
         given = reading.given(dict.fromkeys(intents, 1 / len(intents)), 1.0)
         return given._replace(is_reply=bool(self.replies[intents].all()))
-
-
-def _ranked(logits: Floats) -> tuple[Ints, Floats]:
-    """Give each row's order, best first, and a softmax over its contenders. Both are (N, K)."""
-    orders = (-logits).argsort(axis=1, kind="stable")
-    best = np.arange(len(logits))[:, None], orders[:, :CONTENDERS]
-    leading = logits[best]
-    odds = np.exp(leading - leading[:, :1])
-    shares = np.zeros(logits.shape, dtype=np.float32)
-    shares[best] = odds / odds.sum(axis=1, keepdims=True)
-    return orders, shares

@@ -15,7 +15,7 @@ _CLEAR_LEAD = 8.0
 
 
 class Prototype:
-    SPELLING_FEATURES = slice(0)
+    SPELLING_FEATURES: Sequence[int] = []
     EXAMPLE_FEATURES: Sequence[int] = ()
     similar_intents: Sequence[tuple[int, int]] = ()
     solution = None
@@ -38,9 +38,8 @@ class Prototype:
         nearer_negative = np.maximum(psi - self._negatives.psi(meanings), 0)
         lead = np.minimum(-contenders(scores)[:, 1], _CLEAR_LEAD)
         features = np.column_stack([psi, nearer_negative, lead])
-        return Evidence(
-            scores, psi, features, foreign=np.zeros_like(psi), outvoted=np.zeros_like(psi)
-        )
+        none = np.zeros_like(psi)
+        return Evidence(scores, psi, features, none, none, np.zeros((len(psi), 2), np.float32))
 
     def accepts(self, evidence: Evidence, _in_domain: Floats) -> Mask:
         """The paper's rule. The gate only supplies the confidence."""

@@ -87,7 +87,7 @@ def kernel_of(landmarks: Landmarks, examples: Examples, rows: Ints) -> Floats:
 
     def fill(part: slice) -> None:
         texts = [examples.texts[row] for row in rows[part]]
-        kernel[part] = landmarks.compare(texts, examples.vectors[rows[part]]).kernel()
+        kernel[part] = landmarks.compare(texts, examples.vectors[rows[part]]).kernel
 
     parts = list(chunks(len(rows), _ROWS_IN_CACHE))
     with ThreadPoolExecutor(2) as pool:
