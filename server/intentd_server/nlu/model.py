@@ -44,12 +44,31 @@ class Model:
         accents = Accents.of([content.intents[name].texts for name in intents.names])
         return cls(intents, Speller(intents.texts), accents, entities)
 
+    def lacks(self, content: Content) -> list[str] | None:
+        """The texts whose vectors `updated` needs; None if this change takes a full `fit`."""
+        return self.intents.lacks(content)
+
+    def updated(
+        self,
+        content: Content,
+        method: str,
+        vectors: Mapping[str, Halves],
+        weights: MetaWeights,
+        *,
+        taggers: Mapping[str, bytes] | None = None,
+        language: str = "",
+    ) -> Self:
+        """Nearly what `fit` gives, for the same method and weights, and far sooner."""
+        entities = Extractor.of(content, taggers or {}, language, self.entities)
+        intents = IntentModel(content, method, vectors, weights, last=self.intents)
+        labels = [intents.labels.get(name) for name in self.intents.names]
+        accents = self.accents and self.accents.relabelled(labels, len(intents.names))
+        return type(self)(
+            intents, self.speller and self.speller.extended(vectors), accents, entities
+        )
+
     def with_network(self, network: Network) -> Self:
         return replace(self, intents=self.intents.with_network(network))
-
-    @property
-    def reads_parts(self) -> bool:
-        return self.speller is not None
 
     @property
     def reads_layers(self) -> bool:

@@ -49,8 +49,8 @@ def observe(bot: MockBot, method: str, vectors: Mapping[str, Halves], spaces: Sp
         -1 if name is None else (row > row[examples.names.index(name)]).sum()
         for row, (_, name) in zip(evidence.scores, bot.messages, strict=True)
     ]
-    special = np.zeros((len(texts), 2), "f4") if evidence.special is None else evidence.special
-    return Traffic(evidence.features, contenders(evidence.scores), np.array(ranks), special)
+    gaps = contenders(evidence.scores)
+    return Traffic(evidence.features, gaps, np.array(ranks), evidence.special)
 
 
 def fit_gate(bots: Sequence[Traffic], method: str) -> Gate:

@@ -10,7 +10,7 @@ from intentd_server.nlu.intents.examples import Examples
 from intentd_server.nlu.intents.gate import Evidence
 from intentd_server.nlu.intents.meta_weights import Spaces
 from intentd_server.nlu.intents.products import row_by_row
-from intentd_server.nlu.intents.regression import MAX_LANDMARKS, Solution, regression
+from intentd_server.nlu.intents.regression import MAX_LANDMARKS, Regression, Solution, regression
 from intentd_server.nlu.intents.spaces import PrototypeIndex
 
 # Chosen on the validation splits; docs/methods.md lists them.
@@ -41,7 +41,7 @@ class Adaptive:
         self,
         examples: Examples,
         spaces: Spaces,
-        known: Solution | None = None,
+        known: Solution | Regression | None = None,
         *,
         max_landmarks: int = MAX_LANDMARKS,
     ) -> None:

@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from intentd_server.arrays import Halves, Mask
 from intentd_server.nlu.answer import Neighbor
 from intentd_server.nlu.intents.examples import Examples, chunks
+from intentd_server.nlu.intents.updating import Change
 from intentd_server.text.folding import bare, canonical, fold
 
 NEIGHBORS = 5
@@ -23,14 +23,21 @@ def _accented(text: str) -> str:
 
 
 class ExactMatches:
-    def __init__(self, examples: Examples) -> None:
-        meanings = examples.vectors[: examples.taught, : examples.dimension].copy()
-        self._examples = replace(examples, vectors=meanings)
+    def __init__(
+        self, examples: Examples, last: "tuple[ExactMatches, Change] | None" = None
+    ) -> None:
+        self._examples = examples
         self._texts = texts = examples.texts[: examples.taught]
-        hashes = np.array([_hash(bare(text)) for text in texts], dtype=np.int64)
+        hashes, is_new = np.zeros(len(examples.texts) + 1, np.int64), np.ones(len(texts), bool)
+        if last:
+            rows = last[1].rows[last[0]._rows]
+            hashes[rows] = last[0]._hashes  # Those that are gone land on the spare one at the end.
+            is_new[rows[(rows >= 0) & (rows < len(texts))]] = False
+        hashes = hashes[: len(texts)]
+        hashes[is_new] = [_hash(bare(texts[row])) for row in np.flatnonzero(is_new).tolist()]
         self._rows = np.argsort(hashes, kind="stable")
         self._hashes = hashes[self._rows]
-        self.nbytes = meanings.nbytes + sum(80 + len(text.encode()) for text in texts)
+        self.nbytes = 80 * len(texts) + len("".join(texts).encode())
 
     def sample(self, about: int) -> Sequence[str]:
         """Some of the bot's examples, from all over it."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -45,7 +46,14 @@ class Examples:
     """The count of rows before the names."""
 
     @classmethod
-    def of(cls, content: Content, vectors: Mapping[str, Halves], dimension: int) -> Self:
+    def of(
+        cls,
+        content: Content,
+        vectors: Mapping[str, Halves],
+        dimension: int,
+        helps: Mapping[str, bool] = MappingProxyType({}),
+    ) -> Self:
+        """For some names, it may be known already whether each `helps`."""
         names = sorted(content.intents)
         groups = [sorted(content.intents[name].texts) for name in names]
         groups.append(sorted(content.out_of_domain))
@@ -57,13 +65,21 @@ class Examples:
         labels = np.append(labels, np.array(described, dtype=np.int64))
         written, phrases = len(texts), list(map(name_phrase, names))
         stacked = np.array([vectors[text] for text in texts + phrases], dtype=np.float16, ndmin=2)
-        misleading = _misleading(stacked[: written + len(names), :dimension], labels)
-        helpful = np.flatnonzero(~misleading)
+        is_helpful = np.array([helps.get(name, True) for name in names], dtype=bool)
+        new = np.flatnonzero([name not in helps for name in names])
+        meanings = stacked[:, :dimension]
+        is_helpful[new] = ~_misleading(meanings[:written], labels, meanings[written + new], new)
+        helpful = np.flatnonzero(is_helpful)
         if len(helpful) < len(names):
             stacked[written : written + len(helpful)] = stacked[written + helpful]
         texts += [phrases[label] for label in helpful]
         labels = np.append(labels, helpful)
         return cls(names, texts, labels, stacked[: len(texts)], dimension, taught, written)
+
+    def helps(self) -> dict[str, bool]:
+        """Whether each intent's name is among the rows."""
+        named = set(self.labels[self.written :].tolist())
+        return {name: label in named for label, name in enumerate(self.names)}
 
     def meanings(self, rows: slice | Ints) -> Floats:
         return self.vectors[rows, : self.dimension].astype(np.float32)
@@ -98,14 +114,14 @@ class Examples:
         return sums, sizes
 
 
-def _misleading(meanings: Halves, labels: Ints) -> Mask:
-    """Which names say what other examples were taught for. `meanings` end with the names'."""
-    examples, names = meanings[: len(labels)], meanings[len(labels) :].astype(np.float32)
+def _misleading(examples: Halves, labels: Ints, names: Halves, intents: Ints) -> Mask:
+    """Which of these `intents`' names say what other examples were taught for."""
     own, anywhere = np.full((2, len(names)), -1, dtype=np.float32)
     for part in chunks(len(labels) if len(names) else 0):
-        cosines = examples[part].astype(np.float32) @ names.T
+        cosines = examples[part].astype(np.float32) @ names.astype(np.float32).T
         anywhere = np.maximum(anywhere, cosines.max(axis=0))
-        rows = np.flatnonzero(labels[part] < len(names))
-        np.maximum.at(own, labels[part][rows], cosines[rows, labels[part][rows]])
+        places = np.minimum(intents.searchsorted(labels[part]), len(intents) - 1)
+        rows = np.flatnonzero(intents[places] == labels[part])
+        np.maximum.at(own, places[rows], cosines[rows, places[rows]])
     misleading: Mask = 1 - anywhere < _MISLEADING_RATIO * (1 - own) - _ROUNDING
     return misleading

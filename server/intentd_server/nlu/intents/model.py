@@ -17,10 +17,15 @@ from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.methods import CLOSED_FORMS, Capsule, ClosedForm, Method, Network
 from intentd_server.nlu.intents.reading import Reading
 from intentd_server.nlu.intents.refusals import Refusals
-from intentd_server.nlu.intents.regression import Solution
+from intentd_server.nlu.intents.regression import MAX_LANDMARKS, Regression, Solution
 from intentd_server.nlu.intents.replies import Replies
 from intentd_server.nlu.intents.reply_head import Kind
 from intentd_server.nlu.intents.twins import Twins
+from intentd_server.nlu.intents.updating import Change, lacking, updated
+from intentd_server.text.folding import name_phrase
+
+# A smaller bot is fitted about as quickly as it is updated, and so is one that changes more.
+_UPDATED_FROM, _MOST_CHANGED = 400, 1_000
 
 
 class IntentModel:
@@ -31,10 +36,25 @@ class IntentModel:
         vectors: Mapping[str, Halves],
         weights: MetaWeights,
         known: Solution | None = None,
+        *,
+        last: "IntentModel | None" = None,
     ) -> None:
-        """With the `known` solution of the same content, the slow part of the fit is skipped."""
+        """With the `known` solution of the same content, the slow part of the fit is skipped.
+
+        From the `last` model it is only updated, and `vectors` need hold only what that `lacks`.
+        """
         spaces = weights.spaces
-        examples = Examples.of(content, vectors, spaces.dimension)
+        self._content, self.settled = content, last is None
+        fitted: Solution | Regression | None = known
+        if last is None:
+            examples, change = Examples.of(content, vectors, spaces.dimension), None
+        else:
+            before = last._examples
+            vectors = dict(zip(before.texts, before.vectors, strict=True)) | dict(vectors)
+            examples = Examples.of(content, vectors, spaces.dimension, before.helps())
+            change = Change.between(before, examples)
+            fitted = last.solution and updated(before, last.solution, examples, change, spaces)
+        self._examples = examples
         # Until its network is trained, a bot answers by the default method.
         self.method = method if method in CLOSED_FORMS else DEFAULT_METHOD
         self.reads_layers = False
@@ -42,9 +62,9 @@ class IntentModel:
         self.centre = spaces.centre
         self.names = examples.names
         self.labels = {name: label for label, name in enumerate(self.names)}
-        self.exact = ExactMatches(examples)
+        self.exact = ExactMatches(examples, (last.exact, change) if last and change else None)
         self.texts = examples.texts
-        fit = CLOSED_FORMS[self.method](examples, spaces, known) if self.names else None
+        fit = CLOSED_FORMS[self.method](examples, spaces, fitted) if self.names else None
         self.solution = fit.solution if fit else None
         pairs = fit.similar_intents if fit else ()
         self.similar_intents = [(self.names[first], self.names[second]) for first, second in pairs]
@@ -54,15 +74,32 @@ class IntentModel:
         """(K, stances): each intent's mean, if the encoder reads them."""
         # `prototype` is the detector's paper as published, with its rule for rejecting.
         head = weights.replies if fit and method != "prototype" else None
-        self._replies = Replies.of(examples, head, self.centre) if head else None
+        among = last._may_reply(examples, change) if last and change else None
+        self._replies = Replies.of(examples, head, self.centre, among) if head else None
         self._values = BareValues(examples) if method != "prototype" else None
         roles = self._replies.roles if self._replies else {}
         self._twins = Twins(examples, spaces, roles) if fit else None
         self.replies = np.zeros(len(self.names), dtype=bool)
         """(K,): the bot's yes and no intents."""
         self.replies[[label for label, role in roles.items() if role.kind != Kind.NAME]] = True
-        parts = self.exact, fit, self._refusals, self._replies, self._twins
-        self.nbytes = sum(part.nbytes for part in parts if part)
+        parts = examples.vectors, self.exact, fit, self._refusals, self._replies, self._twins
+        self.nbytes = sum(part.nbytes for part in parts if part is not None)
+
+    def lacks(self, content: Content) -> list[str] | None:
+        """The texts whose vectors an update to this content needs; None if it takes a full fit."""
+        rows, chosen = len(self.texts), len(self.solution.chosen) if self.solution else 0
+        if rows < _UPDATED_FROM or chosen > MAX_LANDMARKS + _MOST_CHANGED or not content.intents:
+            return None
+        new = lacking(self._content, content, min(rows // 4, _MOST_CHANGED))
+        left_out = (name for name, helps in self._examples.helps().items() if not helps)
+        phrases = [name_phrase(name) for name in left_out if name in content.intents]
+        return None if new is None else list(dict.fromkeys(new + phrases))
+
+    def _may_reply(self, after: Examples, change: Change) -> set[int]:
+        """The intents that were replies, or have changed."""
+        roles = self._replies.roles if self._replies else {}
+        touched = [*self._examples.labels[change.rows < 0], *roles]
+        return {*change.classes[touched].tolist(), *after.labels[change.added].tolist()}
 
     def with_network(self, network: Network) -> Self:
         twin = copy(self)

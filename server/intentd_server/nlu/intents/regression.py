@@ -48,13 +48,15 @@ class Regression(NamedTuple):
 
 
 def regression(
-    examples: Examples, spaces: Spaces, limit: int, known: Solution | None = None
+    examples: Examples, spaces: Spaces, limit: int, known: Solution | Regression | None = None
 ) -> Regression:
     """Fit through at most `limit` landmarks, unless the solution is `known`.
 
     If not every example can be one, most places are spread evenly over the intents, and the
     rest go to the examples that a fit through those explains worst.
     """
+    if isinstance(known, Regression):
+        return known
     if known:
         return Regression(landmarks_of(examples, spaces, known.chosen), known)
     if len(examples.texts) <= limit:

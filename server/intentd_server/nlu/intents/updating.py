@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from intentd_server.arrays import Floats, Ints
+from intentd_server.domain.content import Content
 from intentd_server.nlu.intents.examples import Examples
 from intentd_server.nlu.intents.left_out import LeftOut
 from intentd_server.nlu.intents.meta_weights import Spaces
@@ -20,6 +21,7 @@ from intentd_server.nlu.intents.regression import (
     ridges_of,
 )
 from intentd_server.nlu.intents.ridge import solve
+from intentd_server.text.folding import name_phrase
 
 # With these, scores lie within a few hundredths of a full fit's. More cost more than they mend.
 _NEIGHBORS, _NEIGHBORS_EACH, _MOST_NEIGHBORS = 160, 4, 1_000
@@ -47,8 +49,32 @@ class Change(NamedTuple):
         return cls(rows, classes, np.flatnonzero(is_new))
 
 
-def updated(before: Examples, last: Solution, after: Examples, spaces: Spaces) -> Regression:
-    change = Change.between(before, after)
+def lacking(before: Content, after: Content, most: int) -> list[str] | None:
+    """The texts that are new under their intents, unless over `most` rows come or go."""
+    new, changed = [], 0
+    groups = [(_rows(before, name), _rows(after, name)) for name in _changed(before, after)]
+    for old, own in [*groups, (before.out_of_domain, after.out_of_domain)]:
+        if old != own:
+            kept = set(old).intersection(own)
+            new += [text for text in own if text not in kept]
+            changed += len(old) + len(own) - 2 * len(kept)
+    return new if changed <= most else None
+
+
+def _changed(before: Content, after: Content) -> list[str]:
+    old, new = before.intents.get, after.intents.get
+    return [name for name in {**before.intents, **after.intents} if old(name) is not new(name)]
+
+
+def _rows(content: Content, name: str) -> tuple[str, ...]:
+    if (intent := content.intents.get(name)) is None:
+        return ()
+    return *intent.texts, *filter(None, [intent.description]), name_phrase(name)
+
+
+def updated(
+    before: Examples, last: Solution, after: Examples, change: Change, spaces: Spaces
+) -> Regression:
     moved = change.rows[last.chosen]
     chosen = np.union1d(moved[moved >= 0], change.added)
     landmarks, new = landmarks_of(after, spaces, chosen), chosen.searchsorted(change.added)
