@@ -29,19 +29,26 @@ from intentd_server.domain.content import Example, Span
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.catalog import BUILT_IN
 from intentd_server.encoders.onnx_runner import open_exported
-from intentd_server.nlu.entities import head
-from intentd_server.nlu.entities.fitting import Reading, word_spans
+from intentd_server.nlu.entities import head, table
 from intentd_server.nlu.entities.lessons import Lesson
-from intentd_server.nlu.entities.sentences import CASE
+from intentd_server.nlu.entities.sentences import CASE, UNKNOWN_CASE
+from intentd_server.nlu.entities.table import Reading
 from intentd_server.nlu.entities.tagger import FEATURES, Tagger
 from intentd_server.nlu.entities.teacher import Teacher
 
-WIDTHS = 24, 32
-EPISODES, EPOCHS, MESSAGES = 1_600, 4, 20
-SIZES = 2, 3, 5, 5, 8, 10, 10, 15, 25, 40, 70
-SHARES = {"snips": 6, "restaurants": 2, "xsid": 1, "xsid other": 3, "hwu64": 4, "nlu++": 1.5}
+WIDTHS = 32, 32
+EPISODES, EPOCHS, MESSAGES = 2_600, 4, 20
+SIZES = 1, 2, 3, 5, 5, 8, 10, 10, 15, 25, 40, 70, 100, 170
+SHARES = {"snips": 6, "restaurants": 2.5, "xsid": 1, "xsid other": 3, "hwu64": 4, "nlu++": 1.5}
 LANGUAGES = "de", "it", "tr", "zh"
 ROWS_PER_POOL = 260
+# HWU64's types that other data sets have under another name.
+COMMON = {"date", "time", "timeofday", "person", "place_name", "artist_name", "song_name"}
+NO_ANSWERS = (
+    *("hang on", "no clue", "why?", "forget it", "yeah", "nope", "go back", "any", "hmm", "later"),
+    *("i'd rather not say", "does it matter", "what do you mean", "let me think", "that's wrong"),
+    *("start again", "good question", "whatever works", "i already told you", "bye", "sure thing"),
+)
 
 
 class Pool(NamedTuple):
@@ -128,7 +135,7 @@ class Reader:
 
 def _lowered(reading: Reading) -> Reading:
     marks = reading.sentence.marks.copy()
-    marks[CASE] = 0
+    marks[CASE] = UNKNOWN_CASE
     return reading._replace(sentence=reading.sentence._replace(marks=marks))
 
 
@@ -142,17 +149,40 @@ def episode(
     """Some teams and some users type no capitals, and some messages are off the subject."""
     rows = rng.sample(pool.rows, len(pool.rows))
     intents = defaultdict(list)
-    for row in rows[MESSAGES : MESSAGES + rng.choice(SIZES)]:
+    for row in [row for row in rows[MESSAGES:] if row.spans][: rng.choice(SIZES)]:
         intents[row.intent].append(_example(row))
-    taught = {name: tuple(own) for name, own in intents.items() if any(e.spans for e in own)}
-    if not taught:
-        return None
+    taught = {name: tuple(own) for name, own in intents.items()}
     lesson, teacher = Lesson("", taught), reader.teacher
     readings = reader.read(teacher.texts_to_read([lesson]), rng.random() < 0.15)
     tagger = Tagger.from_bytes(teacher.fit(lesson, readings))
-    asked = [row for row in rows[:MESSAGES] if row.intent in taught]
-    asked += [row._replace(intent=rng.choice(tagger.intents)) for row in rng.sample(strays, 1)]
+    asked = _turns([row for row in rows[:MESSAGES] if row.intent in taught], strays, tagger, rng)
     return _asked(tagger, asked, reader.read([row.text for row in asked], rng.random() < 0.15))
+
+
+def _turns(rows: list[Row], strays: Sequence[Row], tagger: Tagger, rng: random.Random) -> list[Row]:
+    """With what a conversation adds: questions just asked, bare values, and replies with none."""
+
+    def asking(row: Row, chance: float) -> Row:
+        if row.expected or rng.random() > chance:
+            return row
+        return row._replace(expected=(rng.choice([s[2] for s in row.spans] or tagger.labels),))
+
+    def bare(row: Row) -> Row:
+        start, end, kind = rng.choice(row.spans)
+        return Row(row.text[start:end], row.intent, ((0, end - start, kind),))
+
+    intent, marked = rng.choice(tagger.intents), [row for row in rows if row.spans]
+    stray = rng.choice(strays)
+    if stray.spans:  # A value of some other subject, which nobody asked for.
+        nothing = Row(bare(stray).text, intent, ())
+    else:
+        nothing = asking(Row(stray.text, intent, ()), 0.3)
+    return [
+        *(asking(row, 0.05) for row in rows),
+        *(asking(bare(row), 0.7) for row in marked[:2]),
+        asking(Row(rng.choice(NO_ANSWERS), intent, ()), 0.8),
+        nothing,
+    ]
 
 
 def _asked(tagger: Tagger, rows: Sequence[Row], readings: Mapping[str, Reading]) -> Episode | None:
@@ -161,15 +191,19 @@ def _asked(tagger: Tagger, rows: Sequence[Row], readings: Mapping[str, Reading])
     features, golds, total = [], [], 0.0
     for row in rows:
         words, sentence, _ = readings[row.text]
-        if not words or any((kind, None) not in numbers for _, _, kind in row.spans):
+        if not words:
             continue
+        # A value of a type that was not taught is one more thing that the tagger must pass over.
+        known = row._replace(spans=tuple(span for span in row.spans if span[2] in numbers))
         gold, path = np.zeros((len(words), outside, 3), np.float16), [outside] * len(words)
-        for first, last, label in reversed(word_spans(_example(row), words, numbers)):
+        marked = table.Row.of(0, _example(known), readings[row.text], numbers).spans
+        for first, last, label, _ in reversed(marked):
             gold[first : last + 1, label, 0] = gold[first, label, 1] = gold[last, label, 2] = 1
             path[first : last + 1] = [label]
         total += sum(transitions[pair] for pair in pairwise([outside, *path, outside]))
         golds.append(torch.tensor(gold))
-        own = tagger.features(sentence, tagger.intents.index(row.intent))
+        intent = tagger.intents.index(row.intent)
+        own = tagger.features(sentence, tagger.words(sentence, intent), intent, row.expected)
         features.append(torch.tensor(own, dtype=torch.float16))
     if len(features) < 2:
         return None
@@ -233,10 +267,16 @@ def simulate(data: Path, without: Sequence[str] = ()) -> Iterator[tuple[str, Epi
     for pool in pools(data):
         if pool.source not in without:
             by_source[pool.source].append(pool)
-    strays = [row for pool in by_source["hwu64"] for row in pool.rows if not row.spans]
+    everyday = [row for pool in by_source["hwu64"] for row in pool.rows]
     readers = {alias: Reader(alias) for alias in ("english", "multilingual")}
     for source in rng.choices(list(by_source), [SHARES[one] for one in by_source], k=EPISODES):
         pool = rng.choice(by_source[source])
+        own = {kind for row in pool.rows for _, _, kind in row.spans}
+        strays = [
+            row
+            for row in rng.sample(everyday, 40)
+            if not {s[2] for s in row.spans} & (own | COMMON)
+        ]
         if one := episode(pool, strays, readers[pool.encoder], rng):
             yield source, one
 

@@ -9,8 +9,8 @@ from intentd_server.nlu.entities.lessons import Lesson
 from intentd_server.nlu.entities.teacher import Teacher
 from intentd_server.serving.threads import Threads
 
-# Word vectors take 30 KB an example, so only so many examples' are held at once.
-_EXAMPLES_AT_ONCE = 4_000
+# Word vectors take about 600 times their text's bytes, so only so many are held at once.
+_BYTES_AT_ONCE = 100_000
 
 
 async def fit_taggers(
@@ -26,7 +26,7 @@ async def fit_taggers(
     async def fit_together(some: Sequence[Lesson]) -> None:
         # Texts of a similar length share their batches more often.
         texts = sorted(await threads.encode.run(teacher.texts_to_read, some), key=len)
-        read = await threads.encode.map(teacher.read, texts, encoder.batch_size)
+        read = await threads.encode.map(teacher.read, texts, encoder.batch_size, len)
         readings = dict(zip(texts, read, strict=True))
         fits = (
             threads.compute(len(one.all_examples)).run(teacher.fit, one, readings) for one in some
@@ -36,12 +36,9 @@ async def fit_taggers(
             vectors.update((one.text, readings[one.text].vector) for one in lesson.all_examples)
 
     waiting: list[Lesson] = []
-    count = 0
     for lesson in lessons:
         waiting.append(lesson)
-        if (count := count + len(lesson.all_examples)) >= _EXAMPLES_AT_ONCE or lesson is lessons[
-            -1
-        ]:
+        if sum(one.size for one in waiting) >= _BYTES_AT_ONCE or lesson is lessons[-1]:
             await fit_together(waiting)
-            waiting, count = [], 0
+            waiting = []
     return taggers, vectors

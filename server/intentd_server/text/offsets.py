@@ -50,8 +50,12 @@ def places(own: Sequence[Word], rewritten: str) -> list[tuple[int, int]]:
             length += 1
         parts.append(word.folded)
         spans.append((length, length := length + len(word.folded)))
+    joined = "".join(parts)
+    if joined.startswith(rewritten):  # Nearly always: only closing marks are gone.
+        size = len(rewritten)
+        return [span if span[1] <= size else (min(span[0], size), size) for span in spans]
     moved: list[int] = []
-    for _, start, end, new_start, new_end in Levenshtein.opcodes("".join(parts), rewritten):
+    for _, start, end, new_start, new_end in Levenshtein.opcodes(joined, rewritten):
         moved += (
             range(new_start, new_end)
             if new_end - new_start == end - start

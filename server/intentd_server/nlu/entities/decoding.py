@@ -24,7 +24,7 @@ def decode(
 ) -> tuple[Ints, Floats]:
     """Give the best spans as (first word, last word, label, offer or -1), the last span first.
 
-    Also give each span's probability under each label, among the beam's readings: (spans, L + 1).
+    Also give each span's probability: the share of the beam's readings that have it.
 
     `odds` is (words, L, 3), from the head. Any words may form a span of any label, with the
     greatest `bias` (words, L) among them. The `offers` (first, last, label) are spans that another
@@ -99,7 +99,7 @@ def _extend(
 @compiled
 def _best_spans(scores: Floats, steps: Ints, labels: int) -> tuple[Ints, Floats]:
     count, found, total = len(steps) - 1, 0, 0.0
-    spans, shares = np.empty((count, 4), np.int64), np.zeros((count, labels + 1), np.float32)
+    spans, shares = np.empty((count, 4), np.int64), np.zeros(count)
     for score in scores:
         total += np.exp(score - scores[0])
     for reading in range(_BEAM):
@@ -115,6 +115,8 @@ def _best_spans(scores: Floats, steps: Ints, labels: int) -> tuple[Ints, Floats]
                     found += 1
                 for span in range(found):
                     if spans[span, 0] == first and spans[span, 1] == stop - 1:
-                        shares[span, label] += np.exp(scores[reading] - scores[0]) / total
+                        shares[span] += (
+                            (spans[span, 2] == label) * np.exp(scores[reading] - scores[0]) / total
+                        )
             stop = first
-    return spans[:found], shares[:found]
+    return spans[:found], np.minimum(shares[:found], 1)

@@ -4,7 +4,7 @@ Each request is read with its intent's tagger, which weighs the other sources' m
 own reading. Mentions that can stand alone then fill what is left, the longest first.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Self
 
@@ -22,11 +22,9 @@ from intentd_server.text.offsets import Word, words
 
 # The least confidence of a learned span, by whether its request was accepted. Chosen on
 # validation rows.
-_LEAST_CONFIDENCE = {True: 0.25, False: 0.35}
+_LEAST_CONFIDENCE = {True: 0.3, False: 0.35}
 # A reply of more words that fits an intent has changed the subject.
 _REPLY_WORDS = 3
-# A number alone says nothing of what it counts, so the examples' context decides.
-_COUNTS = ("number", "ordinal")
 
 
 class Passage(NamedTuple):
@@ -40,29 +38,40 @@ class Passage(NamedTuple):
     accepted: bool
 
 
+class _Marked(NamedTuple):
+    """A text that some example marks, and the value that a span gives it."""
+
+    text: str
+    value: str | None
+
+
 class Extractor:
     def __init__(self, content: Content, sources: Sources, taggers: Mapping[str, Tagger]) -> None:
         self._sources, self.taggers = sources, taggers
-        self._of_intent = {
-            name: IntentTagger(tagger, number, sources.types)
-            for tagger in taggers.values()
-            for number, name in enumerate(tagger.intents)
-        }
-        self._taught: dict[str, dict[str, str | None]] = {}
-        self._asked_of: dict[str, IntentTagger] = {}
-        self._types_of_role: dict[str, set[str]] = {}
         # Where intents disagree, the one with the most examples is written last.
-        for name in sorted(self._of_intent, key=lambda n: (len(content.intents[n].examples), n)):
-            own = self._of_intent[name]
-            for kind, values in content.intents[name].derived(_taught_values).items():
-                self._taught.setdefault(kind, {}).update(values)
-            for kind, role in (own.tagger.labels[n] for some in own.labels.values() for n in some):
-                self._asked_of[kind] = own
-                if role:
-                    self._asked_of[role] = own
-                    self._types_of_role.setdefault(role, set()).add(kind)
+        intents = [(name, own, n) for own in taggers.values() for n, name in enumerate(own.intents)]
+        intents.sort(key=lambda one: (len(content.intents[one[0]].examples), one[0]))
+        self._marked: dict[str, dict[str, _Marked]] = {}
+        for name, _, _ in intents:
+            for kind, values in content.intents[name].derived(_marked_values).items():
+                own = self._marked.setdefault(kind, {})
+                own.update((k, one) for k, one in values.items() if one.value or k not in own)
+        self._closed = {
+            kind
+            for kind in sources.types
+            if sources.is_closed(kind, (one.text for one in self._marked.get(kind, {}).values()))
+        }
+        self._of_intent = {
+            name: IntentTagger(tagger, number, sources.types, self._closed)
+            for name, tagger, number in intents
+        }
+        self._of_type = {kind: own for own in self._of_intent.values() for kind in own.labels}
+        self._types_of_role: dict[str, set[str]] = {}
+        for kind, role in (pair for tagger in taggers.values() for pair in tagger.roles):
+            if role:
+                self._types_of_role.setdefault(role, set()).add(kind)
         self.nbytes = sources.nbytes + sum(tagger.nbytes for tagger in taggers.values())
-        self.nbytes += 100 * sum(map(len, self._taught.values()))
+        self.nbytes += 200 * sum(map(len, self._marked.values()))
 
     @classmethod
     def of(
@@ -92,51 +101,71 @@ class Extractor:
         """In the text's order. `is_word` tells real words from typos."""
         own, now = words(text), local_now(options)
         mentions = self._sources.find(text, own, now, is_word)
-        expected = frozenset(options.expected_entities)
+        expected = self._with_their_types(options.expected_entities)
         if bare := self._bare_answer(text, own, mentions, expected):
-            return [_entity(text, bare, self._value(text, bare, (), now))]
-        taken, entities, dismissed = bytearray(len(text)), [], list[Mention]()
+            choices = [bare]
+        else:
+            choices = self._choices(text, own, passages, mentions, expected)
+        taken, entities = bytearray(len(text)), []
+        for choice in choices:
+            kind, role, start, end, mention, confidence = choice
+            if 1 in taken[start:end] or (value := self._value(text, choice, mentions, now)) is None:
+                continue
+            if confidence is None:
+                assert mention
+                confidence = _shared_confidence(mention, choices, expected)
+            taken[start:end] = b"\1" * (end - start)
+            entities.append(Entity(kind, text[start:end], value, start, end, role, confidence))
+        return sorted(entities, key=lambda entity: entity.start)
 
-        def add(choice: Choice) -> None:
-            free = taken.find(1, choice.start, choice.end) < 0
-            if free and (value := self._value(text, choice, mentions, now)) is not None:
-                taken[choice.start : choice.end] = b"\1" * (choice.end - choice.start)
-                entities.append(_entity(text, choice, value))
-
+    def _choices(
+        self,
+        text: str,
+        own: Sequence[Word],
+        passages: Sequence[Passage],
+        mentions: list[Mention],
+        expected: frozenset[str],
+    ) -> list[Choice]:
+        """In their order of precedence: the taggers' choices, then the mentions that stand."""
+        choices = []
         for passage in passages:
             within = [word for word in own if passage.start <= word.start < passage.end]
             tagger, asked = self._tagger_for(passage, len(within), expected)
-            mentions = self._promoted(mentions, passage, asked)
+            mentions = self._by_precedence(self._promoted(mentions, passage, asked), asked)
             if not tagger:
                 continue
             inside = [m for m in mentions if passage.start <= m.start and m.end <= passage.end]
-            for choice in tagger.choose(text, within, passage.embedding, inside, asked):
-                if choice.mention or choice.confidence >= _LEAST_CONFIDENCE[passage.accepted]:
-                    add(choice)
+            dismissed = {m[:3] for m in inside if self._is_for_others(m.type, tagger, asked)}
+            inside = [m for m in inside if m[:3] not in dismissed]
+            least = _LEAST_CONFIDENCE[passage.accepted]
+            chosen = tagger.choose(text, within, passage.embedding, inside, asked)
+            choices += [one for one in chosen if one.confidence is None or one.confidence >= least]
             if passage.accepted:
-                dismissed.extend(m for m in inside if self._dismisses(tagger, m, within))
-        for mention in self._by_precedence(mentions, expected):
-            if mention not in dismissed:
-                add(Choice(mention.type, None, *mention[1:3], mention, mention.confidence))
-        return sorted(entities, key=lambda entity: entity.start)
+                dismissed |= {m[:3] for m in inside if tagger.rules_out(m, within)}
+            mentions = [m for m in mentions if m[:3] not in dismissed]
+        standing = (m for m in mentions if m.confidence >= STANDS_ALONE)
+        return choices + [Choice(m.type, None, m.start, m.end, m, None) for m in standing]
 
-    def _types_among(self, expected: Collection[str]) -> set[str]:
-        return {kind for name in expected for kind in (name, *self._types_of_role.get(name, ()))}
+    def _with_their_types(self, expected: Collection[str]) -> frozenset[str]:
+        """To expect a role is to expect its type too."""
+        return frozenset(expected).union(*(self._types_of_role.get(name, ()) for name in expected))
 
     def _bare_answer(
         self, text: str, own: Sequence[Word], mentions: Sequence[Mention], expected: frozenset[str]
     ) -> Choice | None:
-        """The message's one value, if it is nothing else, and expected or taught."""
-        if not (said := [word for word in own if word.folded[0].isalnum()]):
+        """The message's one value, if it is nothing else and its type is expected."""
+        if not expected or not (said := [word for word in own if word.folded[0].isalnum()]):
             return None
-        start, end, types = said[0].start, said[-1].end, self._types_among(expected)
+        start, end = said[0].start, said[-1].end
         whole = [m for m in mentions if m.start <= start and end <= m.end]
-        asked = [m for m in whole if m.type in types and m.confidence > INSIDE]
+        asked = [m for m in whole if m.type in expected and m.confidence > INSIDE]
         if best := max(asked, key=lambda mention: mention.confidence, default=None):
             kind, start, end = best[:3]
-        elif expected and not any(m.confidence >= STANDS_ALONE for m in whole):
+        elif not any(m.confidence >= STANDS_ALONE for m in whole):
             key = fold(text[start:end])
-            known = [k for k in sorted(types) if key in self._taught.get(k, ()) and self._open(k)]
+            known = [
+                k for k in expected if key in self._marked.get(k, ()) and k not in self._closed
+            ]
             if len(known) != 1:
                 return None
             kind = known[0]
@@ -151,11 +180,11 @@ class Extractor:
     ) -> tuple[IntentTagger | None, frozenset[str]]:
         """That of the likeliest intent, or one that knows what is expected; and what still is."""
         own = self._of_intent.get(passage.ranking[0][0]) if passage.ranking else None
-        if not expected or (own and not self._types_among(expected).isdisjoint(own.labels)):
+        if not expected or (own and not expected.isdisjoint(own.labels)):
             return own, expected
         if passage.accepted and size > _REPLY_WORDS:
             return own, frozenset()
-        knowing = (self._asked_of[name] for name in sorted(expected) if name in self._asked_of)
+        knowing = (self._of_type[name] for name in sorted(expected) if name in self._of_type)
         return next(knowing, own), expected
 
     def _promoted(
@@ -164,8 +193,9 @@ class Extractor:
         """An expected type's weak mentions stand, unless the message has a better one."""
         if not expected:
             return mentions
-        types = self._types_among(expected)
-        types -= {mention.type for mention in mentions if mention.confidence >= STANDS_ALONE}
+        types = set(expected) - {
+            mention.type for mention in mentions if mention.confidence >= STANDS_ALONE
+        }
         return [
             one._replace(confidence=STANDS_ALONE + one.confidence / 2)
             if one.type in types
@@ -176,31 +206,21 @@ class Extractor:
             for one in mentions
         ]
 
-    def _dismisses(self, own: IntentTagger, mention: Mention, within: Sequence[Word]) -> bool:
-        """Whether a mention that the tagger passed over is ruled out by its intent's examples."""
-        if mention.type not in own.labels:
-            return False
-        if self._sources.types[mention.type].builtin in _COUNTS:
-            return True
-        covered = (word for word in within if mention.start < word.end and word.start < mention.end)
-        return all(own.tagger.taught_as_outside(word.folded) for word in covered)
+    def _is_for_others(self, kind: str, own: IntentTagger, expected: Collection[str]) -> bool:
+        return kind in self._marked and kind not in expected and own.has_its_own(kind)
 
     def _by_precedence(
         self, mentions: Sequence[Mention], expected: Collection[str]
-    ) -> Iterator[Mention]:
-        """Those that stand alone. A type that no example marks is meant for any intent."""
-        types, declared = self._types_among(expected), self._sources.types
+    ) -> list[Mention]:
+        """The longest first. Last of all, a type that no example marks is meant for any intent."""
+        declared = self._sources.types
 
         def precedence(one: Mention) -> tuple[int, bool, bool, float, bool]:
             general = bool(declared[one.type].builtin)
-            marked = one.type in self._taught
-            return one.start - one.end, one.type not in types, general, -one.confidence, marked
+            marked = one.type in self._marked
+            return one.start - one.end, one.type not in expected, general, -one.confidence, marked
 
-        return iter(sorted((m for m in mentions if m.confidence >= STANDS_ALONE), key=precedence))
-
-    def _open(self, kind: str) -> bool:
-        declared = self._sources.types.get(kind)
-        return not (declared and (declared.closed or declared.pattern or declared.builtin))
+        return sorted(mentions, key=precedence)
 
     def _value(
         self, text: str, choice: Choice, mentions: Sequence[Mention], now: datetime
@@ -208,21 +228,30 @@ class Extractor:
         if choice.mention:
             return choice.mention.value
         kind, _, start, end, *_ = choice
-        if self._open(kind):
-            return self._taught.get(kind, {}).get(fold(text[start:end])) or text[start:end]
-        return self._sources.resolve(text, start, end, kind, now)
+        if kind in self._closed:  # The tagger has given a built-in type other edges.
+            own = (m for m in mentions if m.type == kind and start <= m.start and m.end <= end)
+            best = max(own, key=lambda one: (one.end - one.start, one.confidence), default=None)
+            return best.value if best else self._sources.resolve(text, start, end, kind, now)
+        marked = self._marked.get(kind, {}).get(fold(text[start:end]))
+        return (marked and marked.value) or text[start:end]
 
 
-def _entity(text: str, choice: Choice, value: Value) -> Entity:
-    kind, role, start, end, _, confidence = choice
-    return Entity(kind, text[start:end], value, start, end, role, confidence)
+def _shared_confidence(
+    mention: Mention, choices: Sequence[Choice], expected: Collection[str]
+) -> float:
+    """Types that read the same words equally well share the confidence, unless one is expected."""
+    if mention.type in expected:
+        return mention.confidence
+    rivals = {one.type for one in choices if one.mention and one.mention[1:] == mention[1:]}
+    return mention.confidence / len(rivals)
 
 
-def _taught_values(intent: Intent) -> dict[str, dict[str, str | None]]:
-    """By type: each folded text that a span marks, and the value that a span gives it."""
-    taught: dict[str, dict[str, str | None]] = {}
+def _marked_values(intent: Intent) -> dict[str, dict[str, _Marked]]:
+    """By type, and then by folded text."""
+    marked: dict[str, dict[str, _Marked]] = {}
     for example in intent.examples:
-        for span in example.spans:
-            own, key = taught.setdefault(span.type, {}), fold(example.text[span.start : span.end])
-            own[key] = span.value or own.get(key)
-    return taught
+        for start, end, kind, _, value in example.spans:
+            own, text = marked.setdefault(kind, {}), example.text[start:end]
+            if (key := fold(text)) not in own or value:
+                own[key] = _Marked(text, value)
+    return marked

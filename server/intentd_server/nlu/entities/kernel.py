@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.compiled import compiled
+from intentd_server.nlu.entities.sentences import UNKNOWN_CASE
 
 Bytes = NDArray[np.int8]
 
@@ -45,6 +46,13 @@ class Words(NamedTuple):
     def take(self, which: Ints) -> Self:
         """Whole sentences only."""
         return type(self)(self.levels.take(which, axis=1), self.facts.take(which, axis=1))
+
+    @property
+    def cased(self) -> bool:
+        return bool(self.facts[_CASE].max() > 0)
+
+    def hide_case(self, which: Ints | slice) -> None:
+        self.facts[_CASE, which] = UNKNOWN_CASE
 
     def unit_vectors(self) -> Floats:
         return self.levels * self.facts[_STEP:, :, None]
@@ -86,12 +94,15 @@ def few_cosines(rows: Bytes, row_facts: Floats, columns: Bytes, facts: Floats) -
 
 
 @compiled
-def kernel(cosines: Floats, rows: Floats, columns: Floats, cased: bool) -> Floats:
-    """(N, M), from the cosines and both sides' facts. It is 1 between a word and itself."""
+def kernels(cosines: Floats, rows: Floats, columns: Floats) -> Floats:
+    """From the cosines and both sides' facts, without letter case and then with it: (2, N, M).
+
+    Each is 1 between a word and itself.
+    """
     count, size = cosines.shape[1], cosines.shape[2]
     one, decay = np.float32(1), np.float32(_DECAY)
-    case_cost = np.float32(_CASE_COST if cased else 0)
-    result = np.empty((count, size), np.float32)
+    other_case = _falling(np.float32(_CASE_COST))
+    result = np.empty((2, count, size), np.float32)
     before, left, left_context, right = np.zeros((4, size), np.float32)
     first, last, context_scale = columns[_FIRST], columns[_LAST], columns[_CONTEXT_SCALE]
     joined, case, intent = columns[_JOINED], columns[_CASE], columns[INTENT]
@@ -118,7 +129,8 @@ def kernel(cosines: Floats, rows: Floats, columns: Floats, cased: bool) -> Float
             right[-1] = 0
             for at in range(size - 1):
                 right[at] = below[at + 1] * (one - last[at])
-        word, context, out = cosines[0, row], cosines[1, row], result[row]
+        word, context = cosines[0, row], cosines[1, row]
+        caseless, cased = result[0, row], result[1, row]
         own_first, own_scale = rows[_FIRST, row], rows[_CONTEXT_SCALE, row] / decay
         own_joined, own_case, own_intent = rows[_JOINED, row], rows[_CASE, row], rows[INTENT, row]
         for at in range(size):
@@ -131,10 +143,11 @@ def kernel(cosines: Floats, rows: Floats, columns: Floats, cased: bool) -> Float
                 one - before[at] * own_scale * context_scale[at] - own_first * first[at],
                 np.float32(joined[at] != own_joined),
             )
-            word_cost = case_cost * np.float32(case[at] != own_case)
-            word_cost += np.float32(_INTENT_COST) * np.float32(intent[at] != own_intent)
-            out[at] = np.float32(_WORD_SHARE) * _falling(word_cost + _weighed(_WORD_COSTS, gaps))
-            out[at] += np.float32(1 - _WORD_SHARE) * _falling(_weighed(_LEAD_COSTS, gaps))
+            other_intent = np.float32(_INTENT_COST) * np.float32(intent[at] != own_intent)
+            itself = np.float32(_WORD_SHARE) * _falling(other_intent + _weighed(_WORD_COSTS, gaps))
+            lead = np.float32(1 - _WORD_SHARE) * _falling(_weighed(_LEAD_COSTS, gaps))
+            caseless[at] = lead + itself
+            cased[at] = lead + itself * (one if case[at] == own_case else other_case)
     return result
 
 

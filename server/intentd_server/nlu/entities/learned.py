@@ -2,26 +2,30 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from intentd_server.arrays import Embedding, Floats
 from intentd_server.domain.content import EntityType
-from intentd_server.nlu.entities import head, sentences
-from intentd_server.nlu.entities.builtin.candidate import STANDS_ALONE
+from intentd_server.nlu.entities import head, roles, sentences
+from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE
 from intentd_server.nlu.entities.decoding import BARRED, decode
 from intentd_server.nlu.entities.mention import Mention
 from intentd_server.nlu.entities.tagger import Tagger
 from intentd_server.text.offsets import Word
 
-# All in log-odds, like the head's output. Those for learned spans were chosen on validation rows.
-_LEARNED, _EXPECTED = 0.5, 3.0
-# What another source's mention adds to exactly its words, and for each word beyond the first.
-_STANDING, _WEAK, _PER_WORD, _EXPECTED_MENTION = 4.0, 1.0, 1.0, 5.0
+# In log-odds, like the head's output: what another source's mention adds to exactly its words,
+# then what each further word adds, and what it adds that its type is expected.
+_STANDING, _WEAK, _PER_WORD, _EXPECTED = 4.0, 1.0, 1.0, 4.0
+# A mention that the tagger doubts still beats having nothing there.
+_DOUBTED = -3.5
 # A team may mark "4 people" where the built-in type sees "4".
 _OTHER_EDGES = -2.5
-_SURE_ROLE = 0.6
+_SURE_ROLE = 0.62
+# A number alone says nothing of what it counts, so the examples' context decides.
+_COUNTS = ("number", "ordinal")
 
 
 class Choice(NamedTuple):
@@ -31,27 +35,49 @@ class Choice(NamedTuple):
     end: int
     mention: Mention | None
     """None if only the tagger has seen this very span."""
-    confidence: float
+    confidence: float | None
+    """None if no tagger has judged it."""
+
+
+class _Offer(NamedTuple):
+    first: int
+    last: int
+    label: int
+    bonus: float
+    mention: Mention
 
 
 class IntentTagger:
     """A lesson's tagger, as it applies to one of the lesson's intents."""
 
-    def __init__(self, tagger: Tagger, intent: int, types: Mapping[str, EntityType]) -> None:
+    def __init__(
+        self, tagger: Tagger, intent: int, types: Mapping[str, EntityType], closed: Collection[str]
+    ) -> None:
+        """A value of a `closed` type must be one that its own source has seen."""
         self.tagger, self._intent, self._types = tagger, intent, types
-        self.labels: dict[str, list[int]] = {}
-        """The numbers of the labels that the intent's own examples have, by type."""
-        for number in np.flatnonzero(tagger.label_facts[intent, :, 0]).tolist():
-            self.labels.setdefault(tagger.labels[number][0], []).append(number)
-        self._bias = np.array(list(map(self._free_bias, range(len(tagger.labels)))), np.float32)
+        own = np.flatnonzero(tagger.label_facts[intent, :, 0]).tolist()
+        self.labels = {tagger.labels[number]: number for number in own}
+        """The types that the intent's own examples mark. It may find its lesson's others too."""
+        self.roles: dict[str, dict[str | None, int]] = {}
+        for number in np.flatnonzero(tagger.role_counts[intent]).tolist():
+            kind, role = tagger.roles[number]
+            self.roles.setdefault(kind, {})[role] = number
+        self._builtins = {types[kind].builtin for kind in self.labels if kind in types} - {""}
+        free = [BARRED if kind in closed else 0 for kind in tagger.labels]
+        self._bias = np.array(free, np.float32)
 
-    def _free_bias(self, number: int) -> float:
-        """It may borrow a type from the lesson's other intents, but no role for one of its own."""
-        kind = self.tagger.labels[number][0]
-        declared = self._types.get(kind, EntityType())
-        if declared.closed or declared.pattern or declared.builtin:
-            return BARRED
-        return _LEARNED if number in self.labels.get(kind, [number]) else BARRED
+    def has_its_own(self, kind: str) -> bool:
+        """Whether the intent marks another type of the same built-in, such as guests for nights."""
+        return kind not in self.labels and self._types[kind].builtin in self._builtins
+
+    def rules_out(self, mention: Mention, words: Sequence[Word]) -> bool:
+        """Whether the intent's examples outweigh a mention, if the tagger does not take it."""
+        if mention.type not in self.labels:
+            return False
+        if self._types[mention.type].builtin in _COUNTS:
+            return True
+        covered = words[slice(*_covered(words, mention))]
+        return all(self.tagger.taught_as_outside(word.folded) for word in covered)
 
     def choose(
         self,
@@ -61,41 +87,59 @@ class IntentTagger:
         mentions: Sequence[Mention],
         expected: Collection[str],
     ) -> list[Choice]:
-        """Spans among these `words` of the text, which do not overlap."""
+        """Spans among these `words` of the text. `expected` has types and roles."""
         tagger = self.tagger
         sentence = sentences.read(text, words, embedding, tagger.mix)
         if not (seen := [words[at] for at in sentence.seen.tolist()]):
             return []
-        odds = head.log_odds(tagger.features(sentence, self._intent))
-        asked = [not {*label}.isdisjoint(expected) for label in tagger.labels] if expected else None
+        vectors = tagger.words(sentence, self._intent)
+        odds = head.log_odds(tagger.features(sentence, vectors, self._intent, expected))
         bias = np.empty(odds.shape[:2], np.float32)
-        bias[:] = self._bias + _EXPECTED * np.array(asked) if asked else self._bias
-        offers = sorted(self._offers(seen, mentions, expected, bias), key=lambda offer: offer[1])
+        bias[:] = self._bias
+        offers = sorted(self._offers(seen, mentions, expected, bias), key=lambda offer: offer.last)
         spans, shares = decode(
             odds,
             head.TRANSITION_WEIGHT * tagger.transitions,
             head.REPEAT_WEIGHT * tagger.repeats,
             bias,
             np.array([offer[:3] for offer in offers], np.int64).reshape(-1, 3),
-            np.array([offer[3] for offer in offers], np.float32),
+            np.array([offer.bonus for offer in offers], np.float32),
         )
-        choices = []
+        choices: dict[tuple[int, int], Choice] = {}
         for (first, last, label, offer), share in zip(spans.tolist(), shares.tolist(), strict=True):
-            mention = offers[offer][4] if offer >= 0 else None
-            span = mention[1:3] if mention else (seen[first].start, seen[last].end)
-            if mention and label == len(tagger.labels):
-                kind, role, confidence = mention.type, None, max(mention.confidence, STANDS_ALONE)
+            if offer >= 0:
+                kind, start, end, *_ = mention = offers[offer].mention
+                sure = max(share, STANDS_ALONE) if kind in self.labels else None
+                choices[first, last] = Choice(kind, None, start, end, mention, sure)
             else:
-                kind, role = tagger.labels[label]
-                own = self.labels.get(kind, ())
-                confidence = sum(share[number] for number in own or [label])
-                # A bare "Rome" is no more an origin than a destination.
-                alone = len(own) > 1 and last - first + 1 == len(seen)
-                if role not in expected and (alone or share[label] < _SURE_ROLE * confidence):
-                    role = None
-                role = role if own else None
-            choices.append(Choice(kind, role, *span, mention, min(confidence, 1.0)))
-        return choices
+                edges = seen[first].start, seen[last].end
+                choices[first, last] = Choice(tagger.labels[label], None, *edges, None, share)
+        for kind in self.roles.keys() & {choice.type for choice in choices.values()}:
+            if self.roles[kind].keys() != {None}:
+                own = sorted(span for span, choice in choices.items() if choice.type == kind)
+                named = self._roles(kind, own, seen, vectors.unit_vectors()[0], expected)
+                for span, role in zip(own, named, strict=True):
+                    choices[span] = choices[span]._replace(role=role)
+        return list(choices.values())
+
+    def _roles(
+        self,
+        kind: str,
+        spans: Sequence[tuple[int, int]],
+        words: Sequence[Word],
+        vectors: Floats,
+        expected: Collection[str],
+    ) -> list[str | None]:
+        names, numbers = list(self.roles[kind]), list(self.roles[kind].values())
+        if len(names) == 1:
+            return names * len(spans)
+        scores = roles.contexts(words, vectors, spans) @ self.tagger.role_weights[numbers].T
+        if spans[0] == (0, len(vectors) - 1):  # A bare "Rome" is neither origin nor destination.
+            scores[:] = 0
+        asked = np.array([name in expected for name in names])
+        repeatable = self.tagger.role_counts[self._intent, numbers] > 1
+        shares = roles.probabilities(scores, asked, repeatable)
+        return [names[own.argmax()] if own.max() >= _SURE_ROLE else None for own in shares]
 
     def _offers(
         self,
@@ -103,26 +147,44 @@ class IntentTagger:
         mentions: Sequence[Mention],
         expected: Collection[str],
         bias: Floats,
-    ) -> Iterator[tuple[int, int, int, float, Mention]]:
-        """The decoder's offers, each with its bonus and mention. Also raises `bias` on them."""
-        if not mentions:
-            return
-        starts, ends = [word.start for word in words], [word.end for word in words]
-        labels = self.tagger.labels
+    ) -> Iterator[_Offer]:
+        """Also raises the `bias` of a built-in type on the words that mention it."""
+        untagged, parts = len(self.tagger.labels), _parts_of_longer(mentions)
         for mention in mentions:
-            first, stop = bisect_right(ends, mention.start), bisect_left(starts, mention.end)
+            first, stop = _covered(words, mention)
             if first >= stop:
                 continue
-            stands = mention.confidence >= STANDS_ALONE
+            label, stands = self.labels.get(mention.type), mention.confidence >= STANDS_ALONE
+            builtin = self._types[mention.type].builtin
+            # York is not in New York, nor a party in "2 hours"; but a time is in a datetime.
+            if mention[1:3] in parts and (label is None or builtin in ("", *_COUNTS)):
+                stands = False
             bonus = mention.confidence + (_STANDING if stands else _WEAK)
             bonus += _PER_WORD * (stop - first - 1)
-            if mention.type not in self.labels and stands:
-                asked = _EXPECTED_MENTION * (mention.type in expected)
-                yield first, stop - 1, len(labels), bonus + asked, mention
-            for number in self.labels.get(mention.type, ()):
-                own = bonus + _EXPECTED_MENTION * (not {*labels[number]}.isdisjoint(expected))
-                yield first, stop - 1, number, own, mention
-                if self._types[mention.type].builtin:
-                    bias[first:stop, number] = np.maximum(
-                        bias[first:stop, number], own + _OTHER_EDGES
-                    )
+            if mention.type in expected and mention.confidence > INSIDE:
+                bonus += _EXPECTED
+            if stands and not self.rules_out(mention, words):
+                doubt = 0 if label is None else _DOUBTED
+                yield _Offer(first, stop - 1, untagged, bonus + doubt, mention)
+            if label is None:
+                continue
+            yield _Offer(first, stop - 1, label, bonus, mention)
+            if builtin:
+                bias[first:stop, label] = np.maximum(bias[first:stop, label], bonus + _OTHER_EDGES)
+
+
+def _parts_of_longer(mentions: Sequence[Mention]) -> set[tuple[int, int]]:
+    """The standing mentions' places that lie within another's."""
+    places = {(one.start, -one.end) for one in mentions if one.confidence >= STANDS_ALONE}
+    parts, reached = set(), 0
+    for start, end in ((start, -negated) for start, negated in sorted(places)):
+        if end <= reached:
+            parts.add((start, end))
+        reached = max(reached, end)
+    return parts
+
+
+def _covered(words: Sequence[Word], mention: Mention) -> tuple[int, int]:
+    """The first of the words that it overlaps, and the one after the last."""
+    first = bisect_right(words, mention.start, key=attrgetter("end"))
+    return first, bisect_left(words, mention.end, key=attrgetter("start"))

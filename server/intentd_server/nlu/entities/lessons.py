@@ -6,23 +6,23 @@ edit refits only the lessons that it touches.
 
 import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from intentd_server.domain.content import Content, Example, Intent
+from intentd_server.domain.errors import quoted
+from intentd_server.domain.limits import check_count
 
 # Part of every lesson's key. Raise it when the same examples would give another tagger.
 TAGGER_VERSION = 1
 
 # Sizes are in bytes of text, about five to a word.
 _SHARED_BYTES = 4_000
-_TINY_BYTES = 400
+_TINY_BYTES = 250
 INTENT_BYTES = 150_000
-_SPARE_UNANNOTATED = 10
-
-Label = tuple[str, str | None]
-"""A type and a role."""
+TYPES_PER_INTENT = 100
+_GROUPS_TRIED = 50
 
 
 class Lesson(NamedTuple):
@@ -30,6 +30,8 @@ class Lesson(NamedTuple):
     """Changes with anything that its tagger depends on, but for the encoder."""
     examples: Mapping[str, tuple[Example, ...]]
     """By intent."""
+    size: int = 0
+    """In bytes of text."""
 
     @property
     def all_examples(self) -> list[Example]:
@@ -39,6 +41,8 @@ class Lesson(NamedTuple):
 class _Material(NamedTuple):
     examples: tuple[Example, ...]
     types: frozenset[str]
+    roles: int
+    """How many pairs of a type and a role it has."""
     size: int
     digest: str
 
@@ -46,39 +50,46 @@ class _Material(NamedTuple):
 def lessons_of(content: Content) -> list[Lesson]:
     materials = {name: intent.derived(_material) for name, intent in content.intents.items()}
     annotated = {name: own for name in sorted(materials) if (own := materials[name])}
+    for name, own in annotated.items():
+        where, remedy = f"intents[{quoted(name)}]", "Use fewer, or split the intent."
+        check_count(own.roles, TYPES_PER_INTENT, where, "types and roles in its spans", remedy)
     lessons = []
     for names in _groups(annotated):
         identity = json.dumps([TAGGER_VERSION, *((name, annotated[name].digest) for name in names)])
         key = hashlib.sha256(identity.encode()).hexdigest()
-        lessons.append(Lesson(key, {name: annotated[name].examples for name in names}))
+        size = sum(annotated[name].size for name in names)
+        lessons.append(Lesson(key, {name: annotated[name].examples for name in names}, size))
     return lessons
 
 
-def labels_in(examples: Iterable[Example]) -> list[Label]:
-    return list(dict.fromkeys((s.type, s.role) for example in examples for s in example.spans))
-
-
 def _material(intent: Intent) -> _Material | None:
-    """The annotated examples, and no more than as many of the others. The newest, if too many."""
+    """The annotated examples: the newest, if there are too many, and one of every type and role.
+
+    The others teach nothing, since they may hold values that nobody has marked.
+    """
     if not (annotated := [example for example in intent.examples if example.spans]):
         return None
-    others = [example for example in intent.examples if not example.spans]
-    rarest = {label: example for example in annotated for label in labels_in([example])}
-    wanted = [
-        *rarest.values(),
-        *reversed(annotated),
-        *others[-len(annotated) - _SPARE_UNANNOTATED :],
-    ]
+    rarest = {(span.type, span.role): one for one in annotated for span in one.spans}
     chosen, size = set(), 0
-    for example in dict.fromkeys(wanted):
+    for example in dict.fromkeys([*rarest.values(), *reversed(annotated)]):
         if size > INTENT_BYTES:
             break
         chosen.add(example.text)
         size += len(example.text.encode())
-    examples = tuple(example for example in intent.examples if example.text in chosen)
+    examples = tuple(example for example in annotated if example.text in chosen)
     taught = [(one.text, [span[:4] for span in one.spans]) for one in examples]
     digest = hashlib.sha256(json.dumps(taught).encode()).hexdigest()
-    return _Material(examples, frozenset(kind for kind, _ in rarest), size, digest)
+    return _Material(examples, frozenset(kind for kind, _ in rarest), len(rarest), size, digest)
+
+
+@dataclass
+class _Group:
+    names: list[str] = field(default_factory=list)
+    types: set[str] = field(default_factory=set)
+    size: int = 0
+
+    def has_room(self, own: _Material, most: int) -> bool:
+        return self.size + own.size <= most and len(self.types | own.types) <= TYPES_PER_INTENT
 
 
 def _groups(materials: Mapping[str, _Material]) -> list[list[str]]:
@@ -86,24 +97,17 @@ def _groups(materials: Mapping[str, _Material]) -> list[list[str]]:
 
     Tiny ones join in any case, since every lesson has a fixed cost.
     """
-    groups: list[list[str]] = []
-    sizes: list[int] = []
-    groups_with: dict[str, set[int]] = defaultdict(set)
+    groups: list[_Group] = []
     for name, own in materials.items():
-        shared: dict[int, int] = defaultdict(int)
-        for kind in own.types:
-            for number in groups_with[kind]:
-                shared[number] += sizes[number] + own.size <= _SHARED_BYTES
-        best = max(sorted(shared), key=shared.__getitem__, default=None)
-        if best is None or 2 * shared[best] < len(own.types):
-            if groups and own.size <= _TINY_BYTES and sizes[-1] <= 2 * _TINY_BYTES:
-                best = len(groups) - 1
-            else:
-                best = len(groups)
-                groups.append([])
-                sizes.append(0)
-        groups[best].append(name)
-        sizes[best] += own.size
-        for kind in own.types:
-            groups_with[kind].add(best)
-    return groups
+        roomy = (group for group in groups[-_GROUPS_TRIED:] if group.has_room(own, _SHARED_BYTES))
+        best = max(roomy, key=lambda group: len(group.types & own.types), default=None)
+        if not best or 2 * len(best.types & own.types) < len(own.types):
+            if not (
+                groups and own.size <= _TINY_BYTES and groups[-1].has_room(own, 3 * _TINY_BYTES)
+            ):
+                groups.append(_Group())
+            best = groups[-1]
+        best.names.append(name)
+        best.types |= own.types
+        best.size += own.size
+    return [group.names for group in groups]

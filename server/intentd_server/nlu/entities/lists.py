@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 
 from intentd_server.domain.content import EntityType
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
+from intentd_server.nlu.entities.everyday import FUNCTION_WORDS
 from intentd_server.nlu.entities.mention import Mention
 from intentd_server.text.offsets import Word, folded_words
 
@@ -21,22 +22,17 @@ MENTIONS_PER_MESSAGE = 1_000
 # One edit turns a short word into many others, so a typo in it needs the context's support.
 _TYPO_LETTERS_ALONE, _TYPO_LETTERS = 5, 4
 _SPELLINGS_PER_WORD = 8
+# Where more words than this share a half, a typo in the other half could be any of several.
+_WORDS_PER_HALF = 500
 # People write these or leave them out: "St. John's", "wi-fi", "Paris, Texas".
 _SEPARATORS = frozenset("-.,'")
 _ALPHABETIC = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Hebrew}]{4,40}")
-# Long lists hold such words by accident: the states IN and OR, the towns of Å and Die.
-_FUNCTION_WORDS = {
-    "en": "a am an and are as at be but by can do for go he hi i if in is it me my no not of oh ok "
-    "on or s so t the to up us was we you",
-    "de": "ab am an auf aus bei da das dem den der die du ein er es ich im in ist mit so um und "
-    "von was wie wo zu",
-    "es": "a al con de del el en es la las lo los me mi no o para por que se si su un una y yo",
-    "fr": "a au ce d de des du en est et il j je l la le les ma me mon ne on ou par pas pour un "
-    "une y",
-    "it": "a al che ci con da del di e ho i il in la le lo ma mi non o per si su un una",
-    "nl": "aan de die een en het ik in is je me met na naar of om op te van voor we",
-    "pt": "a ao as com da de do e em eu me na no o os ou para por que se um uma",
-}
+# The sizes M and L are not in "I'm", "p.m." and "l'hôtel", nor is the river Don in "don't".
+_CONTRACTED = regex.compile(
+    r"(?<=\p{Latin}['’])\p{Latin}{1,2}\b|(?<=\b\p{Latin}\.)\p{Latin}\b|\p{Latin}['’]\p{Latin}{2}"
+    r"|\p{Latin}+['’][tT]\b"
+)
+_NUMBER_GOES_ON = regex.compile(r"(?<=\d)[.:]\d|(?<=\d[.:])\d")
 
 
 class _Entry(NamedTuple):
@@ -56,10 +52,12 @@ class Lists:
     def __init__(self, types: Mapping[str, EntityType], language: str) -> None:
         entries, vocabulary = [], set[str]()
         for name, one in types.items():
-            # Values come first, so that none is lost to another's synonym.
-            own = zip(one.values, one.values, strict=True)
-            others = ((value, text) for value, texts in one.values.items() for text in texts)
-            for value, written in chain(own, others):
+            # What several values share belongs to the first, but a value is always itself.
+            values = {value: value for value in one.values}
+            for value, synonyms in one.values.items():
+                for synonym in synonyms:
+                    values.setdefault(synonym, value)
+            for written, value in values.items():
                 vocabulary.update(parts := folded_words(written))
                 entries.append(_Entry(_key(parts), name, value, written))
         entries.sort(key=itemgetter(0))
@@ -70,7 +68,7 @@ class Lists:
             for half in _halves(word, len(word)):
                 self._by_half[half].append(word)
         primary = language.partition("-")[0] or "en"
-        self._function_words = frozenset(_FUNCTION_WORDS.get(primary, "").split())
+        self._function_words = FUNCTION_WORDS.get(primary, frozenset())
         text_bytes = sum(map(len, self._keys))
         self.nbytes = 260 * len(entries) + 2 * text_bytes + 150 * len(self._by_half)
 
@@ -89,12 +87,15 @@ class Lists:
         pieces = _pieces(parts)
         near = {part: self._near(part) for part in set(parts)}
         for first in range(len(own)):
+            readings: dict[int, list[tuple[_Entry, str]]] = defaultdict(list)
             for last, key, typo in self._keys_from(first, parts, pieces, near):
+                written = text[own[first].start : own[last].end]
+                readings[last] += ((entry, typo) for entry in self._best_entries(key, written))
+            for last, some in readings.items():
                 found = own[first : last + 1]
-                start, end = found[0].start, found[-1].end
-                for entry in self._best_entries(key, text[start:end]):
+                for entry, typo in _unambiguous(some):
                     if confidence := self._confidence(entry, text, found, typo, is_word):
-                        span = _with_own_marks(text, start, end, entry.written)
+                        span = _with_own_marks(text, found[0].start, found[-1].end, entry.written)
                         yield Mention(entry.type, *span, entry.value, confidence)
 
     def _keys_from(
@@ -125,7 +126,8 @@ class Lists:
             return ()
         lengths = range(len(word) - 1, len(word) + 2)
         halves = (half for length in lengths for half in _halves(word, length))
-        choices = [other for half in halves for other in self._by_half.get(half, ())]
+        groups = (self._by_half.get(half, ()) for half in halves)
+        choices = [other for group in groups if len(group) <= _WORDS_PER_HALF for other in group]
         if not choices:
             return ()
         close = process.extract(
@@ -134,7 +136,7 @@ class Lists:
         return list(dict.fromkeys(other for other, edits, _ in close if edits))
 
     def _best_entries(self, key: str, written: str) -> list[_Entry]:
-        """One for each type: that which is written just so, or else the first."""
+        """One for each type: that which is written just so, or else a value before a synonym."""
         best: dict[str, _Entry] = {}
         at = bisect_left(self._keys, key)
         for entry in self._entries[at : bisect_left(self._keys, key + "\0", at)]:
@@ -152,7 +154,11 @@ class Lists:
     ) -> float:
         """0 if the words are more likely something else than a typo for the entry."""
         written, parts = text[found[0].start : found[-1].end], [word.folded for word in found]
+        if _in_a_number(text, found[0].start, found[-1].end):
+            return 0
         if not typo:
+            if len(found) == 1 and _CONTRACTED.match(text, found[0].start):
+                return 0
             if " " in written and _breaks(parts) - _breaks(folded_words(entry.written)):
                 return WEAK if all(map(is_word, parts)) else LIKELY  # "to go" is not Togo.
             by_accident = entry.key in self._function_words and written != entry.written
@@ -165,6 +171,18 @@ class Lists:
         if is_word(typo) or (len(found) == 1 and typo[0] != entry.key[0]):
             return 0
         return LIKELY if len(entry.key) >= _TYPO_LETTERS_ALONE else WEAK
+
+
+def _unambiguous(readings: list[tuple[_Entry, str]]) -> list[tuple[_Entry, str]]:
+    """Of the entries for the same words: those without a typo, or else all if they agree."""
+    if exact := [reading for reading in readings if not reading[1]]:
+        return exact
+    values = {(entry.type, entry.value) for entry, _ in readings}
+    return readings if len(values) == len({kind for kind, _ in values}) else []
+
+
+def _in_a_number(text: str, start: int, end: int) -> bool:
+    return any(_NUMBER_GOES_ON.match(text, edge) for edge in (start, end))
 
 
 def _pieces(parts: Sequence[str]) -> list[str]:

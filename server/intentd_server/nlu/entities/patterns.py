@@ -16,7 +16,7 @@ from intentd_server.domain.content import EntityType
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.nlu.entities.builtin.candidate import SURE
 from intentd_server.nlu.entities.mention import Mention
-from intentd_server.text.offsets import Word
+from intentd_server.text.offsets import Word, words
 
 MATCHES_PER_PATTERN = 100
 _MEMORY_BYTES = 4 << 20
@@ -86,14 +86,20 @@ class Patterns:
             except InvalidInputError as error:
                 raise InvalidInputError(
                     f"entities[{quoted(name)}]: the pattern {quoted(one.pattern)} cannot be used: "
-                    f"{error}. Write it in Python's syntax, without look-around or back-references."
+                    f"{error}. Use Python's syntax, without look-around or back-references.",
+                    "bad_pattern",
+                    entity=name,
+                    cause=error,
                 ) from None
         # Each direction has a program, and a cache of states that grows with use.
         self.nbytes = sum(20_000 + 40 * one.programsize for one in self._compiled.values())
 
-    def find(self, text: str, words: Sequence[Word]) -> Iterator[Mention]:
+    def fits(self, name: str, text: str) -> bool:
+        return any(_matches(self._compiled[name], _marked(text, words(text))))
+
+    def find(self, text: str, own: Sequence[Word]) -> Iterator[Mention]:
         """Whole matches that neither start nor end inside a run of letters or of digits."""
-        marked = _marked(text.removesuffix("\n"), words) if self._compiled else ""
+        marked = _marked(text.removesuffix("\n"), own) if self._compiled else ""
         for name, pattern in self._compiled.items():
             for start, end in islice(_matches(pattern, marked), MATCHES_PER_PATTERN):
                 value = text[start:end]
@@ -111,8 +117,8 @@ def _matches(pattern: Any, marked: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def _marked(text: str, words: Sequence[Word]) -> str:
-    inside = {at for word in words for at in range(word.start + 1, word.end)}
+def _marked(text: str, own: Sequence[Word]) -> str:
+    inside = {at for word in own for at in range(word.start + 1, word.end)}
     triples = []
     for at, character in enumerate(text):
         if character.isalnum() or character == "_":

@@ -18,6 +18,10 @@ _MIX = (
 MARKS = ("first", "last", "joined", "case", "digit", "letter", "length", "split")
 FIRST, LAST, JOINED, CASE, DIGIT, LETTER, LENGTH, SPLIT = range(len(MARKS))
 
+# A word's case is 0 in small letters, 1 with a capital and 2 in capitals; or this, in a text that
+# does not use them.
+UNKNOWN_CASE = -1
+
 
 class Sentence(NamedTuple):
     seen: Ints
@@ -26,10 +30,6 @@ class Sentence(NamedTuple):
     """(2, N, width)."""
     marks: Floats
     """(len(MARKS), N)."""
-
-    @property
-    def cased(self) -> bool:
-        return bool(self.marks[CASE].any())
 
 
 def layer_mix(samples: Sequence[Embedding]) -> Floats:
@@ -55,17 +55,17 @@ def read(text: str, words: Sequence[Word], embedding: Embedding, mix: Floats) ->
 
 
 def _marks(text: str, words: Sequence[Word]) -> Floats:
-    rows, reached, last, lower = [], -1, len(words) - 1, False
+    rows, reached, last, lower, capital = [], -1, len(words) - 1, False, False
     for at, (start, end, _) in enumerate(words):
         word, size = text[start:end], end - start
-        lower = lower or word.islower()
         case = (at > 0 and word[0].isupper() and word != "I") + (size > 1 and word.isupper())
+        lower, capital = lower or word.islower(), capital or case > 0
         kind = word.isdigit(), word[0].isalpha()
         rows.append((at == 0, at == last, start == reached, case, *kind, min(size, 8) / 8, 0))
         reached = end
     marks = np.array(rows, np.float32).reshape(-1, len(MARKS)).T.copy()
-    if not lower:  # Where every word has a capital, none stands out.
-        marks[CASE] = 0
+    if not (lower and capital):
+        marks[CASE] = UNKNOWN_CASE
     return marks
 
 

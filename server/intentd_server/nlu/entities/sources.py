@@ -1,7 +1,8 @@
 """The sources that a bot declares, which need no examples: lists, patterns and built-in types."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 
 from intentd_server.domain.content import EntityType
 from intentd_server.nlu.answer import Options
@@ -10,6 +11,8 @@ from intentd_server.nlu.entities.lists import Lists
 from intentd_server.nlu.entities.mention import Mention
 from intentd_server.nlu.entities.patterns import Patterns
 from intentd_server.text.offsets import Word
+
+_TEXTS_TRIED = 200
 
 
 class Sources:
@@ -37,6 +40,13 @@ class Sources:
         for kind, *reading in self._recognizer.candidates(text, now) if self._recognizer else ():
             mentions += (Mention(name, *reading) for name in self._names_of_kind[kind])
         return mentions
+
+    def is_closed(self, name: str, marked: Iterable[str]) -> bool:
+        """Whether it has only the values that its source sees. Examples may go beyond a pattern."""
+        declared = self.types[name]
+        if declared.pattern:
+            return all(self._patterns.fits(name, text) for text in islice(marked, _TEXTS_TRIED))
+        return declared.closed or bool(declared.builtin)
 
     def resolve(self, text: str, start: int, end: int, name: str, now: datetime) -> Value | None:
         """The value of a span that is known to be of this built-in type, if it has one."""

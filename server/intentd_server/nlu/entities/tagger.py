@@ -7,7 +7,7 @@ that it begins one, and that it ends one. With a few other facts, they are the i
 import io
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
@@ -17,15 +17,14 @@ from numpy.typing import NDArray
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.compiled import compiled
-from intentd_server.nlu.entities.kernel import Bytes, Words, few_cosines, kernel
-from intentd_server.nlu.entities.lessons import Label
+from intentd_server.nlu.entities.kernel import Bytes, Words, few_cosines, kernels
 from intentd_server.nlu.entities.sentences import MARKS, Sentence
 
 Shorts = NDArray[np.int16]
 
 LABEL_FACTS = 8
-_SCORES, _WORD_FACTS = 9, 8
-FEATURES = _SCORES + _WORD_FACTS + len(MARKS) + LABEL_FACTS
+_SCORES, _WORD_FACTS = 11, 8
+FEATURES = _SCORES + _WORD_FACTS + len(MARKS) + LABEL_FACTS + 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +32,18 @@ class Tagger:
     """With M landmark words, L labels and I intents. Label L stands for "outside any span"."""
 
     intents: Sequence[str]
-    labels: Sequence[Label]
+    labels: Sequence[str]
+    """The types."""
+    roles: Sequence[tuple[str, str | None]]
+    """Each of R pairs of a type and a role that some span has."""
     mix: Floats
     scaling: Floats
     levels: Bytes
     facts: Floats
-    tags: Ints
-    """Each landmark's label, or -1 if that is not known: (M,)."""
+    tags: NDArray[np.int32]
+    """Each landmark's label, whether it begins a span, and whether it ends one: (3, M)."""
     weights: Shorts
-    """(1 or 2, 3 L, M), in `steps`: without letter case, then with it if the examples use it."""
+    """(1 or 2, 3 L, M), in `steps`. Of two, the first is for the kernel without letter case."""
     steps: Floats
     label_facts: Floats
     """(I, L, `LABEL_FACTS`). The first is the share of the intent's examples that have it."""
@@ -51,20 +53,38 @@ class Tagger:
     """What a second span of each label in one request costs: (L,)."""
     outside: Ints
     """The sorted `word_code` of each word that annotated examples have, and never in a span."""
+    role_counts: Ints
+    """The most spans of each role in one example of each intent: (I, R)."""
+    role_weights: Floats
+    """For `roles.contexts`: (R, its width), or (R, 0) if no type has two roles."""
 
-    def features(self, sentence: Sentence, intent: int) -> Floats:
-        """(words, L, `FEATURES`)."""
-        words = Words.of(sentence.vectors, sentence.marks, intent, self.scaling)
-        cased = len(self.weights) > 1 and sentence.cased
+    def words(self, sentence: Sentence, intent: int) -> Words:
+        return Words.of(sentence.vectors, sentence.marks, intent, self.scaling)
+
+    def features(
+        self, sentence: Sentence, words: Words, intent: int, expected: Collection[str]
+    ) -> Floats:
+        """(words, L, `FEATURES`). `expected` has the types that the bot has just asked for."""
+        if not self._reads_case:
+            words.hide_case(slice(None))
+        cased = words.cased
+        own = 0 if len(self.weights) > 1 and not cased else -1
         cosines = few_cosines(*words, self.levels, self.facts)
-        likeness = kernel(cosines, words.facts, self.facts, cased)
-        scores = _scores(likeness, self.weights[int(cased)], self.steps[int(cased)])
-        nearest = _nearest(cosines, likeness, self.tags, len(self.labels))
-        return _joined(scores, nearest, *words, sentence.marks, self.label_facts[intent], cased)
+        likeness = kernels(cosines, words.facts, self.facts)[own]
+        scores = _scores(likeness, self.weights[own], self.steps[own])
+        nearest = _nearest(cosines, likeness, self.tags, self.facts, len(self.labels))
+        features = _joined(scores, nearest, *words, sentence.marks, self.label_facts[intent], cased)
+        if expected:
+            features[:, :, -2], features[:, :, -1] = [kind in expected for kind in self.labels], 1
+        return features
 
     def taught_as_outside(self, folded: str) -> bool:
         at = self.outside.searchsorted(code := word_code(folded))
         return bool(at < len(self.outside) and self.outside[at] == code)
+
+    @cached_property
+    def _reads_case(self) -> bool:
+        return Words(self.levels, self.facts).cased
 
     @cached_property
     def nbytes(self) -> int:
@@ -72,7 +92,8 @@ class Tagger:
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
-        np.save(file, np.frombuffer(json.dumps([self.intents, self.labels]).encode(), np.uint8))
+        names = json.dumps([self.intents, self.labels, self.roles])
+        np.save(file, np.frombuffer(names.encode(), np.uint8))
         for array in self._arrays().values():
             np.save(file, array)
         return file.getvalue()
@@ -80,11 +101,12 @@ class Tagger:
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
         file = io.BytesIO(blob)
-        intents, labels = json.loads(np.load(file).tobytes())
-        return cls(intents, list(map(tuple, labels)), *(np.load(file) for _ in fields(cls)[2:]))
+        intents, labels, roles = json.loads(np.load(file).tobytes())
+        arrays = [np.load(file) for _ in fields(cls)[3:]]
+        return cls(intents, labels, list(map(tuple, roles)), *arrays)
 
     def _arrays(self) -> dict[str, NDArray[np.generic]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)[2:]}
+        return {field.name: getattr(self, field.name) for field in fields(self)[3:]}
 
 
 def word_code(folded: str) -> int:
@@ -105,16 +127,32 @@ def _scores(likeness: Floats, weights: Shorts, steps: Floats) -> Floats:
 
 
 @compiled
-def _nearest(cosines: Floats, likeness: Floats, tags: Ints, labels: int) -> Floats:
-    """Each word's best match in each label, by each vector and the kernel: (words, L + 1, 3)."""
-    nearest = np.zeros((len(likeness), labels + 1, 3), np.float32)
-    for word in range(len(likeness)):
-        for at, tag in enumerate(tags):
-            if tag >= 0:
-                best = nearest[word, tag]
-                best[0] = max(best[0], cosines[0, word, at])
-                best[1] = max(best[1], cosines[1, word, at])
-                best[2] = max(best[2], 2 * likeness[word, at] - 1)
+def _nearest(
+    cosines: Floats, likeness: Floats, tags: NDArray[np.int32], facts: Floats, labels: int
+) -> Floats:
+    """Each word's best match in each label: (words, L + 1, 5).
+
+    By each vector, by the kernel, by the word before a span and by the word after one.
+    """
+    count = len(likeness)
+    nearest = np.zeros((count, labels + 1, 5), np.float32)
+    for word in range(count):
+        for at in range(tags.shape[1]):
+            tag = tags[0, at]
+            for view in range(2):
+                nearest[word, tag, view] = max(nearest[word, tag, view], cosines[view, word, at])
+            nearest[word, tag, 2] = max(nearest[word, tag, 2], likeness[word, at])
+            for side in range(2):
+                if tags[1 + side, at]:
+                    step = 2 * side - 1
+                    at_edge, its_at_edge = not 0 <= word + step < count, facts[side, at] > 0
+                    match = np.float32(at_edge and its_at_edge)
+                    if not (at_edge or its_at_edge):
+                        match = cosines[0, word + step, at + step]
+                    nearest[word, tag, 3 + side] = max(nearest[word, tag, 3 + side], match)
+    for word in range(count):
+        for tag in range(labels + 1):
+            nearest[word, tag, 2] = max(2 * nearest[word, tag, 2] - 1, 0)
     return nearest
 
 
@@ -129,7 +167,7 @@ def _joined(
     cased: bool,
 ) -> Floats:
     count, labels = scores.shape[0], scores.shape[2]
-    features = np.empty((count, labels, FEATURES), np.float32)
+    features = np.zeros((count, labels, FEATURES), np.float32)
     about = np.zeros(_WORD_FACTS, np.float32)
     for word in range(count):
         for part in range(3):
@@ -144,6 +182,7 @@ def _joined(
             for part in range(3):
                 score = scores[word, part, label]
                 cell[part], cell[3 + part] = score, np.arcsinh(20 * score) / 3
+            for part in range(5):
                 cell[6 + part] = nearest[word, label, part]
             at = _SCORES
             for source in (about, marks[:, word].copy(), label_facts[label]):
