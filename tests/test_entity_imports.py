@@ -408,6 +408,13 @@ def test_lu_joins_repeated_labels_and_reads_patterns_where_there_is_nothing_else
     assert intents["fly"].examples == (("can you fly me from Rome to Oslo by airline", spans),)
 
 
+def test_too_many_types_in_an_intent_cost_only_the_rarest():
+    lines = "".join(f"- [x](type{number}) and {number}\n" for number in (*range(101), 100))
+    edit, report = rasa(f"## intent:a\n{lines}")
+    assert [one.text for one in edit.intents["a"] if not one.spans] == ["x and 99"]
+    assert "too many types and roles: 1 ('type99')" in report
+
+
 def test_a_list_past_the_limit_costs_only_itself(monkeypatch):
     monkeypatch.setattr(entity_limits, "VALUES_PER_BOT", 2)
     edit, report = rasa("## intent:a\n- x\n## lookup:big\n- b\n- c\n## lookup:small\n- d\n")

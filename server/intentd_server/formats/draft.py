@@ -12,7 +12,7 @@ from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.labeled_text import LabeledText
 from intentd_server.formats import languages
-from intentd_server.formats.entity_types import EntityTypes
+from intentd_server.formats.entity_types import EntityTypes, with_commonest_labels
 from intentd_server.formats.errors import located, option_error
 from intentd_server.formats.report import Report
 from intentd_server.formats.source import MAX_BYTES
@@ -163,6 +163,9 @@ class Draft(Report):
         groups: dict[str | None, list[Example]] = defaultdict(list)
         for row in self.texts:
             groups[row.intent].append(Example(row.text, row.spans))
+        if not self.states_everything:  # A bot file is taken whole, or refused.
+            for name in filter(None, groups):
+                groups[name] = with_commonest_labels(groups[name], self)
         descriptions = self._remarks | self.descriptions
         intents = {
             name: Intent(

@@ -1,7 +1,7 @@
 """Other platforms' entity types and annotations, made to fit ours. What cannot is reported."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +12,7 @@ from intentd_server.domain.errors import quoted
 from intentd_server.domain.limits import EXAMPLE_CHARACTERS, INTENT_NAME_CHARACTERS
 from intentd_server.formats.annotations import short_name
 from intentd_server.formats.report import Report
+from intentd_server.nlu.entities.lessons import TYPES_PER_INTENT
 from intentd_server.nlu.entities.patterns import pattern_problem
 
 Entries = Iterable[tuple[str, Iterable[str] | None]]
@@ -169,6 +170,22 @@ class EntityTypes:
             else:
                 values, synonyms = values - len(one.values), synonyms - own
         return types
+
+
+def with_commonest_labels(examples: list[Example], report: Report) -> list[Example]:
+    """An intent's examples, without the spans of the rarest types and roles past its limit."""
+    uses = Counter((span.type, span.role) for example in examples for span in example.spans)
+    rare = dict(uses.most_common()[TYPES_PER_INTENT:])
+    names = (f"{name} as {role}" if role else name for name, role in rare)
+    report.leave_out("the rarest annotations of intents with too many types and roles", names)
+    return (
+        [
+            Example(text, tuple(span for span in spans if (span.type, span.role) not in rare))
+            for text, spans in examples
+        ]
+        if rare
+        else examples
+    )
 
 
 def sound(example: Example, report: Report) -> Example:

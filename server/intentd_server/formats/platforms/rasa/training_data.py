@@ -61,6 +61,10 @@ class TrainingData:
     def finish(self) -> None:
         types, synonyms = self.draft.entities, self.entries["synonym"]
         annotated = {name for names in self._annotated.values() for name in names}
+        self.draft.list_under(
+            "Duckling's types find only dates, amounts and the like, whatever else is annotated",
+            sorted(name for name in annotated if types.is_system(name)),
+        )
         lookups, regexes = (
             self._of_entities(self.entries[kind], annotated) for kind in ("lookup", "regex")
         )
