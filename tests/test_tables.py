@@ -202,6 +202,11 @@ def test_a_separator_within_ordinary_examples_splits_nothing(texts):
     assert read(content).content() == Content.of({"one": texts})
 
 
+def test_a_stray_label_does_not_turn_the_names_back_into_numbers():
+    content = "text,label,label_text\nhi there,0,greet\nhello,n/a,greet\nsee you,1E+00,bye"
+    assert read(content).content() == Content.of(SMALL)
+
+
 def test_a_list_of_words_is_one_example():
     rows = [(["hi", "there"], "greet"), (["hello"], "greet"), (["hi", "there"], "greet")]
     content = json.dumps([{"text": words, "intent": intent} for words, intent in rows])

@@ -120,10 +120,9 @@ def _spelled_out(grid: Grid, header: int, column: int) -> int:
     """Data sets keep a number in `label`, and its name in `label_text`."""
     cells = grid.rows[header][1]
     twins = _columns(cells, None, re.compile(re.escape(key(cells[column])) + "(text|name|str)"))
-    numbers = (
-        re.fullmatch(r"([-+]?\d[-+\d.,eE]*)?", cell) for cell in cells_of(grid, column, header + 1)
-    )
-    return twins[0] if twins and all(numbers) else column
+    labels = cells_of(grid, column, header + 1) if twins else []
+    numbers = sum(bool(re.fullmatch(r"[-+]?\d[-+\d.,eE]*", cell)) for cell in labels)
+    return twins[0] if twins and 2 * numbers >= sum(map(bool, labels)) else column
 
 
 def _without_intents(grid: Grid, header: int, texts: list[int]) -> Layout | None:
