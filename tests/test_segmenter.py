@@ -77,6 +77,7 @@ def test_clauses_are_cut_at_their_joints(marked):
         "lock the door https://example.com/doors?id=7&x=y",
         "lock the door <https://example.com/doors>",
         "lock the door 9f1c2a77-04be-4e1d-a3c5-5b1e0d6f7788",
+        "lock the door “the one that Jo and Al use”",
         "lock the door #48211937",
         "> Shall I open the gate?\r\nlock the door",
         "lock the door\n\nOn 3 May 2027, Desk <desk@example.com> wrote:\nShall I open the gate?",

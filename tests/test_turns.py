@@ -70,6 +70,31 @@ def test_a_refusal_stands_beside_a_request(ask):
     assert (result.intent, result.refused_intent) == ("move", "cancel")
 
 
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("cancel my booking... no, wait, send the invoice", ["invoice"]),
+        ("cancel my booking. Never mind.", []),
+        ("book a room for Friday, no wait, Saturday", ["book"]),
+        ("don't cancel, don't move it, just send the invoice", ["invoice"]),
+        ("don't cancel my booking, my sister is on her way", []),
+        ("no, cancel it", ["cancel"]),
+        (
+            "book a room, send the invoice and book a double for my boss",
+            ["book", "invoice", "book"],
+        ),
+        ("where can i park can i also get the bill", ["parking", "invoice"]),
+        (
+            "hey we were there last week for the marathon and it was all great but my boss is "
+            "chasing me about expenses could you send the invoice when you get a sec cheers",
+            ["invoice"],
+        ),
+    ],
+)
+def test_only_what_is_asked_for_in_the_end_is_requested(ask, text, wanted):
+    assert [one.intent for one in ask(text).requests] == wanted
+
+
 def test_a_request_that_is_taken_back_is_refused(ask):
     result = ask("Cancel my booking. No wait, don't cancel my booking.")
     assert (result.intent, result.refused_intent) == (None, "cancel")
@@ -94,6 +119,7 @@ def test_a_request_in_a_letter_is_found_with_its_sentence(ask):
         "My aunt is now in hospital. Thank you so much.",
         "hello, what is the capital of Peru?",
         "> Shall I cancel your booking?\nhow tall is a giraffe",
+        'You said "I can cancel the booking for you". How tall is a giraffe?',
         "@cancel_my_booking how tall is a giraffe",
     ],
 )

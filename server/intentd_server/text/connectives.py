@@ -44,6 +44,14 @@ SUBORDINATING = _phrases(
     "że, bo, jeśli, если, что, чтобы",
 )
 
+# They take back the clause before them.
+CORRECTING = _phrases(
+    "no wait, wait no, actually no, no actually, scratch that, forget that, never mind, nevermind",
+    "on second thought, on second thoughts, ach nein, nein doch nicht, nein warte, vergiss es",
+    "no espera, mejor no, olvídalo, non attends, en fait non, laisse tomber, no aspetta, anzi no",
+    "nee wacht, laat maar, não espera",
+)
+
 # In scripts without spaces.
 UNSPACED_THEN = _phrases(
     "然后, 然後, 另外, 顺便, 順便, 并且, 而且, 以及, 还想, 还要",

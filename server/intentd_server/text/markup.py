@@ -26,9 +26,12 @@ _EMOJI = {
     }.items()
     for code in codes.split()
 }
+# Of four words or more, since a shorter one is a name.
+_QUOTATION = r"""["“„«](?=(?:[^\s"“”»]++\s++){3}[^\s"“”»])[^"“”»\n]{1,500}+["“”»]"""
 _VALUE = regex.compile(
-    r"""
-      [<(]?\b(?:https?://|www\.)[^\s<>|]*[^\s<>|.,;:!?][>|]?
+    _QUOTATION
+    + r"""
+    | [<(]?\b(?:https?://|www\.)[^\s<>|]*[^\s<>|.,;:!?][>|]?
     | (?<![\w.+-])[\w.+-]{1,64}+@[\w-]{1,64}+(?:\.[\w-]{1,64}+)++
       # An id: eight characters or more, of which five are digits. A date or an amount is none.
     | (?<![A-Z0-9\#/_.,-])(?!\d{1,4}([/-])\d\d?\1\d{1,4}(?![\d/-]))
@@ -41,6 +44,10 @@ _WROTE = "wrote|schrieb|escribió|a écrit|ha scritto|schreef|escreveu|napisał|
 _FROM = "From|Von|De|Da|Van|Od|От"
 _SENT = "Sent|Date|To|Gesendet|Datum|An|Enviado|Fecha|Para|Envoyé|À|Inviato|Data|Verzonden|Кому"
 _QUOTED_LINE = regex.compile(r"^[ \t]*+(?:>|&gt;).*+", regex.MULTILINE)
+_QUOTED_BACK = regex.compile(
+    r"(?i)\b(?:you (?:wrote|said|told me)|your (?:e-?mail|message|letter) (?:said|says)"
+    rf"|sie schrieben|me dijeron|vous avez écrit)[:,]? {_QUOTATION}"
+)
 _ATTRIBUTION = rf"(?=.{{0,200}}\d)(?=.{{0,200}}\b(?:{_WROTE})\b).{{1,250}}[:：][ \t\r]*+$"
 _QUOTE_HEADING = regex.compile(rf"^{_ATTRIBUTION}(?=\s{{1,9}}+>)", regex.MULTILINE)
 # All that follows one of these is an earlier message or a footer.
@@ -89,7 +96,7 @@ _SIGNATURE = regex.compile(
 
 def without_quotes(text: str) -> str:
     """Blank quoted messages and footers."""
-    text = _blank(_QUOTED_LINE, _blank(_QUOTE_HEADING, text))
+    text = _blank(_QUOTED_LINE, _blank(_QUOTE_HEADING, _blank(_QUOTED_BACK, text)))
     if (end := _END_OF_OWN_TEXT.search(text)) and text[: end.start()].strip():
         return text[: end.start()].ljust(len(text))
     return text
@@ -101,7 +108,7 @@ def without_decoration(text: str) -> str:
 
 
 def without_values(text: str) -> str:
-    """Blank links, e-mail addresses and long ids, whose many tokens drown the words around them."""
+    """Blank links, e-mail addresses, long ids and quotations, which drown the words around them."""
     return _blank(_VALUE, text)
 
 

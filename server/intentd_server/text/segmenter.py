@@ -21,6 +21,7 @@ class Joint(IntEnum):
     """What stands before a clause, from the closest tie to the loosest."""
 
     BECAUSE = 0
+    """Or nothing at all, before a request's first words. Only a long message is cut here."""
     COMMA = 1
     BUT = 2
     AND = 3
@@ -66,10 +67,12 @@ _JOINT = regex.compile(
     | (?P<comma>(?<!\d),|,(?!\d)|[，،、—…]|\.\.+|:(?=\s)|(?<=\s)[-–/](?=\s))
     | (?P<adverb>{_word(words.ALSO)})
     | (?P<then>{_word(words.THEN)}|{_any_of(words.UNSPACED_THEN)}|(?<=[,.?!;]\s|and\s)plus\b
+        |(?<=\w)\x20(?=(?:(?:can|could|do)\s(?:i|you|we)|i|i'd|we)\salso\b)
         |\bplus(?=\s(?:i|my|the|can|what|how)\b))
     | (?P<and_>(?!(?<=\bil\s)y){_word([*words.AND, *words.AND_BESIDE])}|(?<=\s)[+&](?=\s))
     | (?P<but>{_word(words.BUT)})
     | (?P<because>{_word(words.BECAUSE)})
+    | (?P<run_on>(?<=\w)\x20(?={_word(words.ASKING)}))
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
@@ -82,12 +85,16 @@ _JOINTS = {
     "and_": Joint.AND,
     "but": Joint.BUT,
     "because": Joint.BECAUSE,
+    "run_on": Joint.BECAUSE,
 }
 _FURTHER = {"item", "adverb", "then"}
 _SENTENCE_ENDS = regex.compile(r"\s*+(?:[.!?]|\Z)")
 _ANNOUNCING = regex.compile(_word(words.ALSO | words.THEN | words.TOO), regex.IGNORECASE)
 _SUBORDINATE = regex.compile(_word(words.SUBORDINATING), regex.IGNORECASE)
 _ASKING = regex.compile(rf"[?؟]|{_word(words.ASKING)}|{_any_of(words.UNSPACED_ASKING)}")
+_CORRECTING = regex.compile(
+    _word(words.CORRECTING).replace("\\ ", r"[\s,.…]{1,5}"), regex.IGNORECASE
+)
 _REFERRING_BACK = regex.compile(_word(words.REFERRING_BACK))
 # Two characters of a script without spaces count as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -95,7 +102,7 @@ _WORD = regex.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]++(?:['’-]\w++)*
 
 # What a joint or any markup needs at the least, so that most messages pass in microseconds.
 _CLOSING = " .!?。！？؟"
-_SIGN = re.compile(r"[\n,.;:!?<>@&+)\[/•—–…，、；。！？،؟।]| -|\d(?:\D{0,12}\d){4}")
+_SIGN = re.compile(r"[\n,.;:!?<>@&+)\"”“»\[/•—–…，、；。！？،؟।]| -|\d(?:\D{0,12}\d){4}")
 _UNSPACED_SIGN = re.compile(_any_of(words.UNSPACED_THEN))
 _JOINING = words.AND | words.BUT | words.ALSO | words.THEN | {"plus"}
 _JOINING_PHRASES = {phrase for phrase in _JOINING if " " in phrase}
@@ -119,15 +126,18 @@ def outline(text: str) -> Outline | None:
     if len(clauses) <= 1:
         if own == text:
             return None
-        clauses = [
-            Clause(len(own) - len(own.lstrip()), len(own.rstrip()), Joint.STOP, False, False)
-        ]
+        clauses = [Clause(*extent(own), Joint.STOP, conjoined=False, announced=False)]
     sentences: list[list[Clause]] = []
     for clause in clauses:
         if clause.joint is Joint.STOP:
             sentences.append([])
         sentences[-1].append(clause)
     return Outline(own, unquoted, undecorated != text, sentences, long)
+
+
+def extent(text: str) -> tuple[int, int]:
+    """The span of all but the spaces around it."""
+    return len(text) - len(text.lstrip()), len(text.rstrip())
 
 
 def count_words(text: str) -> int:
@@ -141,6 +151,12 @@ def asks(text: str) -> bool:
 
 def refers_back(text: str) -> bool:
     return _REFERRING_BACK.search(text) is not None
+
+
+def correction(text: str, start: int) -> str | None:
+    """Give what follows a "no wait" that stands at `start`, if one does."""
+    match = _CORRECTING.match(text, start)
+    return text[match.end() :] if match else None
 
 
 def _may_have_parts(text: str) -> bool:
@@ -167,7 +183,7 @@ def _pieces(text: str, long: bool) -> Iterator[tuple[Clause, set[str]]]:
     at, kinds = 0, {"stop"}
     for match in (*_JOINT.finditer(text), None):
         kind = match.lastgroup or "" if match else "stop"
-        if match and (match[0].lower() in idle or (kind == "because" and not long)):
+        if match and (match[0].lower() in idle or (_JOINTS[kind] is Joint.BECAUSE and not long)):
             continue
         if (
             match
@@ -198,6 +214,8 @@ def _whole_clauses(text: str, pieces: Iterable[tuple[Clause, set[str]]]) -> list
             joins = False
         elif "comma" in kinds:
             joins = piece.joint is Joint.COMMA and (waiting or subordinate)
+        elif kinds == {"run_on"}:  # "Could you please send it"
+            joins = left < 5 or right < 3
         elif kinds == {"adverb"}:  # "Could you also send it"
             joins = left < 3 or right < 2
         else:  # "fish and chips"

@@ -29,7 +29,7 @@ from intentd_server.nlu.intents.examples import texts_to_embed
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.model import Model
 from intentd_server.nlu.segments import segments_of
-from intentd_server.nlu.turns import features, requests
+from intentd_server.nlu.turns import features, requests, standing
 from intentd_server.nlu.turns.judges import JUDGES_FILE, Judge, Judges, prefix
 from intentd_server.nlu.turns.parts import Part, Turn
 from intentd_server.nlu.turns.reading import read_turn
@@ -38,7 +38,7 @@ from intentd_server.training.written_turns import Dialogue, Labelled, dialogues
 
 # Chosen by cross-validation over bots.
 HIDDEN_UNITS = 8
-WEIGHT_DECAY = 3.0
+WEIGHT_DECAY = 10.0
 WRITTEN_WEIGHT = 3.0
 
 
@@ -105,10 +105,10 @@ def without_stances(case: Case) -> Case:
 
 def _point_rows(case: Case) -> Iterator[Row]:
     turn = case.turn
-    if len(case.wanted) > 1 or (turn.whole.accepted and requests.is_simple(turn)):
+    if len(case.wanted) > 1 or (turn.whole.accepted and standing.is_simple(turn)):
         return
     for part, row in zip(turn.parts(), features.of_points(turn), strict=True):
-        if requests.may_stand(turn, part):
+        if standing.may_stand(turn, part):
             yield Row(row, part.intent in case.wanted, _weight(case))
 
 

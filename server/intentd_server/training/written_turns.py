@@ -1,6 +1,7 @@
 """Turns for the corpus's held-out bots: those written for them, and more composed at random."""
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -38,7 +39,12 @@ def dialogues(corpus: Path) -> Iterator[Dialogue]:
         small_talk = _small_talk(bot) or max(map(_small_talk, peers), key=len)
         content = Content.of({one.name: one.tidy for one in (*small_talk, *bot.intents)})
         strays = [one.text for peer in peers for one in written[peer.name] if not one.intents]
-        turns = [*written[bot.name], *_own(bot), *_composed(bot, small_talk, strays)]
+        turns = [
+            *written[bot.name],
+            *_run_on(written[bot.name]),
+            *_own(bot),
+            *_composed(bot, small_talk, strays),
+        ]
         yield Dialogue(bot.language, content, turns)
 
 
@@ -68,6 +74,13 @@ def _statements(story: str) -> list[str]:
     return [text for text in texts if text.endswith(".")]
 
 
+def _run_on(turns: Sequence[Labelled]) -> Iterator[Labelled]:
+    """The long ones again, as dictated or typed in haste."""
+    for text, intents, _ in turns:
+        if len(text.encode()) >= LONG_MESSAGE_BYTES and len(intents) < 2:
+            yield Labelled(" ".join(re.sub(r"[.,!?¿¡]", " ", text).lower().split()), intents)
+
+
 def _own(bot: WrittenBot) -> Iterator[Labelled]:
     """The bot's single messages, some of which have two clauses."""
     yield from (Labelled(text, frozenset()) for text in bot.off_topic)
@@ -86,6 +99,7 @@ def _composed(
     both, also = _AND.get(bot.language), _ALSO.get(bot.language)
     joints = [". ", ", "]
     joints += [f" {both} "] * 4 + [f", {both} "] * 2 if both else []
+    joints += [" but "] * (bot.language == "en")
     joints += [f". {also} ", f", {also} ", f" {both} {also} "] if also else []
 
     def said(intent: WrittenIntent) -> str:
@@ -106,7 +120,10 @@ def _composed(
         two = at_length(one) + rng.choice(joints) + at_length(other)
         yield turn(two + rng.choice(joints) + at_length(third), one, other, third)
         if one.refusals:
-            yield turn(f"{rng.choice(one.refusals).rstrip('.')}, {said(other)}", other)
+            refusal = rng.choice(one.refusals).rstrip(".")
+            yield turn(f"{refusal}, {said(other)}", other)
+            if len(asides) >= 2:
+                yield turn(f"{refusal}, {min(rng.sample(asides, 2), key=len)}")
         # The same thing said twice, and a request beside one that the bot does not have.
         yield turn(". ".join(said(other) for _ in range(rng.choice([2, 2, 4]))), other)
         yield turn(rng.choice(joints).join(rng.sample([said(third), stray], 2)), third)

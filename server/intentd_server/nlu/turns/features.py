@@ -23,8 +23,8 @@ def of_points(turn: Turn) -> list[list[float]]:
             share = _share(other, part.intent)
             support = max(support, share * other.reading.in_domain)
             rival_asking = max(rival_asking, its_asking * (1 - share))
-            if other.intent != part.intent:
-                rival = max(rival, other.confidence * (1 - other.usual_stance[SOCIAL]))
+            if other.reading.order[0] != part.intent:  # Allowed or not.
+                rival = max(rival, other.reading.confidence * (1 - other.usual_stance[SOCIAL]))
             refusal = max(refusal, other.stance[REFUSAL])
             said = max(said, (1 - other.stance[SOCIAL]) * (1 - other.usual_stance[SOCIAL]))
         small_talk = part.usual_stance[SOCIAL]

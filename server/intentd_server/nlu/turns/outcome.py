@@ -7,7 +7,7 @@ from intentd_server.arrays import Mask
 from intentd_server.nlu.answer import Options, Request
 from intentd_server.nlu.intents.model import IntentModel
 from intentd_server.nlu.intents.reading import Reading
-from intentd_server.nlu.turns import judges, requests
+from intentd_server.nlu.turns import judges, requests, standing
 from intentd_server.nlu.turns.parts import Turn
 from intentd_server.nlu.verdict import Verdict, decide
 
@@ -29,7 +29,7 @@ def outcome_of(turn: Turn, intents: IntentModel, allowed: Mask | None, options: 
     shares = turn.whole.reading.shares
     main = max(kept, key=lambda pair: shares[pair[0].part.intent])[1] if kept else verdicts[0]
     asked = {one.part.intent for one, _ in kept}
-    refused = (intents.names[one] for one in requests.refused(turn) if one not in asked)
+    refused = (intents.names[one] for one in standing.refused(turn) if one not in asked)
     return Outcome(
         main._replace(psi=turn.whole.reading.psi, refused_intent=next(refused, None)),
         [Request(*verdict.ranking[0], one.start, one.end) for one, verdict in kept],

@@ -21,6 +21,8 @@ class Part(NamedTuple):
     accepted: bool
     vetoed: bool
     """Whether it declines that intent, or clearly means one that is not allowed."""
+    is_reply: bool
+    """Whether that is one of the bot's yes and no intents."""
     stance: Sequence[float]
     """Zeros if the encoder reads none."""
     usual_stance: Sequence[float]

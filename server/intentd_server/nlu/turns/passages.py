@@ -7,6 +7,7 @@ from intentd_server.nlu.entities.extractor import Passage
 from intentd_server.nlu.turns.outcome import Judged
 from intentd_server.nlu.turns.parts import Turn
 from intentd_server.text.offsets import places, words
+from intentd_server.text.segmenter import extent
 
 
 def passages(
@@ -18,7 +19,7 @@ def passages(
     found = []
     for (part, _, _, start, end), verdict in judged:
         if alone and not as_sent.truncated:
-            start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+            start, end = extent(text)
         if as_sent.truncated or (part[:2] == (start, end) and text[start:end] in own_words):
             start, end, embedding = part.start, part.end, part.embedding
         else:  # No other segment has just these words, and only the whole has links and ids.

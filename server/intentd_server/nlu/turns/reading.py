@@ -28,7 +28,7 @@ def corrected(
         return reading
     if says_nothing(folded):
         return reading.rejected()
-    if model.accents is None or (odds := model.accents.odds(text)) is None:
+    if model.accents is None or (odds := model.accents.odds(text, reading.order[0])) is None:
         return reading
     shares = reading.shares * odds
     shares /= shares.sum()
@@ -40,7 +40,7 @@ def as_taught(model: Model, text: str, reading: Reading, allowed: Mask | None) -
     if len(text) > EXAMPLE_CHARACTERS:  # Its unread end could say anything.
         return None
     taught = model.intents.as_taught(text, reading, allowed)
-    if taught and model.accents and model.accents.odds(text) is not None:
+    if taught and model.accents and model.accents.odds(text, taught.order[0]) is not None:
         return taught if model.intents.exact.has_with_same_accents(text) else None
     return taught
 
@@ -74,6 +74,7 @@ def read_turn(
             *(start, end, folded, embedding, reading, intent, confidence),
             accepted=not verdict.out_of_domain,
             vetoed=declined or (reading.accepted and verdict.out_of_domain),
+            is_reply=bool(intents.replies[intent]),
             stance=stance,
             usual_stance=usual,
             meaning=unit((embedding.vector - intents.centre)[:-PURPOSE_WIDTH]),
