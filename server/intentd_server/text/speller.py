@@ -30,6 +30,13 @@ class Speller:
             self._words[word[0]].append(word)
         self.nbytes = 70 * min(len(counts), _MAX_WORDS)
 
+    def extended(self, texts: Iterable[str]) -> "Speller":
+        more = Speller(texts)
+        for letter, words in self._words.items():
+            more._words[letter] = list(dict.fromkeys(words + more._words[letter]))
+        more.nbytes += self.nbytes
+        return more
+
     def knows(self, folded: str) -> bool:
         return folded in self._words.get(folded[:1], ())
 
