@@ -275,3 +275,19 @@ def test_a_labelled_capsule_revision_keeps_its_model_and_trains_again_without(da
         assert (model(), train(), model()) == (None, 1, b"model")
 
     with_service(database, scenario)
+
+
+def test_one_more_example_fits_nothing_also_after_a_restart(sqlite, monkeypatch):
+    monkeypatch.setattr("intentd_server.nlu.intents.model._UPDATED_FROM", 2)
+    monkeypatch.setattr("intentd_server.serving.models.QUIET_SECONDS", 60)
+    for module in ("serving.building", "authoring.writer"):
+        monkeypatch.setattr(f"intentd_server.{module}.MAX_LANDMARKS", 2)
+    intents = {name: plain(f"{name} {n}" for n in range(20)) for name in ("greet", "leave")}
+    with_bots(sqlite, lambda writer, _: writer.edit(Target("bot"), Edit(intents)))
+    monkeypatch.setattr(regression, "_fit", None)
+
+    async def scenario(writer, loaded):
+        await writer.edit(Target("bot"), adding("howdy"))
+        assert not loaded.ready("bot").settled
+
+    with_bots(sqlite, scenario)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from intentd import ConflictError, InvalidArgumentError, NotFoundError
-from tests.conftest import SHOP
+from tests.conftest import SHOP, eventually
 
 
 def test_an_upsert_creates_the_bot_and_reports_it(client, bot):
@@ -193,3 +193,30 @@ def test_metadata_follows_its_intent_and_stays_until_named(client, shop):
     assert client.get_bot(shop).metadata == {}
     with pytest.raises(NotFoundError, match="metadata: there is no intent 'nope'"):
         client.upsert_intents(shop, metadata={"nope": {"a": "b"}})
+
+
+def test_a_large_bots_edit_is_served_at_once_and_settles_to_a_fresh_bots_answers(client, bot):
+    things = "order", "ticket", "table", "flight", "room", "card", "plan", "parcel", "loan", "taxi"
+    intents = {
+        f"{verb}_{thing}": [f"{verb} {thing} {number}" for number in range(10)]
+        for verb in ("cancel", "book", "find", "pay")
+        for thing in things
+    }
+    texts = ["please cancel my taxi", "is it going to rain", "find me a room"]
+
+    def answers(name):
+        return [one.ranking for one in client.classify_batch(name, texts)]
+
+    client.upsert_intents(bot, intents, language="en")
+    intents["weather"] = ["will it rain today"]
+    client.upsert_intents(bot, {"weather": intents["weather"]})
+    assert client.classify(bot, texts[1]).ranking[0].intent == "weather"
+    # In another order, or the two would share one model.
+    client.upsert_intents(f"{bot}-fresh", dict(reversed(intents.items())), language="en")
+    fresh = answers(f"{bot}-fresh")
+    eventually(lambda: answers(bot) == fresh)
+
+    client.upsert_intents(bot, {"weather": ["is it sunny"]}, mode="append")
+    client.upsert_intents(bot, {"weather": intents["weather"]})
+    client.set_label(bot, "live")
+    assert answers(f"{bot}@live") == fresh

@@ -25,6 +25,7 @@ from intentd_server.domain.errors import NotFoundError, StoreError
 from intentd_server.domain.key import Key
 from intentd_server.domain.reference import Reference
 from intentd_server.nlu.entities.patterns import check_patterns
+from intentd_server.nlu.intents.regression import MAX_LANDMARKS
 from intentd_server.serving.building import Builder, LoadedBot, ModelKey
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.models import Models
@@ -154,7 +155,11 @@ class Writer:
         held = None if writes[0].erasure else self._loaded.peek(after.summary.id)
         if before and ModelKey.of(before.summary) == ModelKey.of(after.summary):
             return await self._models.quick(after, held), None
-        return await self._builder.build(after, self._models.loaded(after) or held)
+        previous = self._models.loaded(after) or held
+        if not previous and _is_small_step(writes):
+            with suppress(NotFoundError):  # Then the commit fails too, and it all starts again.
+                previous = await self._loaded.get(after.summary.id)
+        return await self._builder.build(after, previous)
 
     async def _commit(
         self,
@@ -198,6 +203,15 @@ class Writer:
             return result
 
         return await uninterrupted(commit())
+
+
+def _is_small_step(writes: Sequence[Write]) -> bool:
+    """Whether loading the bot from its stored fit, and updating that, beats fitting it anew."""
+    before, after = writes[0].before, writes[-1].after.summary
+    if not before or writes[0].erasure or before.settings != after.settings:
+        return False
+    changed = sum(one.result.examples_added + one.result.examples_removed for one in writes)
+    return before.example_count > max(MAX_LANDMARKS, 10 * changed)
 
 
 def _size(before: StoredBot | None, requests: Sequence[Request]) -> int:

@@ -105,11 +105,11 @@ class Content:
         for _, texts in self.groups():
             yield from texts
 
-    @property
+    @cached_property
     def example_count(self) -> int:
         return sum(len(one.examples) for one in self.intents.values()) + len(self.out_of_domain)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """Its examples and its lists' values, as a measure of the work on it."""
         return self.example_count + sum(len(one.values) for one in self.entities.values())

@@ -71,6 +71,12 @@ class LoadedBot:
     def nbytes(self) -> int:
         return self.model.nbytes + _ENTRY_BYTES * self.snapshot.content.size
 
+    def leads_to(self, bot: Summary) -> bool:
+        """Whether that one's model could be an update of this. A trained one cannot be."""
+        old, new = self.key, ModelKey.of(bot)
+        alike = (old.encoder, old.method) == (new.encoder, new.method)
+        return alike and old != new and not new.trained_for
+
     def serving(self, bot: StoredBot) -> "LoadedBot":
         """The same model, for another revision with its key."""
         return replace(self, summary=bot.summary, snapshot=bot.snapshot)
@@ -83,6 +89,10 @@ class _Taggers(NamedTuple):
     fitted: dict[str, bytes]
     vectors: Vectors
     """Of the examples that those were fitted on, from the same run of the encoder."""
+
+    @property
+    def all(self) -> dict[str, bytes]:
+        return self.known | self.fitted
 
 
 class Builder:
@@ -104,7 +114,7 @@ class Builder:
         loaded = await self._encoders.get(bot.settings.encoder)
         bot = replace(bot, content=content)
         taggers = await self._taggers(bot, loaded.encoder, previous)
-        parts = bot, vectors, loaded, None, taggers.known | taggers.fitted, previous
+        parts = bot, vectors, loaded, None, taggers.all, previous
         return await self._threads.fit(content.size).run(_fitted, *parts)
 
     async def build(
@@ -117,23 +127,33 @@ class Builder:
         taggers = await self._taggers(bot.bot, loaded.encoder, old)
         fit = replace(_empty_fit(summary, loaded), taggers=taggers.fitted, tagger_keys=taggers.keys)
         compute = self._threads.compute(content.size)
-        texts = await compute.run(texts_to_embed, content)
+        lacking = None
+        if previous and previous.leads_to(summary):
+            lacking = await compute.run(previous.model.lacks, content)
+        texts = await compute.run(texts_to_embed, content) if lacking is None else lacking
         vectors, new = await self._vectors(
             summary.id, loaded.encoder, texts, taggers.vectors, fit if stored else None
         )
+        fit = replace(fit, vectors=new)
         if previous and previous.key == ModelKey.of(summary):
-            return previous.serving(bot), replace(fit, vectors=new)
+            return previous.serving(bot), fit
+        if old and lacking is not None:
+            own = summary.settings
+            parts = content, own.method, vectors, loaded.learned
+            model = await compute.run(
+                old.updated, *parts, taggers=taggers.all, language=own.language
+            )
+            return LoadedBot(summary, bot.snapshot, loaded.encoder, model, settled=False), fit
 
         known = None
         if len(texts) > MAX_LANDMARKS:
             which = summary, fit.fingerprint, fit.recipe
             known = await self._threads.read.run(self._store.vectors.solution, *which)
         lane = compute if known else self._threads.fit(content.size)
-        parts = bot.bot, vectors, loaded, known, taggers.known | taggers.fitted, old
-        model = await lane.run(_fitted, *parts)
+        model = await lane.run(_fitted, bot.bot, vectors, loaded, known, taggers.all, old)
         solution = None if known else await compute.run(_solution_to_keep, model)
         built = LoadedBot(summary, bot.snapshot, loaded.encoder, model)
-        return built, replace(fit, vectors=new, solution=solution)
+        return built, replace(fit, solution=solution)
 
     async def load(self, bot: StoredBot, previous: LoadedBot | None = None) -> LoadedBot:
         """Build a stored revision, and keep what the store lacked."""
@@ -143,6 +163,7 @@ class Builder:
         return built
 
     async def refit(self, bot: LoadedBot) -> LoadedBot:
+        """The full fit of what an update stands in for."""
         return await self.load(StoredBot(bot.summary, bot.snapshot))
 
     async def with_capsule(self, built: LoadedBot) -> LoadedBot:
