@@ -62,6 +62,8 @@ class IntentModel:
         self.centre = spaces.centre
         self.names = examples.names
         self.labels = {name: label for label, name in enumerate(self.names)}
+        self.only_described = [not content.intents[name].examples for name in self.names]
+        """By intent: whether it has no example."""
         self.exact = ExactMatches(examples, (last.exact, change) if last and change else None)
         self.texts = examples.texts
         fit = CLOSED_FORMS[self.method](examples, spaces, fitted) if self.names else None
