@@ -74,7 +74,7 @@ class ExactMatches:
             return []
         meaning = vector[: examples.dimension].astype(np.float32)
         parts = [examples.meanings(part) @ meaning for part in chunks(examples.taught)]
-        cosines = np.concatenate(parts).clip(-1, 1)
+        cosines = np.concatenate(parts)[: examples.taught].clip(-1, 1)
         names = [*examples.names, None]
         return [
             Neighbor(examples.texts[row], names[examples.labels[row]], float(cosines[row]))
