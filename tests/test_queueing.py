@@ -136,7 +136,7 @@ def test_only_short_messages_that_come_one_by_one_are_answered_on_the_event_loop
             assert 0.9 < sum([await messages.ask(n, 1, "a") for n in range(200)]) / 200 < 1
             crowd = await asyncio.gather(*(messages.ask(n, 1, "a") for n in range(200)))
             assert not any(crowd[32:])
-            assert not any([await messages.ask(n, 5, "a") for n in range(3)])
+            assert not any([await messages.ask(n, 50, "a") for n in range(3)])
 
     asyncio.run(run())
 

@@ -13,13 +13,14 @@ from intentd_server.domain.reference import Reference
 from intentd_server.groups import in_groups
 from intentd_server.nlu import pipeline
 from intentd_server.nlu.answer import Answer, Options
+from intentd_server.nlu.segments import estimated_cost
 from intentd_server.serving.building import LoadedBot
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.message_queue import MessageQueue
 from intentd_server.workers import Workers
 
-# About as much work as a short message is: so much text, or so many examples to explain it by.
-_CHARACTERS_A_UNIT, _EXAMPLES_A_UNIT = 64, 2_000
+# Explaining a message by this many examples is about as much work as answering a short one.
+_EXAMPLES_A_UNIT = 2_000
 
 
 class Message(NamedTuple):
@@ -79,7 +80,7 @@ class Classifier:
         self, message: Message, owner: Hashable, *, no_deadline: bool = False
     ) -> Reply:
         bot = await self._loaded.answering(message.bot_id, message.min_revision)
-        size = 1 + len(message.text) // _CHARACTERS_A_UNIT
+        size = estimated_cost(message.text)
         if message.options.explain:
             size += bot.summary.example_count // _EXAMPLES_A_UNIT
         reply = await self.queue.ask((bot, message), size, owner, no_deadline=no_deadline)

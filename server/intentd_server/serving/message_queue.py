@@ -23,7 +23,7 @@ _SMOOTHING = 0.1
 # so many times the usual limit.
 BURST_SECONDS, BURST_WAITS = 2.0, 20
 # A lone message within both is answered on the event loop, which saves two hand-offs.
-_INLINE_SECONDS, _INLINE_SIZE = 0.005, 4
+_INLINE_SECONDS, _INLINE_SIZE = 0.005, 6
 # A loop that is answering cannot see other messages arrive, so some take the queue to find out.
 _MOST_INLINE = 31
 

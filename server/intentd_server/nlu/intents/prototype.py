@@ -21,7 +21,6 @@ class Prototype:
     solution = None
 
     def __init__(self, examples: Examples, spaces: Spaces, _known: object = None) -> None:
-        self._dimension = examples.dimension
         centroids, _ = examples.centroids
         self._classifier = PrototypeIndex(spaces.classifier, centroids)
         self._detector = PrototypeIndex(spaces.detector, centroids)
@@ -31,7 +30,7 @@ class Prototype:
         self.nbytes = self._classifier.nbytes + self._detector.nbytes + self._negatives.nbytes
 
     def evidence(self, _texts: Sequence[str], vectors: Halves) -> Evidence:
-        meanings = vectors[:, : self._dimension].astype(np.float32)
+        meanings = vectors.astype(np.float32)
         scores = -self._classifier.phi(meanings)
         psi = self._detector.psi(meanings)
         # An empty index answers with the largest float.

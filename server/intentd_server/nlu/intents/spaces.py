@@ -19,11 +19,17 @@ class PrototypeIndex:
 
     def __init__(self, space: Floats, centroids: Floats) -> None:
         """`space` is (D, M), `centroids` (K, D). A linear map's mean is the map of the mean."""
-        self._space = np.ascontiguousarray(space, np.float32)
-        self._count = len(centroids)
-        self._index = faiss.IndexFlatL2(space.shape[1])
-        self._index.add(centroids @ space)
-        self.nbytes = 4 * len(centroids) * space.shape[1]
+        # A space that keeps the embedding's geometry only scales it, and so needs no product.
+        only_scales = space.shape[1] >= len(space) and not space[0, 1:].any()
+        only_scales = only_scales and np.array_equal(
+            space, space[0, 0] * np.eye(*space.shape, 0, "f4")
+        )
+        self._space = space[0, 0] if only_scales else np.ascontiguousarray(space, np.float32)
+        self._count, self._width = centroids.shape
+        points = centroids * self._space if only_scales else centroids @ space
+        self._index = faiss.IndexFlatL2(points.shape[1])
+        self._index.add(points)
+        self.nbytes = 4 * points.size
 
     def phi(self, vectors: Floats) -> Floats:
         """The Euclidean distance to every prototype, in their own order. (N, D) -> (N, K)."""
@@ -35,7 +41,8 @@ class PrototypeIndex:
 
     def _search(self, vectors: Floats, count: int) -> tuple[Floats, Ints]:
         """The `count` least distances, squared, and their prototypes. `vectors` may be wider."""
-        points = row_by_row(np.ascontiguousarray(vectors), self._space)
+        space = self._space
+        points = row_by_row(vectors, space) if space.ndim else vectors[:, : self._width] * space
         return self._index.search(points, count)  # type: ignore[no-any-return]
 
 
