@@ -1,6 +1,6 @@
 # From the repository root: docker build -f docker/Dockerfile -t intentd .
 FROM python:3.11-slim AS build
-ENV PIP_NO_CACHE_DIR=1
+ENV PIP_NO_CACHE_DIR=1 NUMBA_CACHE_DIR=/var/cache/intentd/compiled
 WORKDIR /src
 COPY constraints.txt ./
 COPY scripts/install-torch scripts/
@@ -22,6 +22,7 @@ ENV PATH=/opt/intentd/bin:$PATH \
     INTENTD_HTTP_PORT=8080 \
     INTENTD_STORE=/data/intentd.db \
     INTENTD_CACHE_DIR=/var/cache/intentd \
+    NUMBA_CACHE_DIR=/var/cache/intentd/compiled \
     INTENTD_GRACE=8
 USER 10001
 VOLUME /data

@@ -1,7 +1,8 @@
 """Machine code for the loops that every message runs through."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -16,5 +17,7 @@ def compiled(function: F) -> F:
     a sum, once, so a row's digits do not depend on the other rows.
     """
     reordering = {"reassoc", "contract", "nsz"}
-    jit = numba.njit(cache=True, nogil=True, fastmath=reordering, error_model="numpy")
-    return cast(F, jit(function))
+    dispatcher: Any = numba.njit(nogil=True, fastmath=reordering, error_model="numpy")(function)
+    with suppress(RuntimeError):  # There is no folder to write to, as in a read-only container.
+        dispatcher.enable_caching()
+    return cast(F, dispatcher)
