@@ -31,7 +31,7 @@ _ROWS_SHOWN = 10
 )
 @option(
     "--fail-under",
-    type=click.FloatRange(0, 100),
+    type=gate.SHARE,
     help="Fail if accuracy is lower: a share such as 0.9, or a percentage.",
 )
 @option(

@@ -1,7 +1,7 @@
 """What `intentd evaluate` can require of a bot. Each check yields its failures, as sentences."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -12,6 +12,7 @@ from intentd_server.domain.errors import quoted
 
 _MEASURES = {"f1": "F1", "precision": "Precision", "recall": "Recall"}
 _MESSAGES_SHOWN = 20
+SHARE: Any = click.FloatRange(0, 100)
 
 
 class Floor(NamedTuple):
@@ -31,7 +32,7 @@ def read_floors(
         measure, _, number = rest.lower().rpartition(":")
         if measure and measure not in _MEASURES:
             raise click.BadParameter(f"{measure!r} is no measure. Use {', '.join(_MEASURES)}.")
-        least = share(click.FloatRange(0, 100).convert(number, option, context))
+        least = share(SHARE.convert(number, option, context))
         found.append(Floor(name, measure or "f1", least))
     return found
 
