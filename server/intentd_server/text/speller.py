@@ -25,15 +25,15 @@ class Speller:
             for word in _WORD.findall(piece):
                 counts[word] += count
         # By first letter, which is rarely the typo and often the sense: activate, deactivate.
-        self._words: dict[str, list[str]] = defaultdict(list)
+        self._words: dict[str, dict[str, None]] = defaultdict(dict)
         for word, _ in counts.most_common(_MAX_WORDS):
-            self._words[word[0]].append(word)
-        self.nbytes = 70 * min(len(counts), _MAX_WORDS)
+            self._words[word[0]][word] = None
+        self.nbytes = 90 * min(len(counts), _MAX_WORDS)
 
     def extended(self, texts: Iterable[str]) -> "Speller":
         more = Speller(texts)
         for letter, words in self._words.items():
-            more._words[letter] = list(dict.fromkeys(words + more._words[letter]))
+            more._words[letter] = words | more._words[letter]
         more.nbytes += self.nbytes
         return more
 
@@ -43,8 +43,9 @@ class Speller:
     def correct(self, folded: str, is_word: Callable[[str], bool]) -> str:
         def corrected(match: regex.Match[str]) -> str:
             word = match[0]
-            choices = self._words.get(word[0], ())
-            best = process.extractOne(word, choices, scorer=OSA.distance, score_cutoff=1)
-            return word if best is None or best[0] == word or is_word(word) else best[0]
+            if word in (known := self._words.get(word[0], ())):
+                return word
+            best = process.extractOne(word, [*known], scorer=OSA.distance, score_cutoff=1)
+            return word if best is None or is_word(word) else best[0]
 
         return _WORD.sub(corrected, folded)
