@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
@@ -81,17 +81,19 @@ class Lane:
             if not result.cancelled():
                 self.jobs += 1
                 self._running[who] += 1
-                self._pool.submit(call).add_done_callback(
-                    partial(result.get_loop().call_soon_threadsafe, self._finish, who, result)
-                )
+                running = asyncio.wrap_future(self._pool.submit(call))
+                running.add_done_callback(partial(self._finish, who, result))
 
-    def _finish(self, who: Hashable, result: asyncio.Future[Any], done: Future[Any]) -> None:
+    def _finish(
+        self, who: Hashable, result: asyncio.Future[Any], done: asyncio.Future[Any]
+    ) -> None:
         self.jobs -= 1
         self._running -= Counter([who])
         self._start_jobs()
+        error = done.exception()
         if result.cancelled():
             return
-        if error := done.exception():
+        if error:
             result.set_exception(error)
         else:
             result.set_result(done.result())

@@ -103,8 +103,9 @@ class LocalClient(Client):
 def _as_in_the_sdk(error: Exception) -> IntentdError:
     if isinstance(error, IntentdError):
         return error
-    details = status.retry_after(error), status.reason(error), status.fields(error)
-    return from_status(*status.status_of(error), *details)
+    code, text = status.status_of(error)
+    wait, reason, fields = status.retry_after(error), status.reason(error), status.fields(error)
+    return from_status(code, text, wait, reason, fields)
 
 
 class _Background:

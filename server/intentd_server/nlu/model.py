@@ -36,7 +36,8 @@ class Model:
         previous: Self | None = None,
     ) -> Self:
         """`taggers` are the lessons', by key. Those that `previous` holds may be left out."""
-        entities = Extractor.of(content, taggers or {}, language, previous and previous.entities)
+        last = previous.entities if previous else None
+        entities = Extractor.of(content, taggers or {}, language, last)
         intents = IntentModel(content, method, vectors, weights, known)
         # `prototype` is the detector's paper as published, which reads a message as it stands.
         if method == "prototype":

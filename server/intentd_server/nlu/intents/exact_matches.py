@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from intentd_server.arrays import Halves, Mask
+from intentd_server.arrays import Halves, Ints, Mask
 from intentd_server.nlu.answer import Neighbor
 from intentd_server.nlu.intents.examples import Examples, chunks
 from intentd_server.nlu.intents.updating import Change
@@ -35,8 +35,8 @@ class ExactMatches:
             is_new[rows[(rows >= 0) & (rows < len(texts))]] = False
         hashes = hashes[: len(texts)]
         hashes[is_new] = [_hash(bare(texts[row])) for row in np.flatnonzero(is_new).tolist()]
-        self._rows = np.argsort(hashes, kind="stable")
-        self._hashes = hashes[self._rows]
+        self._rows: Ints = np.argsort(hashes, kind="stable")
+        self._hashes: Ints = hashes[self._rows]
         self.nbytes = 80 * len(texts) + len("".join(texts).encode())
 
     def sample(self, about: int) -> Sequence[str]:

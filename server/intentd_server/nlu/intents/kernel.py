@@ -13,7 +13,7 @@ from intentd_server.nlu.intents.meta_weights import Spaces
 from intentd_server.nlu.intents.ngrams import NgramIndex
 
 # Chosen on the validation splits; docs/methods.md lists them.
-MEANING_WEIGHT, WORDING_WEIGHT, SPELLING_WEIGHT = np.float32([0.42, 0.38, 0.2])
+MEANING_WEIGHT, WORDING_WEIGHT, SPELLING_WEIGHT = map(np.float32, (0.42, 0.38, 0.2))
 SHARPNESS = np.float32(2.0)
 # What a squared difference in refusal and action costs. The other stances cost fine-grained bots
 # two points here, since one intent is asked for as a question, a complaint and a request.
@@ -28,6 +28,10 @@ _LEVELS = np.float32(127)
 _BLOCK = 64
 
 Levels = NDArray[np.int8]
+_Layout = tuple[Floats, int, int, Ints]
+"""A vector's usual value, where its meaning and its wording end, and its purpose's columns."""
+_Views = tuple[Levels, Floats, Levels, Floats, Floats]
+"""Meanings and wordings, each with its scales, and purposes, (P, N)."""
 
 
 class Likeness(NamedTuple):
@@ -49,22 +53,20 @@ class Landmarks:
         columns = _PURPOSE_COLUMNS if spaces.has_purpose else _PURPOSE_COLUMNS[:0]
         end = len(spaces.centre) - PURPOSE_WIDTH * spaces.has_purpose
         self._layout = spaces.centre, spaces.dimension, end, columns
-        self._views = _views(vectors.astype(np.float32), *self._layout)
+        self._views = _views(vectors.astype(np.float32), self._layout)
         self._ngrams = NgramIndex.of(texts)
         self.nbytes = sum(part.nbytes for part in (*self._views, self._ngrams))
 
     def compare(self, texts: Sequence[str], vectors: Halves | Floats) -> Likeness:
         spelling, known = self._ngrams.compare(texts)
         widened = np.ascontiguousarray(vectors, np.float32)
-        kernel, meaning, wording = _compare(widened, spelling, *self._layout, *self._views)
+        kernel, meaning, wording = _compare(widened, spelling, self._layout, self._views)
         return Likeness(kernel, meaning, wording, spelling, known)
 
 
 @compiled
-def _views(
-    vectors: Floats, centre: Floats, middle: int, end: int, columns: Ints
-) -> tuple[Levels, Floats, Levels, Floats, Floats]:
-    """The meanings and the wordings, each with its scales, and the purposes, (P, N)."""
+def _views(vectors: Floats, layout: _Layout) -> _Views:
+    centre, middle, end, columns = layout
     assert vectors.shape[1] == len(centre)
     meanings, meaning_scales = _quantised(vectors, centre, np.int64(0), middle)
     wordings, wording_scales = _quantised(vectors, centre, middle, end)
@@ -122,17 +124,7 @@ def _exp(exponent: np.float32) -> np.float32:
 
 @compiled
 def _compare(
-    vectors: Floats,
-    spelling: Floats,
-    centre: Floats,
-    middle: int,
-    end: int,
-    columns: Ints,
-    meanings: Levels,
-    meaning_scales: Floats,
-    wordings: Levels,
-    wording_scales: Floats,
-    purposes: Floats,
+    vectors: Floats, spelling: Floats, layout: _Layout, landmarks: _Views
 ) -> tuple[Floats, Floats, Floats]:
     """Give the kernel, and the cosines of meanings and of wordings.
 
@@ -142,7 +134,8 @@ def _compare(
     for less when they ask for something else.
     """
     assert len(vectors) == len(spelling)
-    own = _views(vectors, centre, middle, end, columns)
+    meanings, meaning_scales, wordings, wording_scales, purposes = landmarks
+    own = _views(vectors, layout)
     meaning = _cosines(own[0], own[1], meanings, meaning_scales)
     wording = _cosines(own[2], own[3], wordings, wording_scales)
     kernel = np.zeros(meaning.shape, np.float32)

@@ -54,7 +54,7 @@ class IntentModel:
             examples = Examples.of(content, vectors, spaces.dimension, before.helps())
             change = Change.between(before, examples)
             fitted = last.solution and updated(before, last.solution, examples, change, spaces)
-        self._examples = examples
+        self._examples: Examples = examples
         # Until its network is trained, a bot answers by the default method.
         self.method = method if method in CLOSED_FORMS else DEFAULT_METHOD
         self.reads_layers = False
@@ -64,10 +64,12 @@ class IntentModel:
         self.labels = {name: label for label, name in enumerate(self.names)}
         self.only_described = [not content.intents[name].examples for name in self.names]
         """By intent: whether it has no example."""
-        self.exact = ExactMatches(examples, (last.exact, change) if last and change else None)
+        self.exact: ExactMatches = ExactMatches(
+            examples, (last.exact, change) if last and change else None
+        )
         self.texts = examples.texts
         fit = CLOSED_FORMS[self.method](examples, spaces, fitted) if self.names else None
-        self.solution = fit.solution if fit else None
+        self.solution: Solution | None = fit.solution if fit else None
         pairs = fit.similar_intents if fit else ()
         self.similar_intents = [(self.names[first], self.names[second]) for first, second in pairs]
         self._method: Method | None = ClosedForm(fit, weights.gates[self.method]) if fit else None

@@ -43,7 +43,7 @@ class PrototypeIndex:
         """The `count` least distances, squared, and their prototypes. `vectors` may be wider."""
         space = self._space
         points = row_by_row(vectors, space) if space.ndim else vectors[:, : self._width] * space
-        return self._index.search(points, count)  # type: ignore[no-any-return]
+        return self._index.search(points, count)
 
 
 @compiled
