@@ -166,6 +166,22 @@ def test_markup_and_ids_cause_no_rejection(ask, text):
     assert ask(text).intent == "invoice"
 
 
+def test_a_value_decides_where_the_words_only_lead_up_to_it(client, bot):
+    phone = {"phone": ["5550142277", "my number is 5550198841", "call me on 5550113355"]}
+    client.upsert_intents(bot, HOTEL | phone, language="en")
+    texts = ["thanks, 5550167702", "it is 5550167702", "cancel 5550167702"]
+    assert [client.classify(bot, text).intent for text in texts] == ["phone", "phone", "cancel"]
+
+
+def test_a_part_does_not_lower_the_bar_for_a_described_route(client, bot):
+    routes = {"forecast": "Gives the weather forecast for a city", "recipe": "Finds recipes"}
+    client.upsert_intents(bot, dict.fromkeys(routes, ()), descriptions=routes, language="en")
+    both = "What is the weather forecast for Oslo? Also find me a recipe for soup."
+    assert [one.intent for one in client.classify(bot, both).requests] == list(routes)
+    other = "We fly to Oslo on Friday. Can you find us a cheap hotel near the station?"
+    assert client.classify(bot, other).intent is None
+
+
 def test_turns_in_another_language(client, bot):
     client.upsert_intents(bot, GERMAN, language="de")
     text = "Wo kann ich mein Auto parken? Außerdem bräuchte ich noch die Rechnung. Vielen Dank!"

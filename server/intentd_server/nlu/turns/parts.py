@@ -23,6 +23,8 @@ class Part(NamedTuple):
     """Whether it declines that intent, or clearly means one that is not allowed."""
     is_reply: bool
     """Whether that is one of the bot's yes and no intents."""
+    only_described: bool
+    """Whether that intent has a description and no example."""
     stance: Sequence[float]
     """Zeros if the encoder reads none."""
     usual_stance: Sequence[float]

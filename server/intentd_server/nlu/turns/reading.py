@@ -11,10 +11,14 @@ from intentd_server.nlu.intents.reading import Reading
 from intentd_server.nlu.model import Model
 from intentd_server.nlu.segments import Segments
 from intentd_server.nlu.turns.parts import Part, Turn
+from intentd_server.nlu.turns.standing import is_social
 from intentd_server.nlu.verdict import decide
 from intentd_server.text.folding import says_nothing
+from intentd_server.text.segmenter import Outline, count_words
 
 _NO_STANCE = (0.0,) * len(STANCES)
+# So few words may only lead up to a value: "mine is".
+_LEAD_IN_WORDS = 3
 _BEST_ONLY = Options(top_k=1)
 
 
@@ -75,6 +79,7 @@ def read_turn(
             accepted=not verdict.out_of_domain,
             vetoed=declined or (reading.accepted and verdict.out_of_domain),
             is_reply=bool(intents.replies[intent]),
+            only_described=intents.only_described[intent],
             stance=stance,
             usual_stance=usual,
             meaning=unit((embedding.vector - intents.centre)[:-PURPOSE_WIDTH]),
@@ -83,13 +88,23 @@ def read_turn(
     # With the message's end, which tells a text past the limit from a taught one.
     own_words = outline.own_words + message[EXAMPLE_CHARACTERS:]
     whole = part(first, last, segments.places[0, len(outline.own_words)], own_words)
-    if not (whole.accepted or whole.vetoed) and own_words != message:
-        # A value may be what its intent is known by. A quote or a mention can only confirm.
-        as_sent = part(first, last, 0, message)
-        if as_sent.accepted and (as_sent.intent == whole.intent or not outline.decorated):
-            whole = as_sent
+    if own_words != message and _is_better(
+        as_sent := part(first, last, 0, message), whole, outline
+    ):
+        whole = as_sent
     return Turn.of(
         outline,
         whole,
         lambda start, end: part(start, end, segments.places[start, end], own_words[start:end]),
     )
+
+
+def _is_better(as_sent: Part, own: Part, outline: Outline) -> bool:
+    """A value may be what its intent is known by. A quote or a mention can only confirm."""
+    if own.vetoed or not as_sent.accepted:
+        return False
+    if outline.decorated or as_sent.intent == own.intent:
+        return as_sent.intent == own.intent and not own.accepted
+    if not own.accepted or own.is_reply or is_social(own):
+        return True
+    return count_words(own.text) <= _LEAD_IN_WORDS and as_sent.confidence > own.confidence

@@ -12,7 +12,9 @@ from intentd_server.nlu.turns.standing import is_aside, is_simple, is_social, ma
 from intentd_server.text.segmenter import Joint, extent
 
 # Chosen on the corpus's turns, held out by bot, and on the validation splits.
-POINT_FROM = 0.6
+CONFIRM_FROM = 0.45
+POINT_FROM = 0.65
+RESCUE_FROM = 0.75
 PAIR_FROM = 0.65
 # Only so many of a message's clauses are compared in pairs, which bounds that work.
 _MAX_CONTENDERS = 8
@@ -40,15 +42,26 @@ def find(turn: Turn, judges: Judges) -> list[Found]:
     if whole.accepted and is_simple(turn):
         return [as_whole]
     judged = zip(judges.point(features.of_points(turn)), turn.parts(), strict=True)
-    standing = [(chance, part) for chance, part in judged if may_stand(turn, part)]
+    standing = [
+        (chance, part)
+        for chance, part in judged
+        if may_stand(turn, part) and not (part is whole and whole.only_described)
+    ]
     chance, best = max(standing, key=lambda one: one[0], default=(0.0, whole))
-    if chance >= POINT_FROM:
+    if chance >= _needed(turn, best):
         return [Found(best, chance, True, *_place_of_point(turn, best))]
     if whole.vetoed or is_simple(turn):
         return [as_whole]
     # With no clear point, the whole is the best guide to the likeliest intents.
     chance, best = next((one for one in standing if one[1] is whole), (chance, best))
     return [Found(best, chance, False, *_place_of_point(turn, best))]
+
+
+def _needed(turn: Turn, part: Part) -> float:
+    """The point judge needs more to overrule the gate than to agree with it."""
+    if turn.whole.accepted and turn.whole.intent == part.intent and not is_social(part):
+        return CONFIRM_FROM
+    return RESCUE_FROM if is_simple(turn) else POINT_FROM
 
 
 def contenders(turn: Turn) -> list[int]:

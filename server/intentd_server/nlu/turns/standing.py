@@ -9,6 +9,9 @@ from intentd_server.text.segmenter import asks, correction, count_words
 _VALUE_WORDS = 3
 # Below this probability of small talk, a clause is clearly something else.
 _NOT_SOCIAL = 0.1
+# A description matches loosely, and the judges learned from examples. So a part needs this much to
+# overrule the whole's rejection. Chosen on the corpus's routes and on SGD's first turns.
+_SURE = 0.95
 
 
 def may_stand(turn: Turn, part: Part) -> bool:
@@ -17,12 +20,18 @@ def may_stand(turn: Turn, part: Part) -> bool:
         return False
     if part.is_reply:
         return part is turn.whole
+    if part.only_described and part is not turn.whole:
+        return part.accepted and (turn.whole.accepted or part.reading.in_domain >= _SURE)
     return not (is_social(part) and any(map(_says_more, turn.clauses)))
 
 
 def is_simple(turn: Turn) -> bool:
     """Whether the gate's word on the whole can stand. It is calibrated on short messages."""
-    if turn.outline.long or not may_stand(turn, turn.whole):
+    if not may_stand(turn, turn.whole):
+        return False
+    if turn.whole.only_described:
+        return True
+    if turn.outline.long:
         return False
     return not is_social(turn.whole) or all(map(is_social, turn.clauses))
 
