@@ -99,4 +99,4 @@ def test_a_faulty_corpus_file_is_explained(tmp_path, content, message):
 
 
 def test_what_ships_on_top_of_the_base_models_is_under_25_mb():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 25e6
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) < 25e6

@@ -33,6 +33,12 @@ def test_a_description_alone_makes_a_route(english, method):
     assert [one.best for one in ask(english, described(), texts, method)] == list(TOOLS)
 
 
+def test_the_gate_accepts_requests_for_a_description_and_rejects_others(english):
+    texts = ["is it going to be windy in Porto on Friday", "what's 300 zloty in dollars"]
+    texts += ["what can I cook with leeks", "who painted the Night Watch", "reset my router"]
+    assert [one.intent for one in ask(english, described(), texts)] == [*TOOLS, None, None]
+
+
 def test_a_description_is_not_shown_as_an_example(english):
     content = described(greet=Intent(plain(["hello", "good morning"])))
     (found,) = ask(english, content, [TOOLS["forecast"]], explain=True)

@@ -74,7 +74,7 @@ def test_training_is_seeded_shows_progress_and_can_be_served(corpus, tiny_option
 def test_an_adapter_is_trained_from_a_seed_and_served_as_it_was_trained(
     corpus, tiny_options, tiny_model, tmp_path
 ):
-    for part, lines in {"bots": 120, "grammar": 0}.items():
+    for part, lines in {"bots": 120, "grammar": 0, "replies": 5}.items():
         (tmp_path / part).mkdir()
         some = (CORPUS / part / "nl.txt").read_text("utf-8").splitlines()[:lines]
         (tmp_path / part / "nl.txt").write_text("\n".join(some), "utf-8")
@@ -88,6 +88,7 @@ def test_an_adapter_is_trained_from_a_seed_and_served_as_it_was_trained(
         assert ran.returncode == 0, ran.stderr
     first, second = map(MetaWeights.read, files)
     assert first.adapter_digest == second.adapter_digest != ""
+    assert np.array_equal(first.replies.by_word, second.replies.by_word)
 
     served = open_exported(asyncio.run(exported(str(tiny_model), cache, own_weights=files[0])))
     adapter = Adapter.for_model(first.weights_digest, files)
@@ -104,7 +105,7 @@ def test_weights_of_format_1_still_serve_their_plain_model(tiny_options, tiny_mo
         f"{owner}.{name}": value
         for owner, part in parts.items()
         for name, value in vars(part).items()
-        if name != "has_purpose"
+        if isinstance(value, np.ndarray) and name not in ("shifts", "unfamiliar")
     }
     about = {"weights_digest": plain.manifest.weights_digest, "methods": "adaptive prototype"}
     save_file(tensors, file := tmp_path / "old.safetensors", {"format": "1", **about})

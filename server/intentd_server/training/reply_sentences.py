@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from intentd_server.nlu.intents.reply_head import Kind
 from intentd_server.training.corpus_files import is_held_out, language_of, lines
+from intentd_server.training.variants import gibberish
 from intentd_server.training.written_bots import WrittenBot
 
 ANY_LANGUAGE = "mul"
@@ -120,6 +121,9 @@ def _names(
     full = [f"{name} {rng.choice(family)}" for name in given * 2]
     full += [f"{rng.choice(family)} {name}" for name in given[::3]]
     yield from (Labelled(name, Kind.NAME, False, "full names") for name in full)
+    # Or any word that the encoder does not know would be a name.
+    mashed = (text for text in gibberish(rng) if len(text) > 3 and text.isascii())
+    yield from (Labelled(text, Kind.OTHER, False, "gibberish") for text in mashed)
     for frame in introductions:
         for name in rng.choices(given + full, k=_NAMES_PER_INTRODUCTION):
             yield Labelled(frame.replace("{}", name), Kind.NAME, False, "introductions")

@@ -15,6 +15,8 @@ from intentd_server.training.reply_sentences import Labelled
 # Chosen on the held-out tenth of the texts.
 _EPOCHS, _BATCH = 20, 256
 _VECTOR_RATE, _WORD_RATE, _DECAY = 0.002, 0.05, 0.05
+# Of the loss, by `Kind`, however many languages there are.
+_KIND_SHARES = 0.38, 0.25, 0.25, 0.12
 # A text loses all of its words this often, so that the embedding learns to answer alone.
 _WORDLESS_SHARE, _WORD_DROPOUT = 0.35, 0.2
 
@@ -34,6 +36,7 @@ def train_reply_head(
     known = torch.tensor([one.plain is not None for one in texts])
     sizes = Counter((one.source, one.kind) for one in texts)
     weights = torch.tensor([(sizes[one.source, one.kind] + 50) ** -0.5 for one in texts])
+    weights *= (torch.tensor(_KIND_SHARES) / kinds.bincount(weights, len(Kind)))[kinds]
     weights /= weights.mean()
 
     by_vector = torch.zeros(inputs.shape[1], len(Kind) + 1, requires_grad=True)

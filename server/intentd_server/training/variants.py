@@ -66,7 +66,7 @@ class Variants:
         return cls(
             terse={text: new for text, new in terse.items() if usable(new)},
             wordy={text: new for text, new in wordy.items() if usable(new)},
-            noise=[*filter(usable, _noise(random.Random(0)))],
+            noise=[*filter(usable, gibberish(random.Random(0)))],
             small_talk={name: own for name, own in small_talk.items() if len(own) >= MIN_EXAMPLES},
         )
 
@@ -82,7 +82,7 @@ def _words(text: str) -> list[str]:
     return list(dict.fromkeys(map(canonical, text.split())))
 
 
-def _noise(rng: random.Random) -> list[str]:
+def gibberish(rng: random.Random) -> list[str]:
     """Mashed keys, lone letters, numbers, marks and pictures."""
     alphabets = [string.ascii_lowercase] * 3 + ["asdfghjkl", string.digits, string.punctuation]
     alphabets.append("".join(map(chr, range(0x1F330, 0x1F440))))

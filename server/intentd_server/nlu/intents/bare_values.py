@@ -31,7 +31,7 @@ class BareValues:
         """The intents that were taught a bare number."""
         labels = examples.labels[: examples.taught].tolist()
         for text, label in zip(examples.texts, labels, strict=False):
-            if not _may_be_one(text):
+            if label == len(examples.names) or not _may_be_one(text):
                 continue
             text = canonical(text)
             if key := _KEY.fullmatch(text):
@@ -42,7 +42,7 @@ class BareValues:
                 self._numeric.add(label)
         # In a menu, each key has an intent of its own. Quantities share one.
         self._menus = {
-            menu: set(own)
+            menu: own
             for menu, own in keys.items()
             if len(set(own.values())) == len(own) and (len(own) > 1 or menu == ("", True))
         }
@@ -50,7 +50,7 @@ class BareValues:
             form: label
             for form, by_label in forms.items()
             for label, texts in by_label.items()
-            if len(by_label) == 1 and len(texts) >= _LEAST_EXAMPLES and label < len(examples.names)
+            if len(by_label) == 1 and len(texts) >= _LEAST_EXAMPLES
         }
 
     def applied(self, reading: Reading, text: str, allowed: Mask | None) -> Reading:
@@ -58,8 +58,10 @@ class BareValues:
             return reading
         text = canonical(text)
         if (key := _KEY.fullmatch(text)) and (menu := self._menus.get(_menu(key))):
-            return reading if key[2].lstrip("0") in menu else reading.rejected()
-        label = self._forms.get(_form(text))
+            if (label := menu.get(key[2].lstrip("0"))) is None:
+                return reading.rejected()
+        else:
+            label = self._forms.get(_form(text))
         if label is not None and (allowed is None or allowed[label]):
             return reading.given({label: 1.0}, max(reading.in_domain, _CONFIDENCE))
         # "50" is not "send 50 to Ana", unless the caller has asked how much.

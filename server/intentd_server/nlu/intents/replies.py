@@ -17,7 +17,7 @@ from intentd_server.nlu.intents.reading import Reading
 from intentd_server.nlu.intents.reply_head import Kind, Reply, ReplyHead
 from intentd_server.text.folding import fold
 
-# Chosen on held-out replies and the validation splits; docs/methods.md gives the rules.
+# docs/methods.md gives the rules.
 _OF_A_KIND_FROM = 0.6
 _UNLIKELY, _LIKELY, _SURE, _CERTAIN = 0.2, 0.5, 0.8, 0.98
 # The cosine of centred meanings from which a message says what an example says.
@@ -131,7 +131,7 @@ def _needed(
     if reading.accepted and best not in roles:
         # "No, I want a refund" is best answered as the request that it is, if that is allowed.
         return _SURE if plain or (allowed is not None and not allowed[best]) else math.inf
-    if asked:
+    if asked or (reply.kind == Kind.NAME and best in roles):
         return _LIKELY
     # Out of the blue, "I can't come tonight" is more often a request than a no.
     expected = plain or reading.accepted or allowed is not None or reply.kind == Kind.NAME

@@ -16,7 +16,7 @@ from intentd_server.nlu.intents.replies import Role
 from intentd_server.nlu.intents.reply_head import Kind
 
 # Chosen on halves of one intent against neighbouring intents, in validation data.
-_ALIKE_FROM = 0.9
+_ALIKE_FROM = 0.95
 # The squared distance between mean purposes. Opposite actions are far beyond it.
 _SAME_PURPOSE_WITHIN = 0.5
 _MOST_TWINS = 64
