@@ -3,12 +3,14 @@
 The bot has 5,000 examples, and the server is saving earlier changes all the while.
 """
 
+import random
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from playwright.sync_api import CDPSession
 
 from benchmarks.datasets import few_shot
 from tests.console.driver import Console, chromium
@@ -41,12 +43,19 @@ def typing(console: Console) -> Iterator[tuple[str, str]]:
     yield "Deciding in the inbox", "1jdo2ux" * 5
 
 
+def cpu_ms(devtools: CDPSession) -> float:
+    metrics = devtools.send("Performance.getMetrics")["metrics"]
+    return 1000 * next(one["value"] for one in metrics if one["name"] == "ThreadTime")
+
+
 def main(data: Path) -> None:
-    task = few_shot(data, "CLINC150", 34, "valid")
-    rows = [(name, text) for name, texts in task.intents.items() for text in texts][:EXAMPLES]
-    intents: dict[str, list[str]] = {}
-    for name, text in rows:
-        intents.setdefault(name, []).append(text)
+    task = few_shot(data, "CLINC150", 10, "test")
+    intents = {name: list(texts) for name, texts in task.intents.items()}
+    rest = [(text, name) for text, name in task.messages if name]
+    random.Random(0).shuffle(rest)
+    for _ in range(EXAMPLES - sum(map(len, intents.values()))):
+        text, name = rest.pop()
+        intents[name].append(text)
     with (
         tempfile.TemporaryDirectory() as scratch,
         LocalServer(Path(scratch)) as server,
@@ -54,16 +63,21 @@ def main(data: Path) -> None:
         chromium() as browser,
     ):
         client.upsert_intents("large", intents, language="en", capture=True)
-        client.classify_batch("large", [text for text, _ in task.messages[::10]])
+        client.classify_batch("large", [text for text, _ in rest[:300]])
         page = browser.new_page(viewport={"width": 1360, "height": 820})
         page.add_init_script(STOPWATCH)
         console = Console(page, server.url)
-        print("| Keys | Count | Median | Slowest |\n| --- | --: | --: | --: |")
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable")
+        print("| Keys | Median | Slowest | The page's CPU time per key |")
+        print("| --- | --: | --: | --: |")
         for name, keys in typing(console):
+            before = cpu_ms(devtools)
             console.keyboard.type(keys, delay=KEY_MS)
             page.wait_for_function("count => delays.length === count", arg=len(keys))
             delays = page.evaluate("delays.splice(0)")
-            print(f"| {name} | {len(keys)} | {np.median(delays):.0f} ms | {max(delays):.0f} ms |")
+            figures = np.median(delays), max(delays), (cpu_ms(devtools) - before) / len(keys)
+            print(f"| {name} |", *(f"{figure:.0f} ms |" for figure in figures))
 
 
 if __name__ == "__main__":

@@ -66,11 +66,9 @@ def screens(console: Console) -> Iterator[str]:
     yield "try"
     console.open(BOT, "inbox")
     console.page.wait_for_selector(".suggestion")
-    console.keyboard.type("1")
-    console.saved()
     yield "inbox"
     console.network.drop()
-    console.keyboard.type("dxjx")
+    console.keyboard.type("doxjx")
     yield "inbox-offline"
     console.reconnect()
     for name in ("quality", "history", "settings"):

@@ -73,7 +73,7 @@ def test_lists_and_patterns(console, client, shop):
     console.choose("Kind", "pattern")
     console.field("Pattern").fill("[A-Z{2}")
     console.press("Add", console.dialog)
-    expect(console.dialog).to_contain_text("cannot be used: missing ]")
+    expect(console.dialog).to_contain_text("That pattern cannot be used: missing ].")
     console.field("Pattern").fill(r"[A-Z]{2}\d{6}")
     console.confirm("Add")
     console.saved("ticket")

@@ -83,14 +83,14 @@ def test_undo_brings_the_cursor_into_sight_and_stays_on_its_page(console, client
 
 
 def test_the_picker_takes_only_what_was_chosen(console, client, shop, inbox):
-    first, second, _ = inbox()
+    first, second, third = inbox()
     console.keyboard.type("\n\norder\n")
     expect(console.dialog.get_by_role("option")).to_have_text(["track_order", "New intent “order”"])
     assert console.network.sent("LabelMessages") == []
     console.keyboard.press("ArrowUp")
-    console.keyboard.type("\n\nparking\n")
-    console.saved("parking")
-    assert taught(client, shop) == {first: "order", second: "parking"}
+    console.keyboard.type("\n\nparking\no")
+    console.saved("out of domain")
+    assert taught(client, shop) == {first: "order", second: "parking", third: None}
 
 
 def test_with_a_selection_the_digits_use_its_own_candidates(console, client, shop, inbox):

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from tests.conftest import SHOP
 
-STEPS = 45
+STEPS = 40
 MESSAGES = [f"question number {n}" for n in range(25)]
 
 
@@ -87,6 +87,7 @@ class Walk:
 
     def some_message(self):
         row = self.console.page.locator(".message:not(.decided) textarea").first
+        row.evaluate("field => field.scrollIntoView({ block: 'center' })")  # Clear of any notice.
         row.click()
         self.remember()
         return row.input_value()

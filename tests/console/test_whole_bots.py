@@ -28,6 +28,7 @@ def test_keys_that_are_wrong_too_weak_revoked_and_signed_out(console, admin):
     expect(console.dialog).to_contain_text("Your key does not cover the bot “first”")
     console.field("Name").fill("acme.first")
     console.confirm("Create")
+    expect(console.page.get_by_role("link", name="Out of domain")).to_be_visible()
     console.press("Add the first intent")
     console.field("Name").fill("greet")
     console.field("Examples").fill("hello\n\n good morning ")

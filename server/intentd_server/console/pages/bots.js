@@ -81,7 +81,7 @@ export function botsPage() {
       card("", whenRead(found, list)),
       dropZone(
         "Drop a file here to import a bot",
-        "A spreadsheet, or an export from Rasa, Dialogflow, Watson, LUIS, CLU, Lex, Alexa or NLP.js.",
+        "A spreadsheet, or an export from Rasa, Dialogflow, Watson, LUIS, Lex or another platform.",
         offerImport,
       ),
     ];

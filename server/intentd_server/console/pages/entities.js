@@ -167,7 +167,7 @@ export function entitiesPage(bot) {
             ".card",
             empty(
               "No entities yet",
-              "Add a list, a pattern or a built-in type here, or select words in an example to mark them.",
+              "Add a list, a pattern or a built-in type, or mark words in an example.",
               button("Add the first entity", create, ".primary"),
             ),
           ),

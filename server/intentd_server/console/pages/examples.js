@@ -82,6 +82,7 @@ function toolbar(examples, rows, extra) {
     const options = { title: `Move ${named(chosen)} to…`, action: "Move", without: intent };
     pickIntent(bot, options, (target) => examples.move(chosen, target));
   };
+  const filtered = rows !== examples.rows;
   const idle = { disabled: !chosen.length };
   return h(
     ".toolbar",
@@ -91,7 +92,9 @@ function toolbar(examples, rows, extra) {
     ),
     h(
       "span.muted.grow",
-      chosen.length ? `${chosen.length} selected` : counted(present.length, "example"),
+      chosen.length
+        ? `${chosen.length} selected`
+        : `${counted(present.length, "example")}${filtered ? " found" : ""}`,
     ),
     extra,
     button("Move…", move, "", idle),

@@ -63,7 +63,8 @@ export function historyPage(bot) {
 
   function lists({ revisions, labels, nextPageToken }) {
     const none =
-      "Promote a revision to a label such as “production”. A chatbot that asks the label is not affected by your edits until you promote again.";
+      "Promote a revision to a label such as “production”. A chatbot that asks the label is " +
+      "not affected by your edits until you promote again.";
     const more = () => found.load(read(revisions, nextPageToken));
     return [
       card(

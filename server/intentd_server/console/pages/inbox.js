@@ -11,7 +11,7 @@ import { openDialog } from "../ui/dialog.js";
 import { h, redraw } from "../ui/dom.js";
 import { pickIntent } from "../ui/picker.js";
 import { undoButton, whenRead } from "../ui/status.js";
-import { counted, some } from "../words/format.js";
+import { counted, someTexts } from "../words/format.js";
 import { candidateButtons, candidatesOf, messageRow, REASONS } from "./message.js";
 import { suggestionsPanel } from "./suggestions.js";
 
@@ -23,15 +23,10 @@ const TABS = [
 ];
 const LEGEND = { "↑ ↓": "move", "1 2 3": "teach", X: "select", U: "undo" };
 
-const named = (messages) =>
-  some(
-    messages.map(({ text }) => text),
-    "message",
-  );
 const cursorElement = () => document.querySelector(".message[aria-current]");
 
-function cursorIsInSight() {
-  const { top, bottom } = cursorElement().querySelector(".marked").getBoundingClientRect();
+function isInSight(element) {
+  const { top, bottom } = element.querySelector(".marked").getBoundingClientRect();
   const edge = (selector) => document.querySelector(selector).getBoundingClientRect();
   const middle = (top + bottom) / 2;
   return middle > edge(".inbox .toolbar").bottom && middle < edge("footer").top;
@@ -53,8 +48,12 @@ export function inboxPage(bot) {
   function moveTo(row, scrolls = true) {
     cursor = row;
     redraw(() => {
-      cursorElement()?.focus({ preventScroll: true });
-      if (scrolls) cursorElement()?.scrollIntoView({ block: "nearest" });
+      // By its place, since a dialog that closes meanwhile puts the focus and the cursor back.
+      const element = document.querySelectorAll(".message")[review.rows.indexOf(row)];
+      element?.focus({ preventScroll: true });
+      if (!element || !scrolls) return;
+      element.scrollIntoView({ block: "nearest" });
+      if (!isInSight(element)) element.scrollIntoView({ block: "center" }); // Behind a notice.
     });
   }
 
@@ -76,7 +75,8 @@ export function inboxPage(bot) {
   }
 
   /** Nothing is decided unseen: for a row that is out of sight, this only scrolls to it. */
-  const ifInSight = (action) => (selected.size || cursorIsInSight() ? action() : moveTo(cursor));
+  const ifInSight = (action) =>
+    selected.size || isInSight(cursorElement()) ? action() : moveTo(cursor);
 
   const teach = (rows, intent, scrolls) => decide(rows, () => review.teach(rows, intent), scrolls);
   const isDismissed = (row) => review.stateOf(row) === "dismissed";
@@ -92,7 +92,7 @@ export function inboxPage(bot) {
   function pick() {
     const rows = openTargets();
     if (!rows.length) return;
-    const options = { title: `Teach ${named(rows)} as…`, action: "Teach" };
+    const options = { title: `Teach ${someTexts(rows, "message")} as…`, action: "Teach" };
     pickIntent(bot, options, (intent) => teach(rows, intent));
   }
 
@@ -111,7 +111,13 @@ export function inboxPage(bot) {
     };
     const view = () =>
       h("p", "It leaves the bot's traffic, examples and history. This cannot be undone.");
-    openDialog({ title: `Erase ${named(rows)}?`, action: "Erase", danger: true, view, submit });
+    openDialog({
+      title: `Erase ${someTexts(rows, "message")}?`,
+      action: "Erase",
+      danger: true,
+      view,
+      submit,
+    });
   }
 
   const moves = {
@@ -181,11 +187,10 @@ export function inboxPage(bot) {
       return empty("Nothing found", "No message that the bot has kept matches.");
     const { enabled, retentionDays } = bot.content.settings;
     if (enabled) return empty("Nothing to review", "New messages show up here within seconds.");
-    const start = () =>
-      bot.change("settings", "the bot keeps users' messages", [
-        setSetting(bot.content, "enabled", true),
-      ]);
-    const what = `Switch it on to review what users ask. Their messages are then stored for ${counted(retentionDays, "day")}.`;
+    const steps = [setSetting(bot.content, "enabled", true)];
+    const start = () => bot.change("settings", "the bot keeps users' messages", steps);
+    const days = counted(retentionDays, "day");
+    const what = `Switch it on to review what users ask. Their messages are kept for ${days}.`;
     return empty(
       "This bot keeps no messages",
       what,
@@ -217,7 +222,7 @@ export function inboxPage(bot) {
   function tabButton(tab) {
     const open = () => {
       search.tab = tab;
-      document.querySelector("main").focus({ preventScroll: true }); // So that Enter is the inbox's.
+      document.activeElement.blur(); // Or Enter would press this button again.
       return load();
     };
     return button(tab[0], open, "", { "aria-current": tab === search.tab });

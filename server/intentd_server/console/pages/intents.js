@@ -140,11 +140,12 @@ export function intentsPage(bot) {
     followAddress(query);
     const { content, warnings } = bot;
     const wanted = search.text.trim() && folded(search.text);
-    const size = `${counted(content.intents.size - 1, "intent")}, ${counted(exampleCount(content), "example")}`;
+    const intents = counted(intentNames(content).length, "intent");
+    const size = counted(exampleCount(content), "example");
     return [
       heading(
         "Intents",
-        `${size}. The bot learns each change at once.`,
+        `${intents}, ${size}. The bot learns each change at once.`,
         undoButton(bot, "intents"),
         button("New intent", () => create(bot), ".primary"),
       ),
@@ -160,5 +161,10 @@ export function intentsPage(bot) {
     ];
   }
 
-  return { view, enter: () => examples?.tidy() };
+  function enter() {
+    search.text = "";
+    examples?.tidy();
+  }
+
+  return { view, enter };
 }

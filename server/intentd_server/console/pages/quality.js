@@ -7,6 +7,7 @@ import { button, card, empty, heading, scrolling } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { fileButton, ReadOptions } from "../ui/files.js";
 import { whenFresh, whenRead } from "../ui/status.js";
+import { explained } from "../words/errors.js";
 import { counted, percent } from "../words/format.js";
 import { reportView } from "./report.js";
 
@@ -18,7 +19,8 @@ function trafficView({ hours }) {
   if (!hours.length)
     return h("p.muted", "Nothing yet. Only messages that the bot keeps are counted.");
   const sum = (name) => hours.reduce((total, hour) => total + Number(hour[name]), 0);
-  const overall = `${percent(sum("outOfDomain") / sum("messages"))} of ${counted(sum("messages"), "message")}`;
+  const all = sum("messages");
+  const overall = `${percent(sum("outOfDomain") / all)} of ${counted(all, "message")}`;
   return [h("p.muted", overall), scrolling("Chart", trafficChart(hours))];
 }
 
@@ -45,6 +47,9 @@ export function qualityPage(bot) {
       (options) => bot.call("EvaluateBot", request, options),
       test && TYPING_MS,
     );
+    if (report.error?.kind === "nothing_to_evaluate") {
+      return card("", empty("Nothing to score yet", explained(report.error)));
+    }
     const outdated = Number(report.fresh?.revision) < bot.revision;
     return [
       h(

@@ -81,10 +81,10 @@ function notes({ content }, { messages, crossValidated }) {
     const rest = all.length > MOST_NAMED ? [counted(all.length - MOST_NAMED, "other")] : [];
     return listed([...all.slice(0, MOST_NAMED).map(quoted), ...rest]);
   };
+  const lack = crossValidated ? "a second example" : "a message";
   const all = [
     unknown.length > 0 && `The bot lacks ${names(unknown)}, so those messages count as wrong.`,
-    untested.length > 0 &&
-      `Not tested, for want of ${crossValidated ? "a second example" : "a message"}: ${names(untested)}.`,
+    untested.length > 0 && `Not tested, for want of ${lack}: ${names(untested)}.`,
     seen > 0 && `The bot was taught ${number(seen)} of these messages, which flatters it.`,
     crossValidated && "Examples resemble each other more than real messages do, so expect less.",
     !expected.has(undefined) &&
@@ -104,7 +104,8 @@ function listing(title, items, view, none) {
 }
 
 function wholeReport(bot, report) {
-  const { messages, intents, entities } = report;
+  const { messages, entities } = report;
+  const intents = report.intents.filter(({ support }) => support > 0);
   const pair = (wrong) => {
     const title = pairOf(wrong[0]).map(nameOf).join(" ↔ ");
     return [
@@ -117,7 +118,7 @@ function wholeReport(bot, report) {
   const suspects = messages.filter(({ suspect }) => suspect);
   return [
     tiles(report),
-    report.leftOut?.map((note) => h("p.warning", note)),
+    report.leftOut.map((note) => h("p.warning", note)),
     notes(bot, report),
     h(
       ".pairs",

@@ -120,7 +120,7 @@ export function tryPage(bot) {
           fix("Teach as out of domain", () => correct(text, OUT_OF_DOMAIN)),
         ),
       ),
-      findings(text, answer),
+      h(".findings", findings(text, answer)),
       answer.ranking.length > 0 &&
         h(
           ".pairs",

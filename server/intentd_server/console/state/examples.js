@@ -1,7 +1,7 @@
 // One intent's examples while it is open. A row keeps its place when its text is edited, and
 // stays when it is removed, so that nothing moves under the hand.
 
-import { folded, lines, quoted, some } from "../words/format.js";
+import { folded, lines, quoted, some, someTexts } from "../words/format.js";
 import { changesNothing, OUT_OF_DOMAIN, Refusal, titleOf } from "./content.js";
 import { moveExamples, removeExample, setExample, unknownTexts } from "./edits.js";
 import { queue } from "./queue.js";
@@ -111,11 +111,7 @@ export class Examples {
   }
 }
 
-export const named = (rows) =>
-  some(
-    rows.map(({ text }) => text),
-    "example",
-  );
+export const named = (rows) => someTexts(rows, "example");
 
 function claim(row, texts, unclaimed) {
   const text = texts.findLast((one) => unclaimed.has(one));

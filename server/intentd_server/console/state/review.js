@@ -1,7 +1,7 @@
 // The inbox's messages, and the decisions on them. Rows are only ever added at the end, and one
 // that is decided stays in its place, so that nothing moves while the owner works down the list.
 
-import { some } from "../words/format.js";
+import { someTexts } from "../words/format.js";
 import { OUT_OF_DOMAIN, titleOf } from "./content.js";
 import { teach } from "./edits.js";
 import { stands } from "./queue.js";
@@ -155,8 +155,7 @@ export class Review {
       this.#added({ messages });
       this.onUndo(this.rows.find(({ id }) => id === messages[0].id));
     };
-    const texts = messages.map(({ text }) => text);
-    const summary = `${some(texts, "message")} ${outcome}`;
+    const summary = `${someTexts(messages, "message")} ${outcome}`;
     const write = this.bot.change("inbox", summary, steps, { ...request, unmarks, onUndo });
     for (const decision of decisions) decision.write = write;
     remember();

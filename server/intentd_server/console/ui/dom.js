@@ -36,8 +36,9 @@ export function remembered(owner, inputs, view) {
 /** By identity: a child's key, or else its place, which an absent sibling does not change. */
 function identified(content, path = "", found = new Map()) {
   content.forEach((child, index) => {
+    const name = child?.key === undefined ? index : `#${child.key}`;
     if (Array.isArray(child)) identified(child, `${path}${index}.`, found);
-    else if (child) found.set(`${path}${child.key ?? index} ${child.tag}`, child);
+    else if (child) found.set(`${path}${name} ${child.tag}`, child);
   });
   return found;
 }

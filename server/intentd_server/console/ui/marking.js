@@ -30,7 +30,10 @@ export function markedField(holder, { text, spans }, attributes) {
 
 /** Shown while words of the field beside it are selected. */
 export function markButton(bot, holder, example, setSpans) {
-  const mark = () => {
+  const mark = ({ currentTarget }) => {
+    // Or the selection, and so this button, would be back when the dialog closes.
+    const input = currentTarget.parentNode.querySelector("textarea");
+    input.selectionStart = input.selectionEnd;
     markEntity(bot, example, holder.range, setSpans);
     holder.range = undefined;
   };

@@ -28,6 +28,7 @@ const KINDS = {
   needs_role: () => "Your key may not read or change bots. Ask for one that may edit.",
   no_rollback: () => "This label has no earlier revision to go back to.",
   no_such_bot: ({ bot }) => `There is no bot ${quoted(bot)}.`,
+  no_such_label: () => "That label has been removed.",
   no_such_message: () => "The message has expired, or was erased.",
   no_such_revision: () => "That revision is no longer kept.",
   not_your_bot: ({ bot }) => `Your key does not cover the bot ${quoted(bot)}.`,

@@ -19,9 +19,13 @@ export function quoted(text) {
   return `“${characters.slice(0, QUOTED_CHARACTERS).join("")}${cut ? "…" : ""}”`;
 }
 
+const textOf = ({ text }) => text;
+
 /** One text by its words, and several by their count. */
 export const some = (texts, noun) =>
   texts.length === 1 ? quoted(texts[0]) : counted(texts.length, noun);
+
+export const someTexts = (items, noun) => some(items.map(textOf), noun);
 
 export const lines = (text) =>
   text

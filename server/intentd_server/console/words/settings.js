@@ -2,8 +2,8 @@
 
 const LANGUAGE_NAMES = new Intl.DisplayNames("en", { type: "language" });
 const LANGUAGES = (
-  "en ar bg ca zh hr cs da nl et fi fr de el he hi hu id it ja ko lv lt ms nb fa pl pt ro ru sr sk " +
-  "sl es sv th tr uk ur vi"
+  "en ar bg ca zh hr cs da nl et fi fr de el he hi hu id it ja ko lv lt ms nb fa pl pt ro ru " +
+  "sr sk sl es sv th tr uk ur vi"
 ).split(" ");
 const SETTINGS = {
   language: ["Language", (tag) => (tag ? languageName(tag) : "any")],
