@@ -16,6 +16,7 @@ from intentd_server.api.listening import Listening
 from intentd_server.api.metrics import Metrics
 from intentd_server.api.tracing import TracingConfig, running_tracing
 from intentd_server.app import ServiceConfig, running_service
+from intentd_server.nlu.warming import warm_up
 from intentd_server.store.opening import is_url
 from intentd_server.workers import tune_process
 
@@ -41,6 +42,8 @@ async def running_server(config: ServerConfig) -> AsyncIterator[tuple[str, str]]
     async with AsyncExitStack() as stack:
         tracing = await stack.enter_async_context(running_tracing(config.tracing))
         service = await stack.enter_async_context(running_service(config.store, config.service))
+        if loaded := next(iter(service.encoders.loaded.values()), None):
+            await service.workers.quick.run(warm_up, loaded.encoder, loaded.learned)
         gateway = Gateway(service, service.keyring, config.quotas, tracing)
         decoder = Decoder(service.workers)
         metrics = Metrics(service, gateway)

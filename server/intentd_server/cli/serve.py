@@ -192,7 +192,7 @@ def prepare(
     spaces: dict[str, str],
     precision: str,
 ) -> None:
-    """Download and export encoders, so that a server needs no network.
+    """Download, export and compile, so that a server starts quickly and needs no network.
 
     Without ALIASES: english, multilingual and any that are added.
     """
@@ -202,6 +202,17 @@ def prepare(
         own_weights = Path(spaces[alias]) if alias in spaces else None
         folder = asyncio.run(exported(models[alias], cache_dir, precision, own_weights))
         click.echo(f"{alias}: {folder}")
+    _compile(folder)
+
+
+def _compile(folder: Path) -> None:
+    from intentd_server.encoders.onnx_runner import open_exported
+    from intentd_server.nlu.intents.meta_weights import MetaWeights
+    from intentd_server.nlu.warming import warm_up
+
+    encoder = open_exported(folder)
+    if weights := MetaWeights.shipped(encoder.manifest.weights_digest):
+        warm_up(encoder, weights)
 
 
 def check_aliases(aliases: Iterable[str], models: Mapping[str, str]) -> None:
