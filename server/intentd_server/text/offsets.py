@@ -55,11 +55,8 @@ def places(own: Sequence[Word], rewritten: str) -> list[tuple[int, int]]:
         size = len(rewritten)
         return [span if span[1] <= size else (min(span[0], size), size) for span in spans]
     moved: list[int] = []
-    for _, start, end, new_start, new_end in Levenshtein.opcodes(joined, rewritten):
-        moved += (
-            range(new_start, new_end)
-            if new_end - new_start == end - start
-            else [new_start] * (end - start)
-        )
+    for block in Levenshtein.opcodes(joined, rewritten):
+        size, new = block.src_end - block.src_start, range(block.dest_start, block.dest_end)
+        moved += new if len(new) == size else [new.start] * size
     moved.append(len(rewritten))
     return [(moved[start], moved[end]) for start, end in spans]

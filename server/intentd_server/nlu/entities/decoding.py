@@ -68,7 +68,7 @@ def _extend(
     first: int,
     last: int,
     label: int,
-    offer: int,
+    offer: np.int64,
     gain: float,
 ) -> None:
     """Add a span to each reading that ends before it. The beams stay sorted, best first."""

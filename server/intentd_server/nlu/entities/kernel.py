@@ -67,29 +67,31 @@ def many_cosines(rows: Floats, columns: Floats) -> Floats:
 
 
 @compiled
-def few_cosines(rows: Bytes, row_facts: Floats, columns: Bytes, facts: Floats) -> Floats:
-    """The same for a message's few words, straight from the bytes."""
-    count, width = rows.shape[1], rows.shape[2]
-    padded = np.zeros((2, -(-count // 4) * 4, width), np.int16)
+def few_cosines(rows: Floats, levels: Bytes, facts: Floats) -> Floats:
+    """The same between a message's few `unit_vectors` and `Words`, which need not be widened.
+
+    Four rows and two columns are taken at once, so that each number is loaded less often. At an
+    edge, the last one is taken twice.
+    """
+    count, size, width = rows.shape[1], levels.shape[1], levels.shape[2]
+    product = np.empty((2, count, size), np.float32)
     for view in range(2):
-        for row in range(count):
-            for at in range(width):
-                padded[view, row, at] = rows[view, row, at]
-    product = np.empty((2, count, columns.shape[1]), np.float32)
-    for view in range(2):
-        for column in range(columns.shape[1]):
-            for row in range(0, count, 4):  # Four at once, so that a column is widened once.
-                a = b = c = d = np.int32(0)
+        own, theirs, out = rows[view], levels[view], product[view]
+        for left in range(0, size, 2):
+            right = min(left + 1, size - 1)
+            for i in range(0, count, 4):
+                j, k, m = min(i + 1, count - 1), min(i + 2, count - 1), min(i + 3, count - 1)
+                a = b = c = d = e = f = g = h = np.float32(0)
                 for at in range(width):
-                    level = np.int32(columns[view, column, at])
-                    a = np.int32(a + level * padded[view, row, at])
-                    b = np.int32(b + level * padded[view, row + 1, at])
-                    c = np.int32(c + level * padded[view, row + 2, at])
-                    d = np.int32(d + level * padded[view, row + 3, at])
-                for more, total in enumerate((a, b, c, d)):
-                    if row + more < count:
-                        steps = row_facts[_STEP + view, row + more] * facts[_STEP + view, column]
-                        product[view, row + more, column] = np.float32(total) * steps
+                    x, y = np.float32(theirs[left, at]), np.float32(theirs[right, at])
+                    p, q, r, s = own[i, at], own[j, at], own[k, at], own[m, at]
+                    a, b, c, d = a + x * p, b + x * q, c + x * r, d + x * s
+                    e, f, g, h = e + y * p, f + y * q, g + y * r, h + y * s
+                out[i, left], out[j, left], out[k, left], out[m, left] = a, b, c, d
+                out[i, right], out[j, right], out[k, right], out[m, right] = e, f, g, h
+        for row in range(count):
+            for column in range(size):
+                out[row, column] *= facts[_STEP + view, column]
     return product
 
 
@@ -183,7 +185,7 @@ def _quantised(vectors: Floats, marks: Floats, scaling: Floats) -> tuple[Bytes, 
                 scaled[at] = (vectors[view, word, at] - scaling[0, view, at]) * scaling[1, view, at]
                 peak = max(peak, abs(scaled[at]))
             for at in range(width):
-                level = np.int32(np.rint(scaled[at] * (np.float32(127) / peak)))
+                level = int(np.rint(scaled[at] * (np.float32(127) / peak)))
                 levels[view, word, at] = level
                 squares += level * level
             facts[_STEP + view, word] = squares**-0.5

@@ -69,7 +69,7 @@ class Tagger:
             words.hide_case(slice(None))
         cased = words.cased
         own = 0 if len(self.weights) > 1 and not cased else -1
-        cosines = few_cosines(*words, self.levels, self.facts)
+        cosines = few_cosines(words.unit_vectors(), self.levels, self.facts)
         likeness = kernels(cosines, words.facts, self.facts)[own]
         scores = _scores(likeness, self.weights[own], self.steps[own])
         nearest = _nearest(cosines, likeness, self.tags, self.facts, len(self.labels))
