@@ -48,6 +48,11 @@ def teach(client: Client, intents: Mapping[str, Any], language: str = "en", **mo
     return bot
 
 
+def teach_afresh(client: Client, intents: Mapping[str, Any], **more: Any) -> str:
+    """With an example of its own, since bots of the same content share one model."""
+    return teach(client, intents, out_of_domain=[uuid4().hex], **more)
+
+
 def accuracy(client: Client, task: Task) -> list[str]:
     """Precision, recall and F1 over all spans. A span is right if its edges and its type are."""
     bot, right, found = teach(client, task.intents(), task.language), 0, 0
@@ -77,9 +82,9 @@ def costs(server: LocalServer, client: Client, data: Path) -> Iterator[list[str]
     builtins = {f"any_{kind}": EntityType(builtin=kind) for kind in BUILTINS}
     long_list = {"place": EntityType(values=_made_up_values())}
     kinds = {
-        "plain": partial(teach, client, plain),
-        "annotated": partial(teach, client, annotated, entities=builtins),
-        "listed": partial(teach, client, plain, entities=long_list),
+        "plain": partial(teach_afresh, client, plain),
+        "annotated": partial(teach_afresh, client, annotated, entities=builtins),
+        "listed": partial(teach_afresh, client, plain, entities=long_list),
     }
     bots = {name: make() for name, make in kinds.items()}
 
@@ -101,9 +106,11 @@ def costs(server: LocalServer, client: Client, data: Path) -> Iterator[list[str]
             rows = [row for together in zip(*own, strict=False) for row in together][:count]
             sized[count] = Task("", rows, []).intents()
             before = _loaded_bytes(server)
-            bots[count] = teach(client, sized[count])
+            bots[count] = teach_afresh(client, sized[count])
             megabytes[count] = (_loaded_bytes(server) - before) / 1e6
-        ms = _medians({n: partial(seconds, teach, client, own) for n, own in sized.items()}, 3)
+        ms = _medians(
+            {n: partial(seconds, teach_afresh, client, own) for n, own in sized.items()}, 3
+        )
         yield _compared(f"Teaching 200 and 2,000 examples, {title}", ms, 2_000)
         ms = _medians({count: partial(message, bots[count]) for count in sized}, 3)
         yield _compared("A message to them", ms, 2_000)
@@ -125,7 +132,7 @@ def _compared(
 
 
 def _loaded_bytes(server: LocalServer) -> float:
-    with build_opener(ProxyHandler({})).open(f"{server.url}/metrics") as response:
+    with build_opener(ProxyHandler({})).open(f"{server.url}metrics") as response:
         lines = response.read().decode().splitlines()
     (line,) = (one for one in lines if one.startswith("intentd_loaded_bot_bytes "))
     return float(line.split()[1])
