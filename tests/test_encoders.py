@@ -133,8 +133,10 @@ def test_a_model_that_fails_the_int8_check_runs_in_fp32(tiny_model, tmp_path, mo
 )
 def test_spaces_ship_for_every_built_in_encoder(alias, width):
     learned = MetaWeights.read(SHIPPED / f"{alias}.safetensors")
-    assert learned.spaces.classifier.shape == (width, 256)
-    assert learned.spaces.detector.shape == (width, 512)
+    assert learned.spaces.classifier.shape == (width, 256 if width <= 512 else width)
+    assert learned.spaces.detector.shape == (width, max(width, 512))
+    assert learned.replies
+    assert learned.gates["adaptive"].shifts.any(axis=(1, 2)).all()
     assert learned.spaces.has_purpose == (alias != "distiluse")
     assert set(learned.gates) == {"adaptive", "prototype"}
 
