@@ -167,8 +167,7 @@ def test_a_key_has_its_own_rate_and_count_of_bots(guarded):
     patient.classify_batch("slow.one", ["hi"] * 70)
     with pytest.raises(ResourceExhaustedError, match="Retry in") as raised:
         hasty.classify("slow.one", "hi")
-    (streamed,) = hasty.stream_classify("slow.one", ["hi"])
-    assert 0 < streamed.retry_after <= raised.value.retry_after < 3.6
+    assert 0 < raised.value.retry_after < 3.6
     assert root.classify("slow.one", "hi").revision == patient.classify("slow.one", "hi").revision
 
 

@@ -208,7 +208,7 @@ def test_a_bot_answers_as_it_was_while_it_catches_up_but_not_to_who_knows_better
     play(scenario)
 
 
-def test_a_failed_store_keeps_a_followed_bot_but_not_one_that_we_changed(play, monkeypatch):
+def test_a_store_that_fails_right_after_a_commit_leaves_every_replica_answering(play, monkeypatch):
     def read(*_):
         raise StoreError
 
@@ -220,10 +220,11 @@ def test_a_failed_store_keeps_a_followed_bot_but_not_one_that_we_changed(play, m
             patched.setattr(store.bots, "read", read)
             other.poll()
             await steps.advance()
-        assert (write.result().revision, one.revision(), other.revision()) == (2, None, 1)
-        other.poll()
+        assert (write.result().revision, one.revision(), other.revision()) == (2, 2, 1)
+        await steps.finish(other.add("third"))
+        one.loaded.catch_up({})
         await steps.advance()
-        assert other.revision() == 2
+        assert (one.revision(), other.revision()) == (3, 3)
 
     play(scenario)
 

@@ -145,9 +145,10 @@ def lose_database(running: Fleet, postgres: LocalPostgres) -> Counter[str]:
         while True:
             revision = write()
     crash.join()
-    answered = sum(r.classify("shared", "track my parcel").intent == "track" for r in readers)
-
-    postgres.start()
+    try:
+        answered = sum(r.classify("shared", "track my parcel").intent == "track" for r in readers)
+    finally:
+        postgres.start()
     back = time.monotonic()
     revision = write()
     for reader in readers:

@@ -72,7 +72,7 @@ class Releases:
         name = str(move.which)
         with self._loaded.offering(name, built):
             moved = await self._threads.write.run(self._store.labels.save, move)
-            await self._loaded.renew(name)
+            await self._loaded.renew(committed=name)
         log_write("Pointed the label", name, moved.revision, target.author)
         if built.awaits_training:
             self._wake_trainer()

@@ -182,7 +182,8 @@ class Writer:
             whole = writes[0].erasure or (
                 before and before.settings.capture != after.settings.capture
             )
-            await self._loaded.renew(*{after.id, *(self._loaded.names(after.id) if whole else ())})
+            others = self._loaded.names(after.id) if whole else ()
+            await self._loaded.renew(*others, committed=after.id)
         if later:
             await self._builder.keep(after.id, later)
         if after.settings.method == TRAINED_METHOD or writes[0].erasure:

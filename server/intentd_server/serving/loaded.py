@@ -81,11 +81,16 @@ class LoadedBots:
         finally:
             del self._offered[name]
 
-    async def renew(self, *names: str) -> None:
-        """After a write of our own, bring these up to date, or else unload them."""
+    async def renew(self, *names: str, committed: str = "") -> None:
+        """After a write of our own, bring these up to date, or else unload them.
+
+        The name whose offer is `committed` can do without the store, which may fail just then.
+        """
         self._never_written.clear()
-        loads = [asyncio.shield(self._start(name, strict=True)) for name in names]
-        await asyncio.gather(*loads, return_exceptions=True)
+        loads = [self._start(name, strict=True) for name in set(names) - {committed}]
+        if committed:
+            loads.append(self._start(committed, fallback=self._offered[committed]))
+        await asyncio.gather(*map(asyncio.shield, loads), return_exceptions=True)
 
     def names(self, bot_id: str) -> set[str]:
         """Those of a bot that are loaded, or on their way."""
@@ -129,15 +134,17 @@ class LoadedBots:
         later = self._loads.get(name)
         return await asyncio.shield(later[-1] if later else self._start(name))
 
-    def _start(self, name: str, *, strict: bool = False) -> asyncio.Task[LoadedBot]:
-        task = self._threads.detach(self._load(name, strict))
+    def _start(
+        self, name: str, *, strict: bool = False, fallback: LoadedBot | None = None
+    ) -> asyncio.Task[LoadedBot]:
+        task = self._threads.detach(self._load(name, strict, fallback))
         self._loads.setdefault(name, []).append(task)
         return task
 
-    async def _load(self, name: str, strict: bool) -> LoadedBot:
+    async def _load(self, name: str, strict: bool, fallback: LoadedBot | None) -> LoadedBot:
         """With `strict`, what the name holds is known to be out of date."""
         try:
-            bot = await self._current(name)
+            bot = await self._current(name, fallback)
         except StoreError:  # Unless strict, it answers as it did, and the next poll tries again.
             if strict and self._end_load(name, supersede=True):
                 self._cache.drop(name)
@@ -165,10 +172,18 @@ class LoadedBots:
             del self._loads[name]
         return True
 
-    async def _current(self, name: str) -> LoadedBot:
+    async def _current(self, name: str, fallback: LoadedBot | None) -> LoadedBot:
         which = Reference.parse(name)
         like = self._offered.get(name) or self._cache.peek(name) or self._cache.peek(which.bot_id)
-        stored = await self._threads.read.run(self._store.read, which, _snapshot(like))
+        try:
+            stored = await self._threads.read.run(self._store.read, which, _snapshot(like))
+        except StoreError:
+            if not fallback:
+                raise
+            # Another replica may have written since, so the next poll looks again.
+            unseen = fallback.summary.change_sequence + 1
+            self._behind[which.bot_id] = max(unseen, self._behind.get(which.bot_id, 0))
+            return fallback
         # The write may have been offered while we read.
         like = self._offered.get(name) or like
         if name == which.bot_id:
