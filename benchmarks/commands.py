@@ -26,7 +26,7 @@ def main(data: Path, folder: Path) -> None:
     (folder / "test.csv").write_text(csv_lines([("text", "intent"), *tests]), encoding="utf-8")
 
     commands = {
-        "Read a CSV of 100,000 rows": "import big large.csv --dry-run",
+        "Check a CSV of 100,000 rows, with a diff": "import big large.csv --dry-run",
         "Import 1,500 examples": "import bot{} bot.csv --language en",
         "Export them": "export bot0",
         "Cross-validate them": "evaluate bot0",
