@@ -75,7 +75,11 @@ AMOUNTS = """
     my 5 year old => number 5
     lower it from 20 to 10 => number 20, number 10
     at 10 Downing Street => number 10
+    a 2 day pass => duration 172800
     seat 12A => number 12
+    £20 a month for 8 hours a day => money 20 GBP, duration 28800
+    the card ending in 2019 => number 2019
+    i weigh 150 pounds => number 150
 """
 DATES = """
     the day after tomorrow => date 03-11
@@ -94,8 +98,15 @@ DATES = """
     the twenty-first of May 2030 => date 2030-05-21
     May 5,2028 => date 2028-05-05
     29 February => date 2028-02-29
-    Friday the 13th => date 08-13
-    Friday 13 March => date 03-13
+    Monday the 12th => date 04-12
+    Friday 5 March => date 03-05
+    Tuesday 28 December 2027 => date 12-28
+    next Friday, Saturday => date 03-19, date 03-13
+    the Friday before Christmas => date 12-24
+    Tuesday week => date 03-23
+    on the 1st of every month => date 04-01
+    3rd sep 29 => date 2029-09-03
+    this is June 5th => date 06-05
     5th and 6th of May => date 05-05, date 05-06
     May 7th, Friday => date 05-07
     4/3 => date 04-03
@@ -114,6 +125,29 @@ DATES = """
     I lost my card, can you send one on Monday => number 1, date 03-15
     I was wondering about Monday => date 03-15
     move it from Friday to Thursday => date 03-12, date 03-11
+    move it from 20 May to the 18th => date 05-20, date 05-18
+    move it from 30 May to the 2nd => date 05-30, date 06-02
+    check in 3 may, check out on the 7th => date 05-03, date 05-07
+    arriving friday, leaving wednesday => date 03-12, date 03-17
+    I fly on 3 May, call me back on Friday => date 05-03, date 03-12
+    born 3 May 1990, book the 7th => date 1990-05-03, date 04-07
+"""
+TENSES = """
+    i ordered a sofa on friday => date 03-05
+    i ordered a sofa for friday => date 03-12
+    my parcel was due on monday => date 03-08
+    did it arrive on monday => date 03-08
+    i didn't get it, redeliver on friday => date 03-12
+    i lost my card pls send another on friday => date 03-12
+    will i be charged on the 15th => date 03-15
+    did i get paid on friday => date 03-05
+    i want it sent on friday => date 03-12
+    what is this charge on 2 march => date 03-02
+    i paid this friday => date 03-05
+    transactions this monday => date 03-08
+    transactions this weekend => period 03-06 03-07
+    my history from this wednesday to this saturday => period 03-10 03-13
+    my history since this thursday => period 03-04 None
 """
 TIMES = """
     a table for four tomorrow at 7 => number 4, datetime 03-10T19:00
@@ -139,6 +173,9 @@ TIMES = """
     ten to midnight => time 23:50:00
     one in the morning => time 01:00:00
     3pm EST => time 21:00:00
+    5pm utc+2 => time 16:00:00
+    5pm GMT+5:30 => time 12:30:00
+    Friday 11 March at 7pm => time 19:00:00
     in 90 minutes => datetime 03-09T11:30
     2027-06-01T12:00:00Z => datetime 06-01T14:00:00+02:00
 """
@@ -170,6 +207,16 @@ PERIODS = """
     from 9am to 5pm => period 03-09T09:00 03-09T17:00
     from 10pm to 2am => period 03-09T22:00 03-10T02:00
     between 9:00 and 11:30 => period 03-09T09:00 03-09T11:30
+    yesterday from 10pm to 6am => period 03-08T22:00 03-09T06:00
+    from 8 in the evening to 7am yesterday => period 03-07T20:00 03-08T07:00
+    from 10pm to 2am tomorrow => period 03-09T22:00 03-10T02:00
+    from 10pm to 2am today => period 03-09T22:00 03-10T02:00
+    from 10pm to 2am on Friday => period 03-12T22:00 03-13T02:00
+    9am utc - 5pm utc => period 03-09T10:00 03-09T18:00
+    from may to june 2028 => period 2028-05-01 2028-06-30
+    in the last month => period 02-09 03-09
+    the weekend of the 5th => period 04-03 04-04
+    card expires 03/28 => period 2028-03-01 2028-03-31
     after 5 => period 03-09T17:00 None
     tomorrow morning => period 03-10T06:00 03-10T12:00
 """
@@ -205,6 +252,17 @@ GERMAN = """
     eine halbe Million => number 500000
     fuenfundzwanzig Prozent => percentage 25
     ein Zimmer für eine Person => number 1
+    ich möchte wissen was ich am montag ausgegeben habe => date 03-08
+    wird das geld am freitag abgebucht => date 03-12
+    ich habe für freitag einen kuchen bestellt => date 03-12
+    anreise 3. mai, abreise am 7. => date 05-03, date 05-07
+    heute in einer woche => date 03-16
+    seit 3 tagen => period 03-06 03-09
+    nächstes jahr im mai => period 2028-05-01 2028-05-31
+    so um 8 => time 08:00:00
+    morgen so gegen halb 9 => datetime 03-10T08:30
+    die rechnung vom 3. märz => date 03-03
+    zum monatsende => date 03-31
     Wir sind 5. => number 5
     der 3. Stock => ordinal 3
     030 12345678 => phone +493012345678
@@ -223,6 +281,13 @@ SPANISH = """
     la semana que viene => period 03-15 03-21
     hace dos días => date 03-07
     veintiun dias => duration 1814400
+    no funciona desde el lunes => period 03-08 None
+    quiero una habitación desde el lunes => period 03-15 None
+    será cobrado el viernes => date 03-12
+    llego el viernes => date 03-12
+    envíe el paquete el viernes => date 03-12
+    tengo 25 años => number 25
+    20 euros con 50 => money 20.5 EUR
     hora y media => duration 5400
     las dos tarjetas => number 2
     dos millones y medio de euros => money 2500000 EUR
@@ -238,6 +303,12 @@ FRENCH = """
     sept heures et demie du soir => time 19:30:00
     demain midi => datetime 03-10T12:00
     le deuxième => ordinal 2
+    le colis devait arriver lundi => date 03-08
+    je serai débité le 15 => date 03-15
+    le week-end du 5 => period 04-03 04-04
+    je ne viens pas lundi => date 03-15
+    ma commande arrive lundi => date 03-15
+    rdv 9h => time 09:00:00
     le 1er mai => date 05-01
     lundi prochain => date 03-15
     il y a trois jours => date 03-06
@@ -274,7 +345,11 @@ PORTUGUESE = """
 @pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
-        *(row for one in (AMOUNTS, DATES, TIMES, PERIODS, CONTACTS) for row in cases("en", one)),
+        *(
+            row
+            for one in (AMOUNTS, DATES, TENSES, TIMES, PERIODS, CONTACTS)
+            for row in cases("en", one)
+        ),
         *cases("de", GERMAN),
         *cases("es", SPANISH),
         *cases("fr", FRENCH),
@@ -314,6 +389,14 @@ def test_a_message_is_read(language, text, expected):
         ("en", "order AB123, covid-19, 192.168.0.1 and version 1.2.3"),
         ("en", "30 February or 2027-02-30"),
         ("en", "thanks.it works"),
+        ("en", "Friday 11 March, or Monday 28 December 2027, or Friday the 13th"),
+        ("en", "tomorrow, Friday"),
+        ("en", "happy Friday, my name is April"),
+        ("en-GB", "sort code 12-04-27"),
+        ("en", "the last week of my stay"),
+        ("de", "Herr Freitag, schönen Sonntag noch"),
+        ("es", "soy Julio y vuelo a Santo Domingo"),
+        ("fr", "rue du 8 mai 1945"),
         ("de", "Guten Morgen"),
         ("de", "um ein Zimmer zu buchen, so wie immer"),
         ("es", "Buenos días, llego tarde"),
@@ -336,6 +419,19 @@ def test_look_alikes_hold_nothing(language, text):
         ("from 3 to 5 May", ["date"], "date 05-03, date 05-05"),
         ("at 9:30", ["time"], "time 09:30:00"),
         ("at 9:30", ["datetime"], "datetime 03-09T21:30"),
+        ("next week at 7", ["datetime"], ""),
+        ("on Friday 11 March for two at 7", ["datetime"], ""),
+        ("last month", ["date"], "date 02-01"),
+        ("the last 30 days", ["date"], "date 02-07"),
+        ("last month", ["date", "period"], "period 02-01 02-28"),
+        ("sometime in June", ["date"], ""),
+        ("weekend rates", ["date"], ""),
+        ("the weekend of the 6th", ["date"], "date 04-06"),
+        ("the weekend in the week of 4 May", ["date"], "date 05-04"),
+        ("from now to Friday", ["date"], "date 03-09, date 03-12"),
+        ("from 8pm to 7am yesterday", ["date"], "date 03-08"),
+        ("Friday at midnight", ["date"], "date 03-12"),
+        ("Friday at midnight", ["date", "time"], "date 03-13, time 00:00:00"),
         ("until May", ["date"], "date 05-31"),
         ("yesterday", ["period"], "period 03-08 03-08"),
         ("in 10 minutes", ["duration"], "duration 600"),
@@ -364,6 +460,12 @@ def test_a_bot_gets_the_types_that_it_declares(text, kinds, expected):
         ("2028-01-01T00:30", "1 at night", "2028-01-01T01:00:00+01:00"),
         ("2028-01-01T00:30", "I paid on 30 December", "2027-12-30"),
         ("2028-01-01T00:30", "this week", {"start": "2027-12-27", "end": "2028-01-02"}),
+        ("2028-01-01T00:30", "my spending this Thursday", "2027-12-30"),
+        (
+            "2027-03-27T12:00",
+            "from 10pm to 7am tomorrow",
+            {"start": "2027-03-27T22:00:00+01:00", "end": "2027-03-28T07:00:00+02:00"},
+        ),
         ("2028-01-31T09:00", "in a month", "2028-02-29"),
     ],
 )
@@ -399,6 +501,7 @@ def test_a_bare_number_has_weak_readings_for_a_question_just_asked():
         ("make it [1930]", "time", "19:30:00"),
         ("[may] I think", "period", {"start": "2027-05-01", "end": "2027-05-31"}),
         ("on 5 May, [3 nights]", "duration", 259200),
+        ("[Friday 11 March]", "date", "2027-03-11"),
         ("[30 February]", "date", None),
         ("[whenever]", "time", None),
     ],

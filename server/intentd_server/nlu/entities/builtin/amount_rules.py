@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE
-from intentd_server.nlu.entities.builtin.chart import GUARDED, rule
+from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
 from intentd_server.nlu.entities.builtin.clock import UNIT_SECONDS, Duration
 
 
@@ -95,7 +95,7 @@ def money_and_change(money: Money, number: float) -> Money | None:
     return Money(money.amount + number / 100, money.currency) if is_whole else None
 
 
-@rule("money", f"number {CURRENCY} minute", confidence=GUARDED)
+@rule("money", f"number {CURRENCY} plus? minute", confidence=GUARDED)
 def money_and_bare_change(number: float, currency: str, minute: int) -> Money | None:
     return money_and_change(Money(number, currency), minute)
 
@@ -118,11 +118,13 @@ def duration_and_a_bit(duration: Duration | None, unit: str, fraction: float) ->
     return Duration((*others, (amount + fraction, unit)))
 
 
-@rule("duration", "first=duration and|comma? last=duration", surest=True)
-def longer(first: Duration, last: Duration) -> Duration | None:
-    # In "2 weeks, 14 days" the second restates the first.
-    descends = len(last.terms) == 1 and last.seconds < UNIT_SECONDS[first.last_unit]
-    return Duration(first.terms + last.terms) if descends else None
+@rule("duration", "first=duration and|comma? last=duration", surest=True, phrases=True)
+def longer(first: Phrase, last: Phrase) -> Duration | None:
+    """Not "2 weeks, 14 days", where the second restates the first, nor "3 days for 2 hours"."""
+    larger, smaller = first.value, last.value
+    descends = len(smaller.terms) == 1 and smaller.seconds < UNIT_SECONDS[larger.last_unit]
+    is_apart = last.children[0].symbol == "during"
+    return Duration(larger.terms + smaller.terms) if descends and not is_apart else None
 
 
 @rule("duration", "duration minute minute_letter?", confidence=GUARDED)
@@ -138,4 +140,22 @@ def lasting(duration: Duration) -> Duration:
 @rule("numbers", "duration old", "times one unit", confidence=SURE)
 def no_duration() -> bool:
     """An age or a rate: "5 years old", "twice a day"."""
+    return True
+
+
+@rule("numbers", "aged duration", confidence=SURE)
+def age(duration: Duration) -> bool | None:
+    return True if duration.last_unit == "year" else None
+
+
+@rule(
+    "numbers",
+    "labels number|date",
+    "weighs money",
+    "the final unit of determiner",
+    "which part",
+    confidence=SURE,
+)
+def look_alike() -> bool:
+    """As in "sort code 12-04-27" and "the last week of my stay"."""
     return True

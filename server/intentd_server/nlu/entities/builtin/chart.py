@@ -1,5 +1,6 @@
 """A bottom-up chart parser for short rules over word classes."""
 
+import bisect
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -27,6 +28,20 @@ class Phrase:
     value: Any
     confidence: float = SURE
     children: Sequence["Phrase"] = ()
+
+
+def place_of(phrases: Sequence[Phrase], token: int) -> int:
+    """How many of the phrases, which are in order, start before the token."""
+    return bisect.bisect_left(phrases, token, key=lambda one: one.start)
+
+
+def any_between(phrases: Sequence[Phrase], start: int, end: int) -> bool:
+    return place_of(phrases, start) < place_of(phrases, end)
+
+
+def last_before(phrases: Sequence[Phrase], phrase: Phrase) -> Phrase | None:
+    place = place_of(phrases, phrase.start)
+    return phrases[place - 1] if place else None
 
 
 @dataclass(frozen=True, slots=True)

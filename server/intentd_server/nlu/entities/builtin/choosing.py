@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence, Set
 from datetime import datetime
 
-from intentd_server.nlu.entities.builtin.calendar_values import Calendar, Found
 from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE, WEAK
 from intentd_server.nlu.entities.builtin.chart import Phrase
 from intentd_server.nlu.entities.builtin.context import CLUES, Context
-from intentd_server.nlu.entities.builtin.numerals import LARGEST
+from intentd_server.nlu.entities.builtin.moment_values import Found, MomentReader
+from intentd_server.nlu.entities.builtin.numerals import LARGEST, Conventions
+from intentd_server.nlu.entities.builtin.range_values import RangeReader
 
 _ABOUT_TIME = {"moment", "date", "day_part", "instant", "range", "time", "days", "part"}
 _CALENDAR_KINDS = {"date", "time", "datetime", "period"}
@@ -21,10 +22,12 @@ _RANK = {symbol: len(_ORDER) - place for place, symbol in enumerate(_ORDER)}
 _BARE = {"hour": "time", "run_on_time": "time", "day": "date", "year": "period"}
 # Words that lead into a phrase, and are left out of its span.
 _LEADING = {
-    *("at", "at_hour", "near_hour", "about", "in_part"),
-    *("on", "in", "the", "the_day", "during"),
+    *("at", "at_hour", "near_hour", "roughly_at", "about", "in_part"),
+    *("on", "in", "the", "the_day", "during", "card_expiry"),
 }
-_WANTED = {*_RANK, *_BARE, *CLUES}
+_NAMES_AFTER = {"introduces": ("month",), "names": ("month", "weekday", "holiday")}
+_CLUES = {*CLUES, *_NAMES_AFTER}
+_WANTED = {*_RANK, *_BARE, *_CLUES}
 
 
 def first_token(phrase: Phrase) -> int:
@@ -41,14 +44,15 @@ def readings(
     chart: Sequence[Sequence[Phrase]],
     kinds: Collection[str],
     now: datetime,
-    first_morning_hour: int,
+    conventions: Conventions,
 ) -> Iterator[Found]:
     """The phrases that stand alone with what they hold, and then the weak ones."""
     phrases = [one for row in chart for one in row if one.symbol in _WANTED]
-    clues = [one for one in phrases if one.symbol in CLUES]
+    clues = [one for one in phrases if one.symbol in _CLUES]
     if len(clues) == len(phrases):
         return
     chosen = _best_cover([one for one in phrases if one.symbol in _RANK])
+    chosen = _without_names(_without_rates(chosen), clues)
     owners: list[Phrase | None] = [None] * len(chart)
     cuts: set[int] = set()
     for phrase in chosen:
@@ -58,7 +62,7 @@ def readings(
     # The dots of "5. Mai" and "p.m." end no sentence.
     clues = [one for one in clues if one.start not in cuts]
     about_time = [one for one in chosen if one.symbol in _ABOUT_TIME]
-    context = Context(now, kinds, first_morning_hour, clues, about_time)
+    context = Context(now, kinds, conventions, clues, about_time)
     for phrase in chosen:
         yield from _values(phrase, phrase.confidence, context)
         yield from _held(phrase, phrase.confidence, context)
@@ -76,7 +80,7 @@ def _others(
     reached: dict[str, int] = {}
     for phrase in sorted(phrases, key=lambda one: (one.start, -one.end, -one.confidence)):
         symbol, owner = phrase.symbol, owners[phrase.end - 1]
-        if symbol in CLUES or phrase.end <= reached.get(symbol, 0):
+        if symbol in _CLUES or phrase.end <= reached.get(symbol, 0):
             continue
         if phrase.end in cuts or first_token(phrase) in cuts:
             if symbol in ("number", "ordinal") and symbol in kinds:
@@ -125,13 +129,34 @@ def _best_cover(phrases: Sequence[Phrase]) -> list[Phrase]:
     return chosen
 
 
+def _without_rates(chosen: Sequence[Phrase]) -> list[Phrase]:
+    """Nothing lasts a month in "$20 a month", or a day in "8 hours a day"."""
+    amounts = {one.end for one in chosen if one.symbol in ("money", "percentage", "duration")}
+    return [
+        one
+        for one in chosen
+        if one.start not in amounts or [part.symbol for part in one.children] != ["one", "unit"]
+    ]
+
+
+def _without_names(chosen: Sequence[Phrase], clues: Sequence[Phrase]) -> list[Phrase]:
+    """There is no month in "I am April", and no day in "Herr Freitag" or "happy Friday"."""
+    named = {(one.end, symbol) for one in clues for symbol in _NAMES_AFTER.get(one.symbol, ())}
+    return [
+        one
+        for one in chosen
+        if len(one.children) != 1 or (one.start, one.children[0].symbol) not in named
+    ]
+
+
 def _values(phrase: Phrase, confidence: float, context: Context) -> list[Found]:
     symbol, value = phrase.symbol, phrase.value
     if symbol in _ABOUT_TIME or symbol in _BARE:
         if _CALENDAR_KINDS.isdisjoint(context.kinds):
             return []
         try:
-            return Calendar(phrase, confidence, context).found
+            reader = RangeReader if symbol == "range" else MomentReader
+            return reader(phrase, confidence, context).read()
         except (ValueError, OverflowError):
             return []  # "30 February" is no date, and holds no month or number either.
     if symbol not in context.kinds:
@@ -154,8 +179,6 @@ def _held(phrase: Phrase, confidence: float, context: Context) -> Iterator[Found
         elif child.children and phrase.symbol != "number":
             if child.symbol == "duration" and phrase.symbol in ("date", "instant", "range"):
                 yield from _values(child, confidence, context)
-            if child.symbol == "date" and phrase.children[0].symbol == "week_of":
-                yield from _values(child, STANDS_ALONE, context)
             if has_numbers or child.symbol != "duration":
                 yield from _held(child, confidence, context)
 

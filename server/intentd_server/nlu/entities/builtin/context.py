@@ -1,14 +1,15 @@
 """What the rest of a message says about one of its dates or times."""
 
-import bisect
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import date, datetime
 
-from intentd_server.nlu.entities.builtin.chart import Phrase
-from intentd_server.nlu.entities.builtin.days import FUTURE, PAST
+from intentd_server.nlu.entities.builtin.chart import Phrase, any_between, last_before
+from intentd_server.nlu.entities.builtin.days import DAY, MONTH, WEEK, Days, Run
+from intentd_server.nlu.entities.builtin.numerals import Conventions
 from intentd_server.nlu.entities.builtin.period_rules import as_moment
+from intentd_server.nlu.entities.builtin.tense import TENSE_CLUES, Tenses
 
-CLUES = ("tense", "records", "full_stop", "suggests", "change")
+CLUES = TENSE_CLUES | {"suggests", "change", "leaving"}
 
 
 class Context:
@@ -16,32 +17,51 @@ class Context:
         self,
         now: datetime,
         kinds: Collection[str],
-        first_morning_hour: int,
+        conventions: Conventions,
         clues: Sequence[Phrase],
         chosen: Sequence[Phrase],
     ) -> None:
         """`clues` are the phrases of CLUES, and `chosen` those about time that stand, in order."""
-        self.now, self.kinds, self.first_morning_hour = now, kinds, first_morning_hour
-        self._tenses = [one for one in clues if one.symbol in ("tense", "records", "full_stop")]
+        self.now, self.kinds, self.conventions = now, kinds, conventions
+        self.tenses = Tenses(clues, conventions.verb_last)
+        self._leavings = [one for one in clues if one.symbol == "leaving"]
         self.is_change = any(one.symbol == "change" for one in clues)
         moments = [as_moment(one) for one in chosen if one.symbol != "range"]
-        days = [one.day for one in moments if one.day]
+        self._days = days = [one.day for one in moments if one.day]
+        self._months = [one for one in days if _names_a_month(one.value)]
         self.only_day = days[0] if len(days) == 1 and days[0].value.length == 1 else None
         """The day of a time that has none beside it: "tomorrow for four people at 7"."""
+        self.has_open_day = bool(days) and not self.only_day
+        """It names several days, so such a time may be on any of them."""
         windows = {one.part.window for one in moments if one.part and not one.time}
         windows = windows or {one.value for one in clues if one.symbol == "suggests"}
         self.window: int | None = windows.pop() if len(windows) == 1 else None
         """The twelve hours that "tonight" or "dinner" suggest for a time that does not say."""
 
-    def direction(self, phrase: Phrase) -> int:
-        """That of the sentence's last tense word before the phrase, or else its first after."""
-        # "My statement for May" looks back, but "my statement by Friday" does not.
-        is_deadline = phrase.symbol == "range" and phrase.value.last and not phrase.value.first
-        place = bisect.bisect_left(self._tenses, phrase.start, key=lambda one: one.start)
-        for clue in self._tenses[max(place - 1, 0) : place + 1]:
-            if clue.symbol == "records" and not is_deadline:
-                return PAST
-            if clue.symbol == "tense":
-                direction: int = clue.value
-                return direction
-        return FUTURE
+    def counted_from(self, day: Phrase) -> date | None:
+        """Where to look for a day that leans on an earlier one: "3 May, leaving on the 7th"."""
+        earlier = last_before(self._days, day)
+        if earlier and day.value.cycle and any_between(self._leavings, earlier.end, day.start):
+            return self.run(earlier)[0]
+        earlier = last_before(self._months, day)
+        if (
+            earlier
+            and day.value.cycle == MONTH
+            and self.tenses.direction(earlier) == self.tenses.direction(day)
+        ):
+            return same_month(self.run(earlier)[0])
+        return None
+
+    def run(self, day: Phrase) -> Run:
+        """Its days, going by its own tense alone."""
+        days: Days = day.value
+        return days.nearest(self.now.date(), self.tenses.direction(day))
+
+
+def same_month(day: date) -> date:
+    """After "20 May", "the 18th" is in May. After "30 May", "the 2nd" is in June."""
+    return max(day.replace(day=1), day - 15 * DAY)
+
+
+def _names_a_month(days: Days) -> bool:
+    return days.written and days.cycle not in (WEEK, MONTH) and days.length <= MONTH

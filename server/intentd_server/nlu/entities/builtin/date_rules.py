@@ -25,7 +25,9 @@ _CALENDAR_UNITS = ("day", "week", "month", "quarter", "year")
 @rule("days", "found=month|season")
 @rule("days", "the|in|on found=days")
 @rule("days", "in found=month|season|year", at_least=GUARDED)
-@rule("days", "year_word found=year")
+@rule("days", "year_word found=year", "card_expiry found=card_month")
+@rule("date", "the|the_day|on? found=nth_day|lone_day monthly", confidence=SURE)
+@rule("date", "on the found=nth_day monthly", confidence=SURE)
 def same(found: Days) -> Days:
     return found
 
@@ -91,6 +93,7 @@ def spelled_year(century: int, number: float) -> Days | None:
     surest=True,
 )
 @rule("days", "inner=days of? outer=days", surest=True)
+@rule("days", "outer=days inner=days")
 def within(inner: Days, outer: Days) -> Days | None:
     return days.within(inner, outer) if inner.cycle == outer.length else None
 
@@ -98,15 +101,14 @@ def within(inner: Days, outer: Days) -> Days | None:
 @rule("date", "weekday dot? comma|dash? found=date", at_least=GUARDED, surest=True)
 @rule("date", "weekday dot? the? found=nth_day|lone_day", at_most=GUARDED, surest=True)
 def weekday_and_date(weekday: Days, found: Days) -> Days | None:
-    if not found.written:
-        return None
-    return days.on_weekday(found, weekday.number) if found.cycle else found
+    return days.on_weekday(found, weekday.number) if found.written else None
 
 
-@rule("date", "found=date comma? on? weekday")
-def date_and_weekday(found: Days, weekday: Days) -> Days | None:
+@rule("date", "found=date comma? on? weekday", phrases=True)
+def date_and_weekday(found: Phrase, weekday: Phrase) -> Days | None:
     """As in "5 May, Friday" and "demain vendredi". Two weekdays in a row are a list."""
-    return weekday_and_date(weekday, found) or (None if found.cycle else found)
+    is_list = found.value.weekday is not None or (found.children and not found.value.written)
+    return None if is_list else days.on_weekday(found.value, weekday.value.number)
 
 
 @rule("date", "nth_day", at_most=GUARDED, phrases=True)
@@ -215,19 +217,27 @@ def numbered_week(number: float) -> Days | None:
 
 
 @rule("days", "week_of found=date")
+@rule("days", "week_of found=lone_day", confidence=GUARDED)
 def week_of(found: Days) -> Days:
     return days.narrowed(found, lambda day, _: days.calendar_unit(WEEK, 0).find(day, FUTURE), WEEK)
 
 
 @rule("days", "weekend of|on|the_day found=date")
+@rule("days", "weekend the_day found=lone_day", confidence=GUARDED)
 def weekend_of(found: Days) -> Days:
-    return days.narrowed(found, lambda day, _: weekend().find(day, FUTURE), 2)
+    """The nearest: that of a Monday or a Tuesday is the one before."""
+    return days.narrowed(found, lambda day, _: weekend().find(day - 2 * DAY, FUTURE), 2)
 
 
 @rule("date", f"edge of? {OUTER}", confidence=LIKELY)
 def edge(edge: int, outer: Days) -> Days:
     """The first (0), middle (1) or last (2) day."""
     return days.narrowed(outer, lambda start, end: days.single(start + (end - start) * edge // 2))
+
+
+@rule("date", "month_end")
+def month_end() -> Days:
+    return edge(2, days.calendar_unit(days.MONTH, 0))
 
 
 @rule("days", f"third dash|of|in? {OUTER}", confidence=LIKELY)
@@ -276,6 +286,29 @@ def days_before(duration: Duration, base: Days) -> Days | None:
     return shifted(duration, PAST, base)
 
 
+@rule("date", "base=date in_future duration")
+def today_in(base: Days, duration: Duration) -> Days | None:
+    """As in "heute in einer Woche"."""
+    is_from_today = not (base.cycle or base.written) and duration.last_unit != "night"
+    return shifted(duration, FUTURE, base) if is_from_today else None
+
+
+@rule("date", "weekday after base=date")
+def weekday_after(weekday: Days, base: Days) -> Days | None:
+    return _weekday_beside(weekday, base, FUTURE)
+
+
+@rule("date", "weekday before base=date")
+def weekday_before(weekday: Days, base: Days) -> Days | None:
+    return _weekday_beside(weekday, base, PAST)
+
+
+def _weekday_beside(weekday: Days, base: Days, direction: int) -> Days | None:
+    beside = days.narrowed(base, lambda day, _: weekday.nearest(day, direction))
+    return beside if base.written else None
+
+
+@rule("date", "base=weekday week_later", confidence=GUARDED)
 @rule("date", "week_on base=weekday")
 def week_on(base: Days) -> Days | None:
     return shifted(Duration(((1, "week"),)), FUTURE, base)

@@ -15,7 +15,7 @@ DAY = timedelta(days=1)
 WEEK, MONTH, QUARTER, YEAR = 7, 30, 91, 365
 _MONTHS = {MONTH: 1, QUARTER: 3, YEAR: 12}
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_CYCLES_SEARCHED = 14  # Enough for the next 29 February, and the next Friday the 13th.
+_CYCLES_SEARCHED = 14  # Enough for the next 29 February.
 _YEARS_AHEAD = 15  # A year of two digits is no further ahead than this: "65" is a birth year.
 
 Run = tuple[date, date]
@@ -32,6 +32,10 @@ class Days(NamedTuple):
     """Of a bare weekday (from 0), day of the month or month."""
     written: bool = False
     """It is named by the calendar ("5 May"), not from today ("tomorrow")."""
+    weekday: int | None = None
+    """The one that was said with it. The calendar may disagree."""
+    this_cycle: int = 0
+    """The cycle of what follows "this"."""
 
     def nearest(self, day: date, direction: int) -> Run:
         """As `find`, but a weekday is never the given day itself."""
@@ -157,11 +161,11 @@ def within(inner: Days, outer: Days) -> Days:
 
     def pick(start: date, end: date) -> Run:
         first, last = inner.find(start, FUTURE)
-        if first > end:
+        if first > end or last < start:
             raise ValueError("no such day")
         return first, last
 
-    return narrowed(outer, pick, inner.length)
+    return narrowed(outer, pick, inner.length)._replace(weekday=inner.weekday)
 
 
 def nth(place: int, inner: Days | int, outer: Days) -> Days:
@@ -187,7 +191,7 @@ def relative(days: Days, offset: int) -> Days:
 
     def find(today: date, direction: int) -> Run:
         if offset == 0:
-            # "This Friday" stays ahead in a request, but "I paid this May" is this year's.
+            # "This Friday" is ahead in a request, and behind in "I paid this Friday".
             return days.find(today, direction)
         direction = FUTURE if offset > 0 else PAST
         run = days.find(today, direction)
@@ -195,11 +199,12 @@ def relative(days: Days, offset: int) -> Days:
             run = days.find(run[1] + DAY if offset > 0 else run[0] - DAY, direction)
         return run
 
-    return Days(find, length=days.length)
+    this_cycle = 0 if offset else days.cycle
+    return Days(find, length=days.length, weekday=days.weekday, this_cycle=this_cycle)
 
 
 def on_weekday(days: Days, weekday: int) -> Days:
-    """As in "Friday the 13th": the weekday chooses among the occurrences."""
+    """As in "Friday the 13th": the weekday chooses among the nearest occurrences."""
 
     def find(day: date, direction: int) -> Run:
         ahead, behind = days.find(day, direction), days.find(day, -direction)
@@ -207,11 +212,9 @@ def on_weekday(days: Days, weekday: int) -> Days:
             return ahead
         if behind[0].weekday() == weekday and abs(behind[0] - day) < abs(ahead[0] - day):
             return behind
-        if days.cycle == MONTH:
-            for _ in range(_CYCLES_SEARCHED):
-                ahead = days.find(ahead[0] + direction * DAY, direction)
-                if ahead[0].weekday() == weekday:
-                    break
+        if days.cycle == MONTH:  # Any further off, a slip is likelier.
+            later = days.find(ahead[0] + direction * DAY, direction)
+            return later if later[0].weekday() == weekday else ahead
         return ahead
 
-    return days._replace(find=find, number=0)
+    return days._replace(find=find if days.cycle else days.find, number=0, weekday=weekday)

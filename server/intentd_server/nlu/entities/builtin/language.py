@@ -61,6 +61,7 @@ def _language(code: str, region: str) -> Language:
         cardinal_days=settings["cardinal_days"],
         digits_are_24_hour=settings["digits_are_24_hour"],
         first_morning_hour=settings["first_morning_hour"],
+        verb_last=settings["verb_last"],
     )
     entries = itertools.chain(
         _cldr_entries(locale, settings["compounds"]),
@@ -189,7 +190,7 @@ def _values(region: str) -> dict[str, Callable[[str], object]]:
             ("which", "which_after", "which_plural", "third", "edge", "clock_fraction", "towards"),
             int,
         ),
-        **dict.fromkeys(("meridiem", "suggests", "tense", "ordinal", "final"), int),
+        **dict.fromkeys(("meridiem", "suggests", "tense", "ordinal", "final", "sign"), int),
         **dict.fromkeys(("unit", "calendar_unit"), str),
         **dict.fromkeys(("currency_name", "currency_sign", "currency_code", "cents"), currency),
         "date": lambda key: days.from_today(int(key)),

@@ -31,6 +31,7 @@ class Conventions(NamedTuple):
     """A day of the month is "the five", as in French, and an hour never stands bare."""
     digits_are_24_hour: bool
     first_morning_hour: int
+    verb_last: bool
 
 
 def whole_number(value: int, conventions: Conventions, digits: str = "") -> Iterator[Reading]:
@@ -55,7 +56,7 @@ def whole_number(value: int, conventions: Conventions, digits: str = "") -> Iter
         if value in (19, 20) and not digits:
             yield Reading("century", value * 100)
         if len(digits) == 2:
-            yield Reading("short_year", days.whole_year(value), SURE if value >= 60 else WEAK)
+            yield Reading("short_year", days.whole_year(value), SURE if value > 24 else WEAK)
     if 1900 <= value < 2100:
         yield Reading("year", days.whole_year(value))
     hours, minutes = divmod(value, 100)
@@ -138,6 +139,9 @@ def _date(fields: list[str], separators: str, conventions: Conventions) -> Itera
             day = _day_and_month(values[0], values[1], conventions.month_first)
             yield Reading("date", days.within(day, days.whole_year(values[2])))
     elif separators in ("/", ".") and max(sizes) <= 2:
+        if sizes == (2, 2) and 1 <= values[0] <= 12 and values[1] >= 20:
+            month = days.within(days.months(values[0]), days.whole_year(values[1]))
+            yield Reading("card_month", month)
         if 0 < min(values) <= 12 and max(values) <= 31:
             day = _day_and_month(
                 values[0], values[1], conventions.month_first and separators == "/"

@@ -6,7 +6,7 @@ Their values keep the phrases, since each day and time inside is an entity too.
 from dataclasses import replace
 from typing import NamedTuple
 
-from intentd_server.nlu.entities.builtin.candidate import LIKELY, WEAK
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
 from intentd_server.nlu.entities.builtin.clock import HOUR, Duration, Part
 from intentd_server.nlu.entities.builtin.days import FUTURE, MONTH, PAST, within
@@ -30,6 +30,8 @@ class Range(NamedTuple):
     """As "after" and "before" do."""
     direction: int = 0
     """Where the words decide it: "since"."""
+    leans: int = FUTURE
+    """The direction if the sentence has no word of tense."""
     length: Duration | None = None
     """It runs so long in `direction`, from `first` or from now."""
     is_pair: bool = False
@@ -80,8 +82,10 @@ def day_and_part(date: Phrase, part: Phrase) -> Moment | None:
 def between(first: Phrase, last: Phrase) -> Range | None:
     start, end = as_moment(first), as_moment(last)
     is_weak = min(first.confidence, last.confidence) == WEAK
-    if is_weak and start.day and end.day and start.day.value.cycle != end.day.value.cycle:
-        return None  # "Send it tomorrow to Jan"
+    if is_weak and start.day and end.day:
+        one, other = start.day.value, end.day.value
+        if one.cycle != other.cycle and not one.length == other.length == MONTH:
+            return None  # "Send it tomorrow to Jan"
     # "Change Friday to 5 pm" has no range.
     is_alike = bool(start.time) == bool(end.time) or bool(start.day and end.day)
     return Range(first, last) if is_alike or start.instant or end.instant else None
@@ -192,6 +196,25 @@ def starting(end: Phrase) -> Range:
 @rule("range", "since end=year|lone_hour", at_most=GUARDED, phrases=True)
 def since(end: Phrase) -> Range:
     return Range(end, None, direction=PAST)
+
+
+@rule("range", f"since_or_starting end={POINT}", phrases=True)
+@rule("range", "since_or_starting end=year", confidence=GUARDED, phrases=True)
+def since_or_starting(end: Phrase) -> Range:
+    """Bare, "desde enero" looks back, and "desde las 5" ahead."""
+    return Range(end, None, leans=FUTURE if as_moment(end).time else PAST)
+
+
+@rule("range", "since duration")
+def since_so_long(duration: Duration) -> Range:
+    """As in "seit 3 Tagen"."""
+    return Range(None, None, direction=PAST, length=duration)
+
+
+@rule("range", "in|during? the past_word unit", "in|during the last_word unit", confidence=SURE)
+def up_to_now(unit: str) -> Range | None:
+    """Unlike "last month", "in the last month" ends today. "For the last night" is of a stay."""
+    return None if unit in ("night", "day") else since_so_long(Duration(((1, unit),)))
 
 
 @rule("range", f"after end={POINT}", at_least=GUARDED, phrases=True)

@@ -36,11 +36,13 @@ class Recognizer:
             common = min(one.end, end) - max(one.start, start)
             return one.confidence > INSIDE, common / (max(one.end, end) - min(one.start, start))
 
-        kinds = frozenset([kind])
-        near = [one for one in self._candidates(text, now, kinds) if overlap(one)[1] > 0]
-        if near:
+        def of_kind(text: str) -> list[Candidate]:
+            found = self._candidates(text, now, self._kinds | {kind})
+            return [one for one in found if one.kind == kind]
+
+        if near := [one for one in of_kind(text) if overlap(one)[1] > 0]:
             return max(near, key=overlap).value
-        alone = self._candidates(text[start:end], now, kinds)
+        alone = of_kind(text[start:end])
         return max(alone, key=lambda one: one.end - one.start).value if alone else None
 
     def _candidates(self, text: str, now: datetime, kinds: frozenset[str]) -> list[Candidate]:
@@ -50,8 +52,8 @@ class Recognizer:
         if not kinds <= _CONTACT_KINDS:
             lexer = Lexer(tokens, spoken, _hidden(tokens, found) if found else ())
             GRAMMAR.parse(lexer.chart, lexer.can_end)
-            morning = spoken.conventions.first_morning_hour
-            for kind, phrase, value, confidence in readings(lexer.chart, kinds, now, morning):
+            read = readings(lexer.chart, kinds, now, spoken.conventions)
+            for kind, phrase, value, confidence in read:
                 if kind in kinds:
                     start, end = (
                         tokens.spans[first_token(phrase)][0],

@@ -1,7 +1,7 @@
 """The rules for a `time` of day, and for an `instant`, which needs no day."""
 
 from collections.abc import Callable
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 
 from intentd_server.nlu.entities.builtin import days
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
@@ -19,6 +19,7 @@ Instant = Callable[[datetime], datetime]
 @rule("time", "near_hour time=hour", "at_hour time=run_on_time", at_most=GUARDED)
 @rule("time", "near_hour time", at_least=GUARDED)
 @rule("time", "time=hour|time|run_on_time oclock", "time=hour sharp", confidence=SURE)
+@rule("time", "roughly_at time=hour|time", confidence=SURE)  # "So um 8" is not on Sunday.
 @rule("time", "time=time|run_on_time h")
 def same(time: Clock) -> Clock:
     return time
@@ -26,13 +27,19 @@ def same(time: Clock) -> Clock:
 
 @rule("time", "time=time|run_on_time meridiem", surest=True)
 @rule("time", "time=hour meridiem")
-def with_meridiem(time: Clock, meridiem: int) -> Clock:
-    return time.placed(meridiem)
+def with_meridiem(time: Clock, meridiem: int) -> Clock | None:
+    return None if time.zone else time.placed(meridiem)  # "9 am UTC - 5 pm" has no offset.
 
 
 @rule("time", "time zone", surest=True)
 def in_zone(time: Clock, zone: tzinfo) -> Clock:
     return time._replace(zone=zone)
+
+
+@rule("zone", "zone sign offset=hour|time", confidence=SURE)
+def utc_offset(zone: tzinfo, sign: int, offset: Clock) -> tzinfo | None:
+    fits = str(zone) == "UTC" and offset.seconds <= 14 * HOUR and not offset.stated
+    return timezone(timedelta(seconds=sign * offset.seconds)) if fits else None
 
 
 @rule("time", "time=hour|time oclock minute", confidence=SURE)
