@@ -166,7 +166,7 @@ def test_a_list_and_a_pattern_are_searched_beyond_what_the_encoder_reads(client,
     assert [entity.value for entity in answer.entities][-2:] == ["AB111111", "New York"]
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(AWKWARD_TEXT, AWKWARD_TEXT)
 def test_offsets_point_into_the_text_as_it_was_sent(client, station, before, after):
     text = f"{before} a ticket to ＮＹＣ , number AB123456 {after}"

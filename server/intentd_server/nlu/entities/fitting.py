@@ -40,7 +40,7 @@ def fit(
         labels,
         [(labels[label], role) for label, role in pairs],
         mix,
-        table.scaling,
+        *table.space,
         *table.words.take(landmarks),
         np.stack([table.tags, table.begins, table.ends]).take(landmarks, axis=1).astype(np.int32),
         np.rint(weights / steps[:, None]).transpose(0, 2, 1).astype(np.int16, order="C"),

@@ -21,13 +21,34 @@ _FACTS = _STEP + 2
 
 # The kernel is a sum of two RBFs, one about the word and one about what precedes it. A term costs
 # its weight times (1 - cosine), or its weight if two marks differ. These numbers were fitted by
-# gradient descent on the validation rows that docs/entities.md lists.
+# gradient descent, on simulated bots from the data sets that docs/entities.md lists.
 #                word, word's context, left, left's context, right, all before, joined
 _WORD_COSTS = (0.55, 0.55, 0.00, 0.00, 0.13, 0.07, 0.11)
 _LEAD_COSTS = (0.12, 0.20, 0.13, 0.41, 0.08, 0.43, 0.08)
 _WORD_SHARE, _CASE_COST, _INTENT_COST = 0.82, 0.35, 0.24
 # In "all before", each step back counts this much less.
 _DECAY = 0.62
+# The power of its spread that divides each dimension of the two vectors.
+_WHITENING = np.array([[0.45], [-0.45]], np.float32)
+# A word takes twice this many bytes, with any encoder. Against all 384 dimensions, it costs a
+# fifth of a point of F1 on validation rows.
+_WIDTH = 320
+
+
+class Space(NamedTuple):
+    """The dimensions that a lesson keeps of both vectors, and their scales: each (2, width)."""
+
+    kept: Ints
+    centre: Floats
+    factors: Floats
+
+    @classmethod
+    def of(cls, vectors: Floats) -> Self:
+        """Those that vary most among these words' vectors."""
+        spreads = vectors.std(axis=1) + np.float32(0.01)
+        kept = np.sort(np.argsort(-spreads, axis=1, kind="stable")[:, :_WIDTH], axis=1)
+        parts = vectors.mean(axis=1), spreads**-_WHITENING
+        return cls(kept, *(np.take_along_axis(part, kept, axis=1) for part in parts))
 
 
 class Words(NamedTuple):
@@ -37,9 +58,8 @@ class Words(NamedTuple):
     """(`_FACTS`, N)."""
 
     @classmethod
-    def of(cls, vectors: Floats, marks: Floats, intents: Ints | int, scaling: Floats) -> Self:
-        """`scaling` is (2, 2, width): what to take from the vectors, then their factors."""
-        levels, facts = _quantised(vectors, marks, scaling)
+    def of(cls, vectors: Floats, marks: Floats, intents: Ints | int, space: Space) -> Self:
+        levels, facts = _quantised(vectors, marks, *space)
         facts[INTENT] = intents
         return cls(levels, facts)
 
@@ -171,9 +191,11 @@ def _falling(cost: np.float32) -> np.float32:
 
 
 @compiled
-def _quantised(vectors: Floats, marks: Floats, scaling: Floats) -> tuple[Bytes, Floats]:
-    count, width = vectors.shape[1], vectors.shape[2]
-    levels = np.empty(vectors.shape, np.int8)
+def _quantised(
+    vectors: Floats, marks: Floats, kept: Ints, centre: Floats, factors: Floats
+) -> tuple[Bytes, Floats]:
+    count, width = vectors.shape[1], kept.shape[1]
+    levels = np.empty((2, count, width), np.int8)
     facts = np.zeros((_FACTS, count), np.float32)
     scaled, before = np.zeros((2, width), np.float32)
     for word in range(count):
@@ -182,7 +204,8 @@ def _quantised(vectors: Floats, marks: Floats, scaling: Floats) -> tuple[Bytes, 
         for view in range(2):
             peak, squares = np.float32(1e-9), 1
             for at in range(width):
-                scaled[at] = (vectors[view, word, at] - scaling[0, view, at]) * scaling[1, view, at]
+                scaled[at] = vectors[view, word, kept[view, at]] - centre[view, at]
+                scaled[at] *= factors[view, at]
                 peak = max(peak, abs(scaled[at]))
             for at in range(width):
                 level = int(np.rint(scaled[at] * (np.float32(127) / peak)))

@@ -85,7 +85,7 @@ class Lists:
             return
         parts = [word.folded for word in own]
         pieces = _pieces(parts)
-        near = {part: self._near(part) for part in set(parts)}
+        near = {part: self._near(part, is_word) for part in set(parts)}
         for first in range(len(own)):
             readings: dict[int, list[tuple[_Entry, str]]] = defaultdict(list)
             for last, key, typo in self._keys_from(first, parts, pieces, near):
@@ -120,20 +120,20 @@ class Lists:
             if not paths:
                 return
 
-    def _near(self, word: str) -> Sequence[str]:
-        """The lists' words at one edit from this one."""
+    def _near(self, word: str, is_word: Callable[[str], bool]) -> Sequence[str]:
+        """Its singular, and the lists' words at one edit. "New work" is no typo for New York."""
         if len(word) < _TYPO_LETTERS or not word.isalpha():
             return ()
+        singular = [word[:-1]] if len(word) > _TYPO_LETTERS and word.endswith("s") else []
+        if is_word(word):
+            return singular
         lengths = range(len(word) - 1, len(word) + 2)
-        halves = (half for length in lengths for half in _halves(word, length))
-        groups = (self._by_half.get(half, ()) for half in halves)
+        groups = (self._by_half.get(half, ()) for size in lengths for half in _halves(word, size))
         choices = [other for group in groups if len(group) <= _WORDS_PER_HALF for other in group]
-        if not choices:
-            return ()
         close = process.extract(
             word, choices, scorer=OSA.distance, score_cutoff=1, limit=2 * _SPELLINGS_PER_WORD
         )
-        return list(dict.fromkeys(other for other, edits, _ in close if edits))
+        return list(dict.fromkeys(singular + [other for other, edits, _ in close if edits]))
 
     def _best_entries(self, key: str, written: str) -> list[_Entry]:
         """One for each type: that which is written just so, or else a value before a synonym."""
@@ -165,11 +165,10 @@ class Lists:
             return WEAK if by_accident else SURE
         if len(written.split()) > len(entry.written.split()):
             return 0
-        if _plural(typo, entry.key):
+        if len(found) == 1 and typo[0] != entry.key[0]:
+            return 0  # Gambia is not Zambia: the first letter is rarely the typo.
+        if typo == f"{entry.key}s":
             return LIKELY
-        # "New work" is not New York, nor Gambia Zambia: the first letter is rarely the typo.
-        if is_word(typo) or (len(found) == 1 and typo[0] != entry.key[0]):
-            return 0
         return LIKELY if len(entry.key) >= _TYPO_LETTERS_ALONE else WEAK
 
 
@@ -214,15 +213,6 @@ def _halves(word: str, length: int) -> tuple[str, str]:
     """One edit spares the start of a word of this length, or its end. The middle is in neither."""
     head = length // 2
     return f"{word[:head]}<{length}", f"{length}>{word[head + 1 - length :]}"
-
-
-def _plural(word: str, key: str) -> bool:
-    return (
-        len(word) > _TYPO_LETTERS
-        and word.endswith("s")
-        and key.endswith(word[:-1])
-        and not key.endswith(word)
-    )
 
 
 def _with_own_marks(text: str, start: int, end: int, entry: str) -> tuple[int, int]:

@@ -7,16 +7,14 @@ import numpy as np
 
 from intentd_server.arrays import Floats, Halves, Ints
 from intentd_server.domain.content import Example
-from intentd_server.nlu.entities.kernel import Words
+from intentd_server.nlu.entities.kernel import Space, Words
 from intentd_server.nlu.entities.sentences import Sentence
 from intentd_server.text.offsets import Word
 
 GUESS = -1
 """In place of an intent's number: the example is ours, not the team's."""
 
-# The power of its spread that divides each dimension of the two vectors. Fitted with the kernel.
-_WHITENING = np.array([[0.45], [-0.45]], np.float32)
-_CHUNK_WORDS = 1_000
+_CHUNK_WORDS, _SAMPLE_WORDS = 1_000, 500
 
 
 class Reading(NamedTuple):
@@ -67,9 +65,8 @@ class Table:
         self.marks = np.hstack([row.reading.sentence.marks for row in rows])
         self.intents = np.repeat([row.intent for row in rows], self.sizes)
         vectors = np.hstack([row.reading.sentence.vectors for row in rows])
-        sample = vectors[:, :: 1 + vectors.shape[1] // _CHUNK_WORDS]
-        self.scaling = np.stack([sample.mean(axis=1), (sample.std(axis=1) + 0.01) ** -_WHITENING])
-        self.words = Words.of(vectors, self.marks, self.intents, self.scaling)
+        self.space = Space.of(vectors[:, :: 1 + vectors.shape[1] // _SAMPLE_WORDS])
+        self.words = Words.of(vectors, self.marks, self.intents, self.space)
         self.tags = np.full(len(self.intents), labels)
         self.begins, self.ends = np.zeros((2, len(self.tags)), bool)
         for start, row in zip(self.starts.tolist(), rows, strict=True):

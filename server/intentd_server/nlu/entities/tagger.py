@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.compiled import compiled
-from intentd_server.nlu.entities.kernel import Bytes, Words, few_cosines, kernels
+from intentd_server.nlu.entities.kernel import Bytes, Space, Words, few_cosines, kernels
 from intentd_server.nlu.entities.sentences import MARKS, Sentence
 
 Shorts = NDArray[np.int16]
@@ -37,7 +37,10 @@ class Tagger:
     roles: Sequence[tuple[str, str | None]]
     """Each of R pairs of a type and a role that some span has."""
     mix: Floats
-    scaling: Floats
+    kept: Ints
+    centre: Floats
+    factors: Floats
+    """Those three are its `Space`, and the next two its landmarks' `Words`."""
     levels: Bytes
     facts: Floats
     tags: NDArray[np.int32]
@@ -59,7 +62,9 @@ class Tagger:
     """For `roles.contexts`: (R, its width), or (R, 0) if no type has two roles."""
 
     def words(self, sentence: Sentence, intent: int) -> Words:
-        return Words.of(sentence.vectors, sentence.marks, intent, self.scaling)
+        return Words.of(
+            sentence.vectors, sentence.marks, intent, Space(self.kept, self.centre, self.factors)
+        )
 
     def features(
         self, sentence: Sentence, words: Words, intent: int, expected: Collection[str]

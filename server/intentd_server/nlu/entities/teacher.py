@@ -12,7 +12,8 @@ from intentd_server.nlu.entities.lessons import Lesson
 from intentd_server.nlu.entities.table import Reading
 from intentd_server.text.offsets import words
 
-_BARE_VALUES = 2
+# So many values of each type are also read bare. One is enough in a lesson of many examples.
+_BARE_VALUES, _MANY_EXAMPLES = 2, 50
 
 
 class Teacher:
@@ -60,9 +61,11 @@ class Teacher:
 def _bare_values(lesson: Lesson) -> list[Example]:
     """A few values of each type with no words around them, as the answer to a question has."""
     by_type: dict[str, dict[str, Example]] = {}
-    for example in lesson.all_examples:
+    examples = lesson.all_examples
+    most = _BARE_VALUES if len(examples) < _MANY_EXAMPLES else 1
+    for example in examples:
         for start, end, kind, *_ in example.spans:
-            if len(own := by_type.setdefault(kind, {})) < _BARE_VALUES:
+            if len(own := by_type.setdefault(kind, {})) < most:
                 value = example.text[start:end]
                 own[value.lower()] = Example(value, (Span(0, len(value), kind),))
     return [example for own in by_type.values() for example in own.values()]
