@@ -140,8 +140,8 @@ def _date(fields: list[str], separators: str, conventions: Conventions) -> Itera
             yield Reading("date", days.within(day, days.whole_year(values[2])))
     elif separators in ("/", ".") and max(sizes) <= 2:
         if sizes == (2, 2) and 1 <= values[0] <= 12 and values[1] >= 20:
-            month = days.within(days.months(values[0]), days.whole_year(values[1]))
-            yield Reading("card_month", month)
+            expiry = days.within(days.months(values[0]), days.whole_year(values[1]))
+            yield Reading("card_month", expiry)
         if 0 < min(values) <= 12 and max(values) <= 31:
             day = _day_and_month(
                 values[0], values[1], conventions.month_first and separators == "/"
