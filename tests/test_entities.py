@@ -3,10 +3,12 @@
 import random
 import re
 from datetime import datetime
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from intentd import EntityType, Example, InvalidArgumentError, Span
 from intentd_server.domain import content as domain
@@ -261,3 +263,27 @@ def test_a_large_lesson_is_fitted_through_landmarks(english, monkeypatch):
             ("song", 5, 16),
             ("artist", 20, 31),
         ]
+
+
+@st.composite
+def odd_examples(draw):
+    """Spans that cut words, or hold only an emoji or a mark."""
+    text = draw((AWKWARD_TEXT | st.text(max_size=12)).filter(str.strip))
+    edges = sorted(draw(st.sets(st.integers(0, len(text)), min_size=2, max_size=5)))
+    kinds, roles = st.sampled_from("ab"), st.sampled_from([None, "x", "y"])
+    spans = (domain.Span(*pair, draw(kinds), draw(roles)) for pair in pairwise(edges))
+    return domain.Example(text, tuple(spans))
+
+
+@settings(max_examples=40)
+@given(st.lists(odd_examples(), min_size=1, max_size=3), AWKWARD_TEXT)
+def test_any_spans_can_be_taught_and_any_text_asked(english, examples, message):
+    content = domain.Content({"odd": domain.Intent(domain.distinct(examples))})
+    extractor = Extractor.of(content, Teacher.of(english).teach(lessons_of(content)), "", None)
+    for text in (message, examples[0].text):
+        passage = Passage(0, len(text), english.embed([text], layers=True)[0], [("odd", 1)], True)
+        found = extractor.extract(
+            text, [passage], Options(expected_entities=["x"]), english.is_word
+        )
+        assert all(text[one.start : one.end] == one.text != "" for one in found)
+        assert all(one.end <= other.start for one, other in pairwise(found))
