@@ -14,6 +14,11 @@ def add(console, *texts):
         console.keyboard.type(f"{text}\n")
 
 
+def downloads(console):
+    """How often the whole bot was read. A poll that overtakes a reply reads only its summary."""
+    return sum("omitExamples" not in one for one in console.network.sent("GetBot"))
+
+
 def test_a_reply_does_not_disturb_the_example_that_is_being_typed(console, client, shop):
     console.open(shop, REFUND)
     console.network.hold()
@@ -46,7 +51,7 @@ def test_fast_typing_and_pasted_lines_make_one_example_each(console, client, sho
     console.example("third").locator("textarea").fill("fourth")
     console.keyboard.press("Enter")
     expect(console.example("third")).to_contain_text("Not saved. This intent has that example")
-    assert len(console.network.sent("GetBot")) == 1
+    assert downloads(console) == 1
     assert len(console.network.sent("UpsertIntents")) == 3
 
 
@@ -83,7 +88,7 @@ def test_unrelated_edits_by_two_people_both_succeed(console, client, shop):
     found = client.get_bot(shop)
     assert found.intents["refund"] == [*SHOP["refund"], "theirs"]
     assert (found.intents["later"], found.confidence_threshold) == (["later work"], 0.3)
-    assert [one for one in console.network.sent("GetBot")[1:] if "omitExamples" not in one] == []
+    assert downloads(console) == 1
 
 
 def test_a_conflict_keeps_the_text_and_teaches_no_other_intent(console, client, shop):
