@@ -5,7 +5,7 @@ from unittest import mock
 
 from intentd_server.app import Service, ServiceConfig
 from intentd_server.authoring.preparing import Request, prepare
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.domain.content import plain
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.reference import Reference

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from intentd_server.authoring.releases import Releases
-from intentd_server.authoring.turns import Target, Turns
+from intentd_server.authoring.write_queue import Target, WriteQueue
 from intentd_server.authoring.writer import Writer
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import NotFoundError, StoreError
@@ -20,10 +20,10 @@ from intentd_server.serving.building import LoadedBot, ModelKey
 from intentd_server.serving.cache import BotCache
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.models import Models
-from intentd_server.serving.threads import Threads
 from intentd_server.store.changes import changes_since
 from intentd_server.store.opening import open_database
 from intentd_server.store.store import Store
+from intentd_server.threads import Threads
 from tests.in_process import adding
 
 MODEL_BYTES = 10**6
@@ -94,11 +94,18 @@ class FakeBuilder:
 class Replica:
     def __init__(self, store, steps, room=100):
         self._database, self._seen = store.database, 0
-        threads = Threads(steps, steps, steps, lambda _: steps, lambda _: steps, detach)
+        threads = Threads(1, *[steps] * 6)
         self.cache, self.builder = BotCache(room * MODEL_BYTES + 10**5), FakeBuilder(steps)
         built = Models(self.cache, self.builder, threads)
         self.loaded = LoadedBots(store.bots, self.cache, built, threads)
-        parts = self.loaded, built, self.builder, Turns(store.bots, threads), threads, lambda: None
+        parts = (
+            self.loaded,
+            built,
+            self.builder,
+            WriteQueue(store.bots, threads),
+            threads,
+            lambda: None,
+        )
         scrubber = SimpleNamespace(scrub=partial(asyncio.sleep, 0))
         self.writer = Writer(store.bots, *parts, scrubber, ["english", "multilingual"])
         self.releases = Releases(store, *parts)
@@ -118,17 +125,11 @@ class Replica:
         return (bot := self.loaded.ready(name)) and bot.summary.revision
 
 
-def detach(job):
-    task = asyncio.create_task(job)
-    task.add_done_callback(lambda _: task.cancelled() or task.exception())
-    return task
-
-
 @pytest.fixture
 def play(monkeypatch):
     """Run a scenario on two replicas, of which the first has written revision 1."""
     monkeypatch.setattr(models, "QUIET_SECONDS", 0)
-    monkeypatch.setattr("intentd_server.authoring.turns._RETRY_SECONDS", 0)
+    monkeypatch.setattr("intentd_server.authoring.write_queue._RETRY_SECONDS", 0)
 
     def run(scenario, room=100):
         async def main(store):

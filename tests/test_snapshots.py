@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.domain import entity_limits
 from intentd_server.domain.content import Content, EntityType, Example, Intent, Span, plain
 from intentd_server.domain.edit import Edit

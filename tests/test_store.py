@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 import sqlalchemy as sa
 
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.domain.content import Example, Span, plain
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import SetupError, StoreError

@@ -12,14 +12,13 @@ from intentd_server.authoring.evaluator import Evaluator
 from intentd_server.authoring.lookup import Catalog
 from intentd_server.authoring.releases import Releases
 from intentd_server.authoring.scrubbing import Scrubber
-from intentd_server.authoring.turns import Turns
+from intentd_server.authoring.write_queue import WriteQueue
 from intentd_server.authoring.writer import Writer
 from intentd_server.domain.errors import SetupError
 from intentd_server.jobs.following import Follower
 from intentd_server.jobs.maintenance import Maintenance
 from intentd_server.jobs.trainer import Trainer
 from intentd_server.lane import Lane
-from intentd_server.nlu.intents.regression import MAX_LANDMARKS
 from intentd_server.review.erasing import Eraser
 from intentd_server.review.inbox import Inbox
 from intentd_server.review.recorder import Recorder
@@ -29,10 +28,10 @@ from intentd_server.serving.classifier import Classifier
 from intentd_server.serving.encoder_pool import EncoderConfig, EncoderPool
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.models import Models
-from intentd_server.serving.threads import Threads
+from intentd_server.store.database import READERS
 from intentd_server.store.opening import described, open_database
 from intentd_server.store.store import Store
-from intentd_server.workers import Workers
+from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
 
@@ -54,43 +53,47 @@ class ServiceConfig:
     api_key: str | None = field(default=None, repr=False)
 
 
+def _threads(cores: int, *, shared_store: bool) -> Threads:
+    """Split so that a big job cannot hold up a small one, nor a full fit a load or an edit."""
+    return Threads(
+        cores,
+        read=Lane("read", READERS, spare=True),
+        write=Lane("write", _SHARED_WRITERS if shared_store else 1),
+        encode=Lane("encode", cores, spare=True),
+        quick=Lane("quick", max(2, cores), spare=True),
+        large=Lane("large", max(2, cores // 4), spare=True),
+        # A large fit can take a gigabyte, so this also bounds memory.
+        slow=Lane("slow", max(2, cores // 4)),
+    )
+
+
 class Service:
     def __init__(self, store: Store, config: ServiceConfig) -> None:
         self.store = store
         self._config = config
-        writers = _SHARED_WRITERS if store.database.shared else 1
-        self.workers = workers = Workers(config.threads, writers)
-        # Apart from the full fits, so that loading or editing a large bot never waits for those.
-        self._large = Lane("large", max(2, config.threads // 4), spare=True)
-        self.threads = threads = Threads(
-            read=workers.reads,
-            write=workers.writes,
-            encode=workers.bulk,
-            compute=lambda size: self._large if size > MAX_LANDMARKS else workers.quick,
-            fit=workers.sized,
-            detach=workers.detach,
-        )
+        self.threads = threads = _threads(config.threads, shared_store=store.database.shared)
 
         self.keyring = Keyring(store, threads, config.api_key, config.host)
-        self.encoders = encoders = EncoderPool(config.encoders, config.threads, threads)
+        self.encoders = encoders = EncoderPool(config.encoders, threads)
         cache, builder = BotCache(config.memory_budget_bytes), Builder(store, encoders, threads)
         self.models = models = Models(cache, builder, threads)
         self.loaded = loaded = LoadedBots(store.bots, cache, models, threads)
         self.recorder = recorder = Recorder(store.traffic, threads)
         on_device = config.encoders.device != "cpu"
         self.classifier = Classifier(
-            loaded, workers, config.max_wait_seconds, recorder.record, on_device
+            loaded, threads, config.max_wait_seconds, recorder.record, on_device
         )
 
-        self.trainer = Trainer(
-            store, loaded, encoders, threads, config.training_jobs, config.threads
-        )
+        self.trainer = Trainer(store, loaded, encoders, threads, config.training_jobs)
         self.catalog = catalog = Catalog(store, loaded, encoders, threads)
-        scrubber, turns = Scrubber(store.database, encoders, threads), Turns(store.bots, threads)
-        writing = loaded, models, builder, turns, threads, self.trainer.wake
+        scrubber, queue = (
+            Scrubber(store.database, encoders, threads),
+            WriteQueue(store.bots, threads),
+        )
+        writing = loaded, models, builder, queue, threads, self.trainer.wake
         self.writer = writer = Writer(store.bots, *writing, scrubber, list(config.encoders.models))
         self.releases = Releases(store, *writing)
-        self.evaluator = Evaluator(catalog, models, builder, encoders, workers)
+        self.evaluator = Evaluator(catalog, models, builder, encoders, threads)
         self.inbox = Inbox(store.traffic, catalog, loaded, writer, recorder, threads, scrubber)
         self.eraser = Eraser(store.bots, writer, recorder, scrubber)
         self.maintenance = Maintenance(store, loaded, builder, encoders, scrubber, threads)
@@ -119,8 +122,7 @@ class Service:
     async def close(self) -> None:
         self.classifier.queue.close()
         await self.recorder.flush_all()
-        await self.workers.close()
-        self._large.close()
+        await self.threads.close()
 
 
 @asynccontextmanager

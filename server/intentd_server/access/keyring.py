@@ -20,8 +20,8 @@ from intentd_server.domain.errors import (
     quoted,
 )
 from intentd_server.domain.key import ALL_BOTS, OPERATOR, ROLES, Key
-from intentd_server.serving.threads import Threads
 from intentd_server.store.store import Store
+from intentd_server.threads import Threads
 
 _NAME_CHARACTERS = 100
 _MOST_BOTS = 1_000

@@ -21,18 +21,17 @@ from intentd_server.formats.reading import Upload, read_upload
 class BotCalls:
     def __init__(self, service: Service) -> None:
         self._catalog = service.catalog
-        self._workers = service.workers
         self._threads = service.threads
         self._writer = service.writer
         self._encoders = service.encoders
-        self._sandbox = service.workers.sandbox
+        self._sandbox = service.threads.sandbox
         self._version = version("intentd")
 
     @rpc("edit", writes=True)
     async def UpsertIntents(
         self, request: pb.UpsertIntentsRequest, key: Key
     ) -> pb.UpsertIntentsResponse:
-        edit = await self._threads.compute(0).run(convert.edit, request)
+        edit = await self._threads.quick.run(convert.edit, request)
         return pb.UpsertIntentsResponse(result=await self._write(request, key, edit))
 
     @rpc("classify", heavy=True)
@@ -67,7 +66,7 @@ class BotCalls:
 
     @rpc("edit", heavy=True)
     async def ImportBot(self, request: pb.ImportBotRequest, key: Key) -> pb.ImportBotResponse:
-        upload = await self._threads.compute(0).run(_upload, request)
+        upload = await self._threads.quick.run(_upload, request)
         edit, warnings, _ = await self._sandbox.run(key.root.id, read_upload, upload)
         left_out = tuple(BotWarning("import", text) for text in warnings)
         return pb.ImportBotResponse(result=await self._write(request, key, edit, left_out))

@@ -17,7 +17,7 @@ from intentd_server.api.metrics import MethodMetrics, Metrics
 from intentd_server.api.status import retry_after, status_of, trailers
 from intentd_server.domain import limits
 from intentd_server.domain.errors import InvalidInputError, OverloadedError
-from intentd_server.workers import Workers
+from intentd_server.threads import Threads
 
 _JSON, _PROTO = "application/json", "application/proto"
 # JSON carries files as base64.
@@ -71,12 +71,12 @@ async def counted(counts: MethodMetrics, call: Awaitable[web.StreamResponse]) ->
 
 class Connect:
     def __init__(
-        self, gateway: Gateway, decoder: Decoder, metrics: Metrics, workers: Workers
+        self, gateway: Gateway, decoder: Decoder, metrics: Metrics, threads: Threads
     ) -> None:
         self._decoder = decoder
         self._gateway = gateway
         self._metrics = metrics
-        self._workers = workers
+        self._threads = threads
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         method = self._gateway.methods.get(request.match_info["method"])
@@ -118,7 +118,7 @@ class Connect:
             return web.Response(body=answer.SerializeToString(), content_type=_PROTO)
         if answer.ByteSize() < _SMALL_BYTES:
             return _json_response(answer)
-        return await self._workers.quick.run(_json_response, answer)
+        return await self._threads.quick.run(_json_response, answer)
 
 
 async def read_body(request: web.Request, most: int) -> bytearray:

@@ -10,7 +10,7 @@ from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert_entities as entities
 from intentd_server.api.status import fields, reason, retry_after, status_of
 from intentd_server.authoring.lookup import Description
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.domain.bot import Summary, WriteResult
 from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.entity_limits import time_zone

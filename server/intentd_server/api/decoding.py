@@ -5,7 +5,7 @@ from google.protobuf.message import DecodeError, Message
 from intentd_server.api import json_requests, wire
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
-from intentd_server.workers import Workers
+from intentd_server.threads import Threads
 
 # Up to these sizes, even a request of nothing but empty entries is decoded in a moment.
 _ON_THE_LOOP_BYTES = 2**12
@@ -14,14 +14,14 @@ _JSON_IN_A_THREAD_BYTES = 2**18
 
 
 class Decoder:
-    def __init__(self, workers: Workers) -> None:
-        self._workers = workers
+    def __init__(self, threads: Threads) -> None:
+        self._threads = threads
 
     async def from_wire(self, kind: type[Message], data: bytes | bytearray) -> Message:
         try:
             if len(data) <= _UNCHECKED_BYTES:
                 return kind.FromString(bytes(data))
-            return await self._workers.quick.run(_checked, kind, data)
+            return await self._threads.quick.run(_checked, kind, data)
         except DecodeError:
             name = kind.__name__
             raise InvalidInputError(f"The request is not a valid {name}, or not UTF-8.") from None
@@ -32,11 +32,11 @@ class Decoder:
             return json_requests.parsed(kind, data)
         job = kind.__name__, data
         if len(data) <= _JSON_IN_A_THREAD_BYTES:
-            converted = await self._workers.quick.run(json_requests.as_wire, job)
+            converted = await self._threads.quick.run(json_requests.as_wire, job)
         else:
-            converted = await self._workers.sandbox.run(key.root.id, json_requests.as_wire, job)
+            converted = await self._threads.sandbox.run(key.root.id, json_requests.as_wire, job)
         data.clear()
-        return await self._workers.quick.run(kind.FromString, converted)
+        return await self._threads.quick.run(kind.FromString, converted)
 
 
 def _checked(kind: type[Message], data: bytes | bytearray) -> Message:

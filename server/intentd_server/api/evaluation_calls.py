@@ -22,22 +22,22 @@ from intentd_server.formats.reading import Upload, read_tests
 class EvaluationCalls:
     def __init__(self, service: Service) -> None:
         self._evaluator = service.evaluator
-        self._workers = service.workers
+        self._threads = service.threads
 
     @rpc("edit", heavy=True)
     async def EvaluateBot(self, request: pb.EvaluateBotRequest, key: Key) -> pb.EvaluateBotResponse:
-        tests, candidate = await self._workers.quick.run(_tests_and_candidate, request)
+        tests, candidate = await self._threads.quick.run(_tests_and_candidate, request)
         left_out: list[str] = []
         if request.HasField("test_files"):
-            upload = await self._workers.quick.run(_upload, request)
-            tests, left_out = await self._workers.sandbox.run(key.root.id, read_tests, upload)
+            upload = await self._threads.quick.run(_upload, request)
+            tests, left_out = await self._threads.sandbox.run(key.root.id, read_tests, upload)
         result = await self._evaluator.evaluate(
             request.bot_id,
             tests,
             candidate,
             request.precision if request.HasField("precision") else DEFAULT_PRECISION,
         )
-        lane = self._workers.sized(len(result.messages))
+        lane = self._threads.fit(len(result.messages))
         return await lane.run(_response, result, left_out, cross_validated=not tests)
 
 

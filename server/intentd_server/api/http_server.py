@@ -21,7 +21,7 @@ from intentd_server.api.rasa.routes import RasaRoutes
 from intentd_server.api.status import status_of
 from intentd_server.domain.errors import PermissionDeniedError, ServiceError, SetupError
 from intentd_server.domain.key import ALL_BOTS
-from intentd_server.workers import Workers
+from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
 
@@ -42,14 +42,14 @@ async def serving_http(
     gateway: Gateway,
     decoder: Decoder,
     metrics: Metrics,
-    workers: Workers,
+    threads: Threads,
     listening: Listening,
     grace: float,
 ) -> AsyncIterator[str]:
     """Serve until the block ends, then let running calls finish. Yields the URL."""
     app = web.Application(middlewares=[_same_origin(gateway.keyring)])
     app.router.add_post(
-        f"/{SERVICE.full_name}/{{method}}", Connect(gateway, decoder, metrics, workers).handle
+        f"/{SERVICE.full_name}/{{method}}", Connect(gateway, decoder, metrics, threads).handle
     )
     app.add_routes(RasaRoutes(gateway, metrics).routes())
     app.router.add_get("/metrics", partial(_metrics, gateway.keyring, metrics))

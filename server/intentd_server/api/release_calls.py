@@ -8,7 +8,7 @@ from intentd_server.api.convert_diff import diff_message
 from intentd_server.api.rules import rpc
 from intentd_server.app import Service
 from intentd_server.authoring.releases import Destination
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
 from intentd_server.domain.reference import Reference, check_label

@@ -18,7 +18,7 @@ from intentd_server.api.tracing import TracingConfig, running_tracing
 from intentd_server.app import ServiceConfig, running_service
 from intentd_server.nlu.warming import warm_up
 from intentd_server.store.opening import is_url
-from intentd_server.workers import tune_process
+from intentd_server.threads import tune_process
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ async def running_server(config: ServerConfig) -> AsyncIterator[tuple[str, str]]
         tracing = await stack.enter_async_context(running_tracing(config.tracing))
         service = await stack.enter_async_context(running_service(config.store, config.service))
         if loaded := next(iter(service.encoders.loaded.values()), None):
-            await service.workers.quick.run(warm_up, loaded.encoder, loaded.learned)
+            await service.threads.quick.run(warm_up, loaded.encoder, loaded.learned)
         gateway = Gateway(service, service.keyring, config.quotas, tracing)
-        decoder = Decoder(service.workers)
+        decoder = Decoder(service.threads)
         metrics = Metrics(service, gateway)
         # A full collection would walk all that was imported, and stall every call meanwhile.
         gc.freeze()
@@ -54,7 +54,7 @@ async def running_server(config: ServerConfig) -> AsyncIterator[tuple[str, str]]
         stack.push_async_callback(lambda: asyncio.gather(rpc.aclose(), http.aclose()))
         calls = serving_grpc(gateway, decoder, metrics, listening, grace)
         address = await rpc.enter_async_context(calls)
-        pages = serving_http(gateway, decoder, metrics, service.workers, listening, grace)
+        pages = serving_http(gateway, decoder, metrics, service.threads, listening, grace)
         yield address, await http.enter_async_context(pages)
 
 

@@ -28,7 +28,7 @@ from intentd_server.serving.encoder_pool import EncoderPool
 from intentd_server.serving.models import Models
 from intentd_server.store.snapshots import StoredBot
 from intentd_server.text.folding import canonical
-from intentd_server.workers import Workers
+from intentd_server.threads import Threads
 
 DEFAULT_PRECISION = 0.95
 # Each holds a model of its own, so this bounds an evaluation's memory.
@@ -63,22 +63,22 @@ class Evaluator:
         models: Models,
         builder: Builder,
         encoders: EncoderPool,
-        workers: Workers,
+        threads: Threads,
     ) -> None:
         self._catalog = catalog
         self._builder = builder
         self._models = models
         self._encoders = encoders
-        self._workers = workers
+        self._threads = threads
 
     async def evaluate(
         self, bot_id: str, tests: Sequence[LabeledText], candidate: Edit | None, precision: float
     ) -> Evaluation:
-        await self._workers.sized(len(tests)).run(_check, bot_id, tests, precision)
+        await self._threads.fit(len(tests)).run(_check, bot_id, tests, precision)
         found = await self._found(bot_id, needed=candidate is None)
         bot = stored = found.bot if found else None
         size = len(tests) + (stored.content.example_count if stored else 0)
-        compute = self._workers.sized(size + (candidate.example_count if candidate else 0)).run
+        compute = self._threads.fit(size + (candidate.example_count if candidate else 0)).run
         differences: list[str] = []
         if candidate:
             await compute(candidate.check, list(self._encoders.config.models))
@@ -138,7 +138,7 @@ class Evaluator:
         """For each split, teach its part of the bot and answer its rows."""
         loaded = await self._encoders.get(bot.settings.encoder)
         vectors = await self._builder.embed(bot)
-        compute = self._workers.sized(len(vectors)).run
+        compute = self._threads.fit(len(vectors)).run
         encoder = await compute(CachedEncoder, loaded.encoder, vectors)
         judged: Answers = {}
         waiting = iter(splits)
@@ -176,7 +176,7 @@ class Evaluator:
             return in_groups(some, options, judge_alike)
 
         distinct = sorted(dict.fromkeys(rows), key=lambda row: len(row.text))
-        found = await self._workers.bulk.map(judge, distinct, _TOGETHER)
+        found = await self._threads.encode.map(judge, distinct, _TOGETHER)
         return dict(zip(distinct, found, strict=True))
 
 

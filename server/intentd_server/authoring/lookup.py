@@ -14,11 +14,11 @@ from intentd_server.domain.reference import Reference
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool
 from intentd_server.serving.loaded import LoadedBots
-from intentd_server.serving.threads import Threads
 from intentd_server.store.history import Revision
 from intentd_server.store.snapshots import StoredBot
 from intentd_server.store.store import Store
 from intentd_server.store.training_store import Training
+from intentd_server.threads import Threads
 
 DEFAULT_BOTS, DEFAULT_REVISIONS, MAX_PAGE_SIZE = 100, 50, 1_000
 _PAST_ALL_REVISIONS = 10**18

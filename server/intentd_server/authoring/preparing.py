@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from intentd_server.authoring.edits import apply, report, returning_to
 from intentd_server.authoring.history_line import described
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.domain.bot import TRAINED_METHOD, Summary, WriteResult
 from intentd_server.domain.diff import Diff
 from intentd_server.domain.edit import Edit

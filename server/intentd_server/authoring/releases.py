@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from intentd_server.authoring.turns import Target, Turns, uninterrupted
+from intentd_server.authoring.write_queue import Target, WriteQueue, uninterrupted
 from intentd_server.authoring.writer import log_write
 from intentd_server.domain.errors import NotFoundError, RevisionConflictError, SetupError
 from intentd_server.domain.reference import Reference, check_label
 from intentd_server.serving.building import Builder, LoadedBot
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.models import Models
-from intentd_server.serving.threads import Threads
 from intentd_server.store.label_store import Label, Move, Moved
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.store import Store
+from intentd_server.threads import Threads
 
 ROLLBACKS = 10
 Destination = Reference | Literal["back"]
@@ -29,7 +29,7 @@ class Releases:
         loaded: LoadedBots,
         models: Models,
         builder: Builder,
-        turns: Turns,
+        queue: WriteQueue,
         threads: Threads,
         wake_trainer: Callable[[], None],
     ) -> None:
@@ -37,19 +37,19 @@ class Releases:
         self._loaded = loaded
         self._models = models
         self._builder = builder
-        self._turns = turns
+        self._queue = queue
         self._threads = threads
         self._wake_trainer = wake_trainer
 
     async def set_label(self, target: Target, label: str, to: Destination) -> Moved:
         which, receipt = _named(target, label), target.receipt(["label", label, to])
         attempt = partial(self._move, target, which, receipt, to)
-        return await self._turns.take(str(which), target, receipt, attempt, lambda r: Moved(**r))
+        return await self._queue.run(str(which), target, receipt, attempt, lambda r: Moved(**r))
 
     async def delete_label(self, target: Target, label: str) -> None:
         which, receipt = _named(target, label), target.receipt(["label", label])
         attempt = partial(self._delete, target, which, receipt)
-        await self._turns.take(str(which), target, receipt, attempt, lambda r: Moved(**r))
+        await self._queue.run(str(which), target, receipt, attempt, lambda r: Moved(**r))
 
     async def _move(
         self, target: Target, which: Reference, receipt: Receipt, to: Destination

@@ -3,8 +3,8 @@
 import asyncio
 
 from intentd_server.serving.encoder_pool import EncoderPool
-from intentd_server.serving.threads import Threads
 from intentd_server.store.database import Database
+from intentd_server.threads import Threads
 
 _RETRY_SECONDS = 0.4
 

@@ -16,8 +16,8 @@ from intentd_server.authoring.preparing import (
     restoring,
 )
 from intentd_server.authoring.scrubbing import Scrubber
-from intentd_server.authoring.turns import Target, Turns, uninterrupted
 from intentd_server.authoring.warnings import find_warnings
+from intentd_server.authoring.write_queue import Target, WriteQueue, uninterrupted
 from intentd_server.domain.bot import TRAINED_METHOD, WriteResult
 from intentd_server.domain.diff import Comparison
 from intentd_server.domain.edit import Edit
@@ -29,11 +29,11 @@ from intentd_server.nlu.intents.regression import MAX_LANDMARKS
 from intentd_server.serving.building import Builder, LoadedBot, ModelKey
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.models import Models
-from intentd_server.serving.threads import Threads
 from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.snapshots import StoredBot
 from intentd_server.store.vector_store import SLICE, Fit
+from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Writer:
         loaded: LoadedBots,
         models: Models,
         builder: Builder,
-        turns: Turns,
+        queue: WriteQueue,
         threads: Threads,
         wake_trainer: Callable[[], None],
         scrubber: Scrubber,
@@ -59,7 +59,7 @@ class Writer:
         self._loaded = loaded
         self._models = models
         self._builder = builder
-        self._turns = turns
+        self._queue = queue
         self._scrubber = scrubber
         self._threads = threads
         self._aliases = encoder_aliases
@@ -92,7 +92,7 @@ class Writer:
         """Give the revision at which a new bot of this id would start."""
         receipt = target.receipt(None)
         attempt = partial(self._delete, target, receipt)
-        result = await self._turns.take(
+        result = await self._queue.run(
             target.bot_id, target, receipt, attempt, WriteResult.from_dict
         )
         await self._scrubber.scrub()
@@ -112,7 +112,7 @@ class Writer:
         waiting = self._waiting.setdefault(target.bot_id, [])
         waiting.append(request)
         try:
-            return await self._turns.take(
+            return await self._queue.run(
                 target.bot_id, target, request.receipt, attempt, WriteResult.from_dict
             )
         finally:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from intentd_server.domain.errors import StoreError
 from intentd_server.serving.encoder_pool import EncoderPool
 from intentd_server.serving.loaded import LoadedBots
-from intentd_server.serving.threads import Threads
 from intentd_server.store.changes import changes_since, notifications
 from intentd_server.store.database import Database
+from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from intentd_server.nlu.intents.examples import texts_to_embed
 from intentd_server.serving.building import Builder
 from intentd_server.serving.encoder_pool import EncoderPool
 from intentd_server.serving.loaded import LoadedBots
-from intentd_server.serving.threads import Threads
 from intentd_server.store.store import Store
+from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
 

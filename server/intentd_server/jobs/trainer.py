@@ -14,9 +14,9 @@ from intentd_server.domain.errors import NotFoundError, SetupError, StoreError
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool
 from intentd_server.serving.loaded import LoadedBots
-from intentd_server.serving.threads import Threads
 from intentd_server.store.store import Store
 from intentd_server.store.training_store import CLAIM_SECONDS, Claim
+from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
 
@@ -36,13 +36,12 @@ class Trainer:
         encoders: EncoderPool,
         threads: Threads,
         jobs: int,
-        cores: int,
     ) -> None:
         self._store = store
         self._loaded = loaded
         self._encoders = encoders
         self._threads = threads
-        self._cores_per_job = max(1, cores // max(1, jobs))
+        self._cores_per_job = max(1, threads.cores // max(1, jobs))
         self._slots = asyncio.Semaphore(jobs)
         self._woken = asyncio.Event()
 

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from intentd_server.authoring.edits import returning_to
 from intentd_server.authoring.preparing import Plan
 from intentd_server.authoring.scrubbing import Scrubber
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.authoring.writer import Writer
 from intentd_server.domain import limits
 from intentd_server.domain.bot import WriteResult

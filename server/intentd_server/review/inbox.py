@@ -11,7 +11,7 @@ from intentd_server.authoring.edits import teaching
 from intentd_server.authoring.lookup import Catalog
 from intentd_server.authoring.preparing import Plan
 from intentd_server.authoring.scrubbing import Scrubber
-from intentd_server.authoring.turns import Target
+from intentd_server.authoring.write_queue import Target
 from intentd_server.authoring.writer import Writer
 from intentd_server.domain import limits
 from intentd_server.domain.bot import Summary, WriteResult
@@ -33,9 +33,9 @@ from intentd_server.review.recorder import RANKED, Recorder, assessment
 from intentd_server.review.search import Page, Search
 from intentd_server.serving.building import LoadedBot
 from intentd_server.serving.loaded import LoadedBots
-from intentd_server.serving.threads import Threads
 from intentd_server.store.snapshots import StoredBot
 from intentd_server.store.traffic_store import Captured, Hour, TrafficStore
+from intentd_server.threads import Threads
 
 DEFAULT_PAGE, MAX_PAGE = 50, 200
 DEFAULT_SUGGESTIONS, MAX_SUGGESTIONS = 15, 100

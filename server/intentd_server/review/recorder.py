@@ -11,10 +11,10 @@ from intentd_server.nlu.answer import Answer
 from intentd_server.review.cards import mask_cards
 from intentd_server.review.doubt import doubt, reason
 from intentd_server.serving.classifier import Message, Reply
-from intentd_server.serving.threads import Threads
 from intentd_server.store.schema import WAITING
 from intentd_server.store.traffic_store import Assessment, Captured, TrafficStore
 from intentd_server.text.folding import canonical
+from intentd_server.threads import Threads
 
 RANKED = 3
 _FLUSH_SECONDS = 2.0

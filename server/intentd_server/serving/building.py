@@ -19,11 +19,11 @@ from intentd_server.nlu.model import Model
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool, LoadedEncoder
 from intentd_server.serving.taggers import fit_taggers
-from intentd_server.serving.threads import Threads
 from intentd_server.store.database import batches
 from intentd_server.store.snapshots import Snapshot, StoredBot
 from intentd_server.store.store import Store
 from intentd_server.store.vector_store import SLICE, Fit
+from intentd_server.threads import Threads
 
 # A stored bot's new embeddings are saved this often, so that a restart loses little of the work.
 _TEXTS_PER_SAVE = 2_000
@@ -174,7 +174,7 @@ class Builder:
         which = built.summary, capsules.recipe(built.encoder, glove)
         if not (model := await self._threads.read.run(self._store.trainings.model, *which)):
             return built
-        network = await self._threads.compute(0).run(capsules.CapsuleNetwork, model, glove)
+        network = await self._threads.quick.run(capsules.CapsuleNetwork, model, glove)
         return replace(built, model=built.model.with_network(network))
 
     async def keep(self, bot_id: str, fit: Fit, *, complete: bool = True) -> None:

@@ -17,7 +17,7 @@ from intentd_server.nlu.segments import estimated_cost
 from intentd_server.serving.building import LoadedBot
 from intentd_server.serving.loaded import LoadedBots
 from intentd_server.serving.message_queue import MessageQueue
-from intentd_server.workers import Workers
+from intentd_server.threads import Threads
 
 # Explaining a message by this many examples is about as much work as answering a short one.
 _EXAMPLES_A_UNIT = 2_000
@@ -59,19 +59,19 @@ class Classifier:
     def __init__(
         self,
         loaded: LoadedBots,
-        workers: Workers,
+        threads: Threads,
         max_wait: float,
         capture: Callable[[Message, Reply], None],
         on_device: bool,
     ) -> None:
         self._loaded = loaded
-        self._workers = workers
+        self._threads = threads
         self._capture = capture
         self._loop = asyncio.get_running_loop()
         self._callers = threading.Lock()
         self.queue = MessageQueue[Asked, Reply](
-            lambda questions, alone: _answer(questions, alone and workers.idle),
-            min(workers.threads, 2) if on_device else workers.threads,  # One embeds, one scores.
+            lambda questions, alone: _answer(questions, alone and threads.idle),
+            min(threads.cores, 2) if on_device else threads.cores,  # One embeds, one scores.
             max_wait,
             fixed_cost=on_device,
         )
@@ -125,7 +125,7 @@ class Classifier:
         except ServiceError as error:
             return [error] * len(own)
         questions = [(bot, message) for message in own]
-        replies = await self._workers.bulk.map(
+        replies = await self._threads.encode.map(
             _answer, questions, bot.encoder.batch_size, lambda question: len(question[1].text)
         )
         for message, reply in zip(own, replies, strict=True):

@@ -15,7 +15,7 @@ from intentd_server.encoders.opening import open_encoder
 from intentd_server.encoders.probes import PROBES
 from intentd_server.encoders.word_vectors import Glove
 from intentd_server.nlu.intents.meta_weights import MetaWeights
-from intentd_server.serving.threads import Threads
+from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
 
@@ -42,11 +42,10 @@ class LoadedEncoder:
 
 
 class EncoderPool:
-    def __init__(self, config: EncoderConfig, cores: int, threads: Threads) -> None:
+    def __init__(self, config: EncoderConfig, threads: Threads) -> None:
         self.config = config
         self.loaded: dict[str, LoadedEncoder] = {}
         self.glove: Glove | None = None
-        self._cores = cores
         self._threads = threads
         self._opened: dict[tuple[str, tuple[Path, ...]], Encoder] = {}
         self._locks = {model: asyncio.Lock() for model in config.models.values()}
@@ -83,7 +82,7 @@ class EncoderPool:
                     config.cache,
                     config.precision,
                     config.device,
-                    self._cores,
+                    self._threads.cores,
                     config.remembered_texts,
                 )
             if alias not in self.loaded:

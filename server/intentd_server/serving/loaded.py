@@ -13,9 +13,9 @@ from intentd_server.domain.reference import Reference, bot_id_of
 from intentd_server.serving.building import LoadedBot
 from intentd_server.serving.cache import BotCache
 from intentd_server.serving.models import Models
-from intentd_server.serving.threads import Threads
 from intentd_server.store.bot_store import BotStore
 from intentd_server.store.snapshots import Snapshot, StoredBot
+from intentd_server.threads import Threads
 
 _MOST_NEVER_WRITTEN = 10_000
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from intentd_server.serving.building import Builder, LoadedBot, ModelKey
 from intentd_server.serving.cache import BotCache
-from intentd_server.serving.threads import Threads
 from intentd_server.store.snapshots import StoredBot
+from intentd_server.threads import Threads
 
 # Each holds a bot's examples and vectors, so this bounds memory when many bots wake together.
 _BUILDS_AT_ONCE = 16

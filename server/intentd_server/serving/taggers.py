@@ -7,7 +7,7 @@ from intentd_server.arrays import Halves
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.nlu.entities.lessons import Lesson
 from intentd_server.nlu.entities.teacher import Teacher
-from intentd_server.serving.threads import Threads
+from intentd_server.threads import Threads
 
 # Word vectors take about 600 times their text's bytes, so only so many are held at once.
 _BYTES_AT_ONCE = 100_000

@@ -18,9 +18,9 @@ from intentd_server.domain.errors import (
     SupersededError,
 )
 from intentd_server.domain.key import OPERATOR, Key
-from intentd_server.serving.threads import Threads
 from intentd_server.store.bot_store import BotStore
 from intentd_server.store.receipts import Receipt
+from intentd_server.threads import Threads
 
 R = TypeVar("R")
 
@@ -56,7 +56,7 @@ class Target:
         return Receipt(self.request_id, hashlib.sha256(text.encode()).hexdigest())
 
 
-class Turns:
+class WriteQueue:
     def __init__(self, store: BotStore, threads: Threads) -> None:
         self._store = store
         self._threads = threads
@@ -64,7 +64,7 @@ class Turns:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._shares: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def take(
+    async def run(
         self,
         name: str,
         target: Target,

@@ -1,9 +1,10 @@
-"""The threads that do blocking work, split so that a big job cannot hold up a small one."""
+"""The kinds of blocking work. Code says which kind it has, and `app.py` gives each its threads."""
 
 import asyncio
 import logging
 import sys
 from collections.abc import Coroutine
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -20,7 +21,6 @@ R = TypeVar("R")
 # A message takes the interpreter's lock a few dozen times, and beside a busy thread it waits this
 # long for each. The default is 5 ms.
 _SWITCH_SECONDS = 0.0005
-_READERS = 4
 
 
 def tune_process() -> None:
@@ -31,26 +31,29 @@ def tune_process() -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
 
 
-class Workers:
-    def __init__(self, threads: int, writers: int = 1) -> None:
-        self.threads = threads
-        self.bulk = Lane("bulk", threads, spare=True)
-        self.quick = Lane("quick", max(2, threads), spare=True)
-        # A large fit can take a gigabyte, so this also bounds memory.
-        self.slow = Lane("slow", max(2, threads // 4))
-        self.reads = Lane("read", _READERS, spare=True)
-        self.writes = Lane("write", writers)
-        self.sandbox = Sandbox()
-        self._lanes = self.bulk, self.quick, self.slow, self.reads, self.writes
-        self._tasks: set[asyncio.Task[Any]] = set()
+@dataclass
+class Threads:
+    cores: int
+    read: Lane
+    write: Lane
+    encode: Lane
+    quick: Lane
+    large: Lane
+    slow: Lane
+    sandbox: Sandbox = field(default_factory=Sandbox)
+    _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
-    def sized(self, examples: int) -> Lane:
-        """The lane for work on this many examples."""
+    def compute(self, examples: int) -> Lane:
+        """For work that passes over this many examples a few times, and takes seconds at most."""
+        return self.large if examples > MAX_LANDMARKS else self.quick
+
+    def fit(self, examples: int) -> Lane:
+        """For a full fit of this many examples, or other work that can take minutes."""
         return self.slow if examples > MAX_LANDMARKS else self.quick
 
     @property
     def idle(self) -> bool:
-        return not (self.bulk.jobs or self.quick.jobs or self.slow.jobs)
+        return not (self.encode.jobs or self.quick.jobs or self.large.jobs or self.slow.jobs)
 
     def detach(self, job: Coroutine[Any, Any, R]) -> asyncio.Task[R]:
         """Start a job that goes on when its caller gives up. Await it through `asyncio.shield`."""
@@ -72,5 +75,5 @@ class Workers:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        for lane in self._lanes:
+        for lane in (self.encode, self.quick, self.large, self.slow, self.read, self.write):
             lane.close()
