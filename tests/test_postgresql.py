@@ -45,7 +45,10 @@ def test_a_url_may_list_several_hosts(postgres):
 def test_a_frozen_writer_does_not_stop_the_others(postgres, monkeypatch, amid_a_batch):
     monkeypatch.setattr(postgresql, "SILENT_SECONDS", 1)
     monkeypatch.setattr(postgresql, "LOCK_SECONDS", 2)
-    step, frozen, thaw = "UPDATE counters SET stamp = stamp + 1", *(threading.Event() for _ in "ab")
+    step, frozen, thaw = (
+        "UPDATE counters SET change_sequence = change_sequence + 1",
+        *(threading.Event() for _ in "ab"),
+    )
 
     def freeze():
         frozen.set()
@@ -64,7 +67,7 @@ def test_a_frozen_writer_does_not_stop_the_others(postgres, monkeypatch, amid_a_
 
     def written():
         with suppress(StoreError):
-            return scalar(database, f"{step} RETURNING stamp")
+            return scalar(database, f"{step} RETURNING change_sequence")
 
     with open_database(postgres.new_database()) as database, ThreadPoolExecutor() as pool:
         stopped = pool.submit(write_and_freeze)
