@@ -81,7 +81,8 @@ class EmbeddingCache:
 
     def _states(self, inputs: Sequence[str]) -> list[Halves]:
         states = []
-        for *_, layers in self._encoder.embed_verbatim(inputs, layers=True):
+        for embedding in self._encoder.embed_verbatim(inputs, layers=True):
+            layers = embedding.layers
             assert layers is not None
             states.append(
                 np.hstack([layers[n] for n in tapped_layers(len(layers) - 1)], dtype="f2")
