@@ -137,6 +137,9 @@ def main(data: Path, encoders: tuple[str, ...], only: tuple[str, ...], tables_on
         save(encoder, list(measure(data, encoder, tasks, only or SOURCES)))
     if peers := list(peer_records(tasks)):
         save("peers", peers)
+        files = sorted(WORK.glob("peers/*/settings.json"))
+        settings = {file.parent.name: json.loads(file.read_bytes()) for file in files}
+        (RESULTS / "peer-settings.json").write_text(json.dumps(settings, indent=1) + "\n")
     report.write(_saved([RESULTS / f"{name}.jsonl" for name in (*BUILT_IN, "peers")]), tasks, data)
 
 
