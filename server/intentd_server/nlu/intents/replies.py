@@ -42,7 +42,7 @@ class Replies:
         self,
         head: ReplyHead,
         roles: dict[int, Role],
-        exceptions: Sequence[tuple[Kind, Floats]],
+        exceptions: Sequence[tuple[Kind, Halves]],
         centre: Floats,
     ) -> None:
         """`exceptions` are examples that are not what the head takes them for, with that kind."""
