@@ -83,6 +83,7 @@ def test_a_refusal_stands_beside_a_request(ask):
             "book a room, send the invoice and book a double for my boss",
             ["book", "invoice", "book"],
         ),
+        ("send the invoice and also what is the capital of Peru", ["invoice"]),
         ("where can i park can i also get the bill", ["parking", "invoice"]),
         (
             "hey we were there last week for the marathon and it was all great but my boss is "

@@ -39,11 +39,12 @@ def dialogues(corpus: Path) -> Iterator[Dialogue]:
         small_talk = _small_talk(bot) or max(map(_small_talk, peers), key=len)
         content = Content.of({one.name: one.tidy for one in (*small_talk, *bot.intents)})
         strays = [one.text for peer in peers for one in written[peer.name] if not one.intents]
+        unrelated = [text for peer in peers for text in peer.off_topic]
         turns = [
             *written[bot.name],
             *_run_on(written[bot.name]),
             *_own(bot),
-            *_composed(bot, small_talk, strays),
+            *_composed(bot, small_talk, strays, unrelated),
         ]
         yield Dialogue(bot.language, content, turns)
 
@@ -89,9 +90,12 @@ def _own(bot: WrittenBot) -> Iterator[Labelled]:
 
 
 def _composed(
-    bot: WrittenBot, small_talk: Sequence[WrittenIntent], strays: Sequence[str]
+    bot: WrittenBot,
+    small_talk: Sequence[WrittenIntent],
+    strays: Sequence[str],
+    unrelated: Sequence[str],
 ) -> Iterator[Labelled]:
-    """`strays` are messages that were written to fit no intent of some bot."""
+    """`strays` are turns, and `unrelated` are short messages, that fit no intent of some bot."""
     rng = random.Random(bot.name)
     stories = [text for text in strays if len(text.encode()) >= LONG_MESSAGE_BYTES]
     asides = [text for story in stories for text in _statements(story)]
@@ -127,6 +131,9 @@ def _composed(
         # The same thing said twice, and a request beside one that the bot does not have.
         yield turn(". ".join(said(other) for _ in range(rng.choice([2, 2, 4]))), other)
         yield turn(rng.choice(joints).join(rng.sample([said(third), stray], 2)), third)
+        for intent in (one, other):
+            two_texts = [rng.choice(intent.tidy).rstrip("."), rng.choice(unrelated)]
+            yield turn(rng.choice(joints).join(rng.sample(two_texts, 2)), intent)
         if small_talk:
             social = rng.choice(small_talk)
             text, intents = rng.choice([(said(one), [one]), (stray, []), (said(social), [social])])

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from statistics import fmean
 from typing import NamedTuple
 
 from intentd_server.nlu.turns import features
+from intentd_server.nlu.turns.features import PROBLEM, SOCIAL
 from intentd_server.nlu.turns.judges import Judges
 from intentd_server.nlu.turns.parts import Part, Turn
 from intentd_server.nlu.turns.standing import is_aside, is_simple, is_social, may_stand
-from intentd_server.text.segmenter import Joint, extent
+from intentd_server.text.segmenter import Joint, asks, count_words, extent
 
-# Chosen on the corpus's turns, held out by bot, and on the validation splits.
-CONFIRM_FROM = 0.45
-POINT_FROM = 0.65
-RESCUE_FROM = 0.75
-PAIR_FROM = 0.65
+# Chosen on the corpus's turns, held out by bot, on the validation splits, and on turns composed of
+# SNIPS training rows. docs/conversation.md says when each applies.
+CONFIRM_FROM, POINT_FROM, RESCUE_FROM = 0.45, 0.65, 0.75
+ANNOUNCED_FROM, LISTED_FROM, PAIR_FROM, DOUBTFUL_FROM = 0.2, 0.3, 0.65, 0.8
+# A list's lower bars need two clauses of so many words, and this likely to be in domain.
+_LISTED_WORDS, _WEAKER_FROM, _STRONGER_FROM = 3, 0.6, 0.8
 # Only so many of a message's clauses are compared in pairs, which bounds that work.
 _MAX_CONTENDERS = 8
 _LEAST_CONFIDENCE = 0.02
@@ -48,7 +49,7 @@ def find(turn: Turn, judges: Judges) -> list[Found]:
         if may_stand(turn, part) and not (part is whole and whole.only_described)
     ]
     chance, best = max(standing, key=lambda one: one[0], default=(0.0, whole))
-    if chance >= _needed(turn, best):
+    if chance >= _needed_for_point(turn, best):
         return [Found(best, chance, True, *_place_of_point(turn, best))]
     if whole.vetoed or is_simple(turn):
         return [as_whole]
@@ -57,7 +58,7 @@ def find(turn: Turn, judges: Judges) -> list[Found]:
     return [Found(best, chance, False, *_place_of_point(turn, best))]
 
 
-def _needed(turn: Turn, part: Part) -> float:
+def _needed_for_point(turn: Turn, part: Part) -> float:
     """The point judge needs more to overrule the gate than to agree with it."""
     if turn.whole.accepted and turn.whole.intent == part.intent and not is_social(part):
         return CONFIRM_FROM
@@ -82,20 +83,35 @@ def pairs(turn: Turn) -> list[tuple[int, int]]:
 
 
 def _several(turn: Turn, judges: Judges) -> list[Found]:
-    """Start from the likeliest pair, and add each clause that also pairs with those chosen."""
+    """Start from the likeliest pair, and add each clause that pairs with one of those chosen."""
     if not (compared := pairs(turn)):
         return []
     rows = [features.of_pair(turn, *pair) for pair in compared]
     chances = dict(zip(compared, judges.pair(rows), strict=True))
-    best = max(chances, key=chances.__getitem__)
-    if chances[best] < PAIR_FROM:
-        return []
-    chosen = dict.fromkeys(best, chances[best])
-    for place in contenders(turn):
-        own = [chances[pair] for at in chosen if (pair := _ordered(at, place)) in chances]
-        if place not in chosen and (chance := fmean(own)) >= PAIR_FROM:
-            chosen[place] = chance
+    passed = [pair for pair in compared if chances[pair] >= _needed_for_pair(turn, *pair)]
+    chosen: dict[int, float] = {}
+    for pair in sorted(passed, key=chances.__getitem__, reverse=True):
+        if not chosen or not chosen.keys().isdisjoint(pair):
+            chosen = dict.fromkeys(pair, chances[pair]) | chosen
     return _placed(turn, chosen)
+
+
+def _needed_for_pair(turn: Turn, first: int, second: int) -> float:
+    """Less is needed where the writer lists things to do or to answer, in so many words."""
+    pair, between = (turn.clauses[first], turn.clauses[second]), turn.joints[first + 1 : second + 1]
+    weaker, stronger = sorted(part.reading.in_domain for part in pair)
+    if weaker < _WEAKER_FROM:
+        return DOUBTFUL_FROM
+    if stronger < _STRONGER_FROM or any(count_words(part.text) < _LISTED_WORDS for part in pair):
+        return PAIR_FROM
+    if turn.outline.long and len(turn.sentences) > 2 and not all(asks(one.text) for one in pair):
+        return PAIR_FROM  # A story has "and" and "then" too.
+    in_a_list = all(one.joint in (Joint.COMMA, Joint.AND) for one in between)
+    statements = [part for part in pair if part.stance[PROBLEM] + part.stance[SOCIAL] >= 0.5]
+    if between[-1].announced or (in_a_list and any(one.announced for one in between)):
+        return ANNOUNCED_FROM if all(part.accepted for part in statements) else PAIR_FROM
+    listed = in_a_list and any(one.conjoined for one in between) and not statements
+    return LISTED_FROM if listed else PAIR_FROM
 
 
 def _beside_reply(turn: Turn) -> list[Found]:
