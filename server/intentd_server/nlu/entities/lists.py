@@ -125,10 +125,10 @@ class Lists:
         if len(word) < _TYPO_LETTERS or not word.isalpha():
             return ()
         singular = [word[:-1]] if len(word) > _TYPO_LETTERS and word.endswith("s") else []
-        if is_word(word):
-            return singular
         lengths = range(len(word) - 1, len(word) + 2)
-        groups = (self._by_half.get(half, ()) for size in lengths for half in _halves(word, size))
+        groups = [self._by_half.get(half, ()) for size in lengths for half in _halves(word, size)]
+        if not any(groups) or is_word(word):
+            return singular
         choices = [other for group in groups if len(group) <= _WORDS_PER_HALF for other in group]
         close = process.extract(
             word, choices, scorer=OSA.distance, score_cutoff=1, limit=2 * _SPELLINGS_PER_WORD

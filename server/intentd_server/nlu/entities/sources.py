@@ -37,8 +37,8 @@ class Sources:
     ) -> list[Mention]:
         """Every reading that any of them has. They may overlap."""
         mentions = [*self._patterns.find(text, words), *self._lists.find(text, words, is_word)]
-        for kind, *reading in self._recognizer.candidates(text, now) if self._recognizer else ():
-            mentions += (Mention(name, *reading) for name in self._names_of_kind[kind])
+        for one in self._recognizer.candidates(text, now) if self._recognizer else ():
+            mentions += (Mention(name, *one[1:]) for name in self._names_of_kind[one.kind])
         return mentions
 
     def is_closed(self, name: str, marked: Iterable[str]) -> bool:
