@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intentd_server.arrays import Floats
-from intentd_server.weights_file import SHIPPED, about, read_tensors
+from intentd_server.weights_file import SHIPPED, about, for_model, read_tensors
 
 Tensors = Mapping[str, NDArray[Any]]
 
@@ -30,10 +30,8 @@ class Adapter:
     @classmethod
     def for_model(cls, weights_digest: str, files: Sequence[Path]) -> Self:
         """From the file that was trained for these weights; empty if none was."""
-        for file in files:
-            if about(file).get("weights_digest") == weights_digest:
-                return cls(read_tensors(file, "delta."), read_tensors(file, "head."))
-        return cls()
+        file = for_model(weights_digest, files)
+        return cls(read_tensors(file, "delta."), read_tensors(file, "head.")) if file else cls()
 
     @property
     def tensors(self) -> Tensors:
