@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # A thread takes its share of what is waiting, up to this much work, so that others get a turn.
-_TURN_SECONDS = 0.01
+_TURN_SECONDS = 0.03
 _MOST_PER_TURN = 64
 # The weight of one turn in the running means of turns' seconds and sizes.
 _SMOOTHING = 0.1
@@ -157,7 +157,8 @@ class MessageQueue(Generic[T, R]):
         return True
 
     def _take(self) -> list[_Job]:
-        room = min(self._waiting_size / self._threads, _TURN_SECONDS / self._seconds(1))
+        share = self._waiting_size / max(1, self._threads - self._working)
+        room = min(share, _TURN_SECONDS / self._seconds(1))
         jobs: list[_Job] = []
         while not self._closed and len(jobs) < _MOST_PER_TURN and (backlog := self._next()):
             job = backlog.jobs[0]
