@@ -70,7 +70,7 @@ def test_int8_agrees_with_torch_and_cuts_where_it_does(english):
     model = torch_model.load(BUILT_IN["english"])
     torch_model.adapt(model, Adapter.for_model(english.manifest.weights_digest, adapter_files()))
     expected = model.encode(texts)
-    vectors, cut, _ = zip(*english.embed(texts), strict=True)
+    vectors, cut, *_ = zip(*english.embed(texts), strict=True)
     assert (np.array(vectors)[:, :384] * expected).sum(axis=1).min() > 0.97
     assert (english.manifest.precision, cut) == ("int8", (False, False, False, True))
 

@@ -41,6 +41,9 @@ def in_batches(
 ) -> list[Output]:
     """Run texts of one width together, about so many `tokens` at a time, and keep their order."""
 
+    if len(texts) == 1:
+        return [*run([*texts], width_of(texts[0]))]
+
     def run_all(same: list[Sequence[int]]) -> list[Output]:
         rows = max(1, tokens // (width := width_of(same[0])))
         return [one for at in range(0, len(same), rows) for one in run(same[at : at + rows], width)]

@@ -9,14 +9,14 @@ from sentence_transformers import SentenceTransformer
 
 from intentd_server.encoders.head import Head, tapped
 from intentd_server.encoders.int8 import Int8Linear, input_ranges
-from intentd_server.encoders.torch_model import hidden_states, stacked, views
+from intentd_server.encoders.torch_model import hidden_states, inner, views
 
 Features = dict[str, torch.Tensor]
 Scheme = Literal["fixed", "by token", "fp32"]
 """int8 with fixed scales, int8 with each token's own, or no quantisation."""
 
-# They differ only in their embeddings. Other architectures keep their traced attention.
-_BERT_ATTENTIONS = {"BertSelfAttention", "RobertaSelfAttention", "XLMRobertaSelfAttention"}
+# They differ only in how they count positions. Other architectures stay as they are traced.
+_BERTS = "Bert", "Roberta", "XLMRoberta"
 
 
 class _Embedder(torch.nn.Module):
@@ -25,10 +25,27 @@ class _Embedder(torch.nn.Module):
         self.model = model
         self.head = head
 
-    def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        meaning, each = hidden_states(self.model, ids)
-        layers, purpose = stacked(each), self.head(tapped(each)) if self.head else None
-        return views(meaning, layers.double().mean(dim=2), purpose), layers
+    def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        meaning, layers = hidden_states(self.model, ids)
+        purpose = self.head(tapped(layers)) if self.head else None
+        # ONNX Runtime orders a sum by the batch's shape. In 64 bits, the order leaves no trace.
+        wording = inner(layers).double().sum(dim=1).to(meaning.dtype)
+        return views(_unit(meaning), _unit(wording), purpose), *layers
+
+
+class _Unit(torch.autograd.Function):
+    """One operator in place of five."""
+
+    @staticmethod
+    def forward(_context: Any, rows: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.normalize(rows, dim=1)
+
+    @staticmethod
+    def symbolic(graph: Any, rows: Any) -> Any:
+        return graph.op("LpNormalization", rows, axis_i=1).setType(rows.type())
+
+
+_unit: Callable[..., torch.Tensor] = _Unit.apply
 
 
 class _Attend(torch.autograd.Function):
@@ -77,6 +94,27 @@ class _HalfEmbedding(torch.nn.Module):
         return torch.nn.functional.embedding(ids, self.weight).float()
 
 
+class _PlainEmbeddings(torch.nn.Module):
+    """BERT's embeddings for one segment with no padding, where a position's is a constant."""
+
+    def __init__(self, usual: Any, length: int) -> None:
+        super().__init__()
+        self.word_embeddings, self.norm = usual.word_embeddings, usual.LayerNorm
+        usual.LayerNorm = torch.nn.Identity()
+        no_words = torch.zeros(1, length, self.word_embeddings.embedding_dim)
+        self.positions = torch.nn.Buffer(usual(inputs_embeds=no_words)[0].detach())
+
+    def forward(self, input_ids: torch.Tensor, **_: Any) -> Any:
+        return self.norm(self.word_embeddings(input_ids) + self.positions[: input_ids.shape[1]])
+
+
+class _PlainPooling(torch.nn.Module):
+    """The mean of all tokens, since there is no padding."""
+
+    def forward(self, features: Features, **_: Any) -> Features:
+        return features | {"sentence_embedding": features["token_embeddings"].mean(dim=1)}
+
+
 class Graph:
     """Exports of one model. Making it changes the model."""
 
@@ -85,17 +123,24 @@ class Graph:
     ) -> None:
         """`samples` are the token ids of some texts, for calibrating int8."""
         for parent, name, child in _children(model):
-            if type(child).__name__ in _BERT_ATTENTIONS:
+            if type(child).__name__.removesuffix("SelfAttention") in _BERTS:
                 setattr(parent, name, _FusedAttention(child))
+            elif type(child).__name__.removesuffix("Embeddings") in _BERTS:
+                setattr(parent, name, _PlainEmbeddings(child, model.max_seq_length or 512))
+        if model[1].pooling_mode == "mean":
+            model[1] = _PlainPooling()
+        if type(model[-1]).__name__ == "Normalize":
+            del model[-1]
         if head:
             head.add_module("attention", _FusedAttention(head.attention))
         self._embedder = _Embedder(model, head).eval()
         self._sample = torch.tensor([samples[0]] * 2)
+        with torch.no_grad():
+            self._layers = [f"layer{n}" for n in range(len(self._embedder(self._sample)) - 1)]
         self._ranges = input_ranges(self._embedder, (torch.tensor([ids]) for ids in samples))
         for parent, name, child in _children(model):
             if type(child) is torch.nn.Embedding and name == "word_embeddings":
                 setattr(parent, name, _HalfEmbedding(child))
-        # ONNX Runtime orders a sum by the batch's shape. In 64 bits, the order leaves no trace.
         pooling = model[1]
         pooling.register_forward_pre_hook(_widen)
         pooling.register_forward_hook(_narrow)
@@ -111,7 +156,7 @@ class Graph:
             (self._sample,),
             path,
             input_names=["ids"],
-            output_names=["vector", "layers"],
+            output_names=["vector", *self._layers],
             dynamic_axes={"ids": {0: "texts", 1: "tokens"}},
             opset_version=17,
             autograd_inlining=False,

@@ -41,14 +41,16 @@ class OnnxRunner:
 
     def __init__(self, folder: Path, cores: int = 1) -> None:
         self._sessions = [session(folder / MODEL_FILE, threads) for threads in (1, 2)[:cores]]
+        self._outputs = [output.name for output in self._sessions[0].get_outputs()]
 
     def run(self, texts: Sequence[Sequence[int]], *, layers: bool, threads: int) -> list[Output]:
         run = self._sessions[:threads][-1].run
-        names = ["vector", "layers"] if layers else ["vector"]
+        names = self._outputs if layers else self._outputs[:1]
 
         def batch(same: list[Sequence[int]], _width: int) -> list[Output]:
-            outputs = run(names, {"ids": np.array(same, dtype=np.int64)})
-            return list(zip(outputs[0], outputs[1] if layers else [None] * len(same), strict=True))
+            vectors, *each = run(names, {"ids": np.array(same, dtype=np.int64)})
+            states = np.stack(each, axis=1) if layers else [None] * len(same)
+            return list(zip(vectors, states, strict=True))
 
         return in_batches(texts, len, _BATCH_TOKENS, batch)
 

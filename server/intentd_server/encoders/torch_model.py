@@ -80,15 +80,13 @@ def hidden_states(
     return output["sentence_embedding"], list(output["all_layer_embeddings"])
 
 
-def stacked(layers: list[torch.Tensor]) -> torch.Tensor:
-    """(N, L + 1, T, H)."""
-    return torch.cat(layers, dim=1).view(layers[0].shape[0], len(layers), -1, layers[0].shape[2])
+def inner(layers: list[torch.Tensor]) -> torch.Tensor:
+    """The sum of all layers but the last, (N, T, H). Its tokens add up to the wording."""
+    return sum(layers[1:-1], layers[0])
 
 
 def views(
-    meaning: torch.Tensor, layer_means: torch.Tensor, purpose: torch.Tensor | None
+    meaning: torch.Tensor, wording: torch.Tensor, purpose: torch.Tensor | None
 ) -> torch.Tensor:
     """Join the parts of `Embedding.vector`, in half precision."""
-    wording = layer_means[:, :-1].mean(dim=1).to(meaning.dtype)
-    parts = [torch.nn.functional.normalize(part, dim=1) for part in (meaning, wording)]
-    return torch.cat(parts if purpose is None else [*parts, purpose], dim=1).half()
+    return torch.cat([meaning, wording, *([] if purpose is None else [purpose])], dim=1).half()

@@ -53,11 +53,11 @@ class TorchRunner:
             mask = (torch.arange(width, device=self._device) < lengths).long()
             ids = torch.tensor(padded, device=self._device)
             meaning, each = torch_model.hidden_states(self._model, ids, mask)
-            layers = torch_model.stacked(each)
             purpose = self._head(tapped(each), mask) if self._head else None
-            means = (layers * mask[:, None, :, None]).sum(dim=2) / lengths[:, None]
-            vectors = torch_model.views(meaning, means, purpose).cpu().numpy()
-            states = layers[: len(texts)].cpu().numpy() if with_layers else None
+            wording = (torch_model.inner(each) * mask[..., None]).sum(dim=1)
+            meaning, wording = map(torch.nn.functional.normalize, (meaning, wording))
+            vectors = torch_model.views(meaning, wording, purpose).cpu().numpy()
+            states = torch.stack(each, dim=1)[: len(texts)].cpu().numpy() if with_layers else None
         return [
             (vectors[row], None if states is None else states[row, :, : len(ids)])
             for row, ids in enumerate(texts)
