@@ -75,12 +75,12 @@ def test_a_long_message_holds_up_only_its_own_owner():
     assert with_held_queue(scenario, holders="x") == ["other"]
 
 
-def admitted(messages, owner):
+def admitted(messages, owner, size=1):
     """Submit until one is refused."""
     count = 0
     with pytest.raises(OverloadedError, match="Retry in"):  # noqa: PT012
         for count in range(10_000):  # noqa: B007
-            messages.submit("flood", 1, owner).cancel()
+            messages.submit("flood", size, owner).cancel()
     return count
 
 
@@ -88,8 +88,9 @@ def test_a_burst_waits_and_a_flood_is_refused_at_the_door_but_its_neighbours_are
     async def scenario(messages, gates):
         # A message is taken to last 2 ms until one has been timed.
         assert admitted(messages, "a") == pytest.approx(message_queue.BURST_WAITS * 25, abs=2)
+        assert admitted(messages, "long", size=200) == message_queue.BURST_MESSAGES
         monkeypatch.setattr(message_queue, "BURST_SECONDS", 0)
-        assert admitted(messages, "c") == pytest.approx(25 / 2, abs=2)
+        assert admitted(messages, "c") == 1
         others = (
             messages.submit("other", 1, "b"),
             messages.submit("stream", 1, "a", no_deadline=True),

@@ -61,9 +61,9 @@ def _threads(cores: int, *, shared_store: bool) -> Threads:
         write=Lane("write", _SHARED_WRITERS if shared_store else 1),
         encode=Lane("encode", cores, spare=True),
         quick=Lane("quick", max(2, cores), spare=True),
-        large=Lane("large", max(2, cores // 4), spare=True),
+        large=Lane("large", max(2, cores // 4), spare=True, long=True),
         # A large fit can take a gigabyte, so this also bounds memory.
-        slow=Lane("slow", max(2, cores // 4)),
+        slow=Lane("slow", max(2, cores // 4), long=True),
     )
 
 

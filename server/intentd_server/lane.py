@@ -1,6 +1,8 @@
 """A pool of threads at which tenants take turns."""
 
 import asyncio
+import os
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,18 +20,31 @@ owner: ContextVar[Hashable] = ContextVar("owner", default=None)
 """Whom the running call works for. The tasks that it starts inherit that."""
 
 _USUAL_CHARACTERS = 64
+# Against an ordinary thread, such a one gets a tenth of the time.
+_NICENESS = 10
 
 
 def start_thread() -> None:
     faiss.omp_set_num_threads(1)  # OpenMP's thread count is per thread.
 
 
-class Lane:
-    """One owner may keep `threads` busy. A `spare` one is kept for owners with nothing running."""
+def _start_yielding_thread() -> None:
+    start_thread()
+    if sys.platform == "linux":  # Elsewhere it would apply to the whole process.
+        os.nice(_NICENESS)
 
-    def __init__(self, name: str, threads: int, *, spare: bool = False) -> None:
+
+class Lane:
+    """One owner may keep `threads` busy. A `spare` one is kept for owners with nothing running.
+
+    In such a lane, an owner's further jobs yield the processor to others. So do all `long` ones.
+    """
+
+    def __init__(self, name: str, threads: int, *, spare: bool = False, long: bool = False) -> None:
         self._threads, self._most = threads, threads + spare
-        self._pool = ThreadPoolExecutor(self._most, name, start_thread)
+        yielding = ThreadPoolExecutor(self._most, name, _start_yielding_thread)
+        self._first = yielding if long else ThreadPoolExecutor(self._most, name, start_thread)
+        self._further = yielding if spare else self._first
         self._waiting: dict[Hashable, deque[tuple[Callable[[], Any], asyncio.Future[Any]]]] = {}
         self._running = Counter[Hashable]()
         self.jobs = 0
@@ -66,7 +81,8 @@ class Lane:
         for own in self._waiting.values():
             for _, result in own:
                 result.cancel()
-        self._pool.shutdown()
+        self._first.shutdown()
+        self._further.shutdown()
 
     def _start_jobs(self) -> None:
         while self._waiting and self.jobs < self._most:
@@ -79,9 +95,10 @@ class Lane:
             if own:
                 self._waiting[who] = own
             if not result.cancelled():
+                pool = self._further if own or self._running[who] else self._first
                 self.jobs += 1
                 self._running[who] += 1
-                running = asyncio.wrap_future(self._pool.submit(call))
+                running = asyncio.wrap_future(pool.submit(call))
                 running.add_done_callback(partial(self._finish, who, result))
 
     def _finish(

@@ -70,10 +70,11 @@ class Classifier:
         self._loop = asyncio.get_running_loop()
         self._callers = threading.Lock()
         self.queue = MessageQueue[Asked, Reply](
-            lambda questions, alone: _answer(questions, alone and threads.idle),
+            _answer,
             min(threads.cores, 2) if on_device else threads.cores,  # One embeds, one scores.
             max_wait,
             fixed_cost=on_device,
+            idle=lambda: threads.idle,
         )
 
     async def classify(

@@ -20,8 +20,8 @@ _MOST_PER_TURN = 64
 # The weight of one turn in the running means of turns' seconds and sizes.
 _SMOOTHING = 0.1
 # A burst is no overload. For so long after an owner's queue was short, its messages may wait
-# so many times the usual limit.
-BURST_SECONDS, BURST_WAITS = 2.0, 20
+# so many times the usual limit, and so many may wait however long they are.
+BURST_SECONDS, BURST_WAITS, BURST_MESSAGES = 2.0, 20, 256
 # A lone message within both is answered on the event loop, which saves two hand-offs.
 _INLINE_SECONDS, _INLINE_SIZE = 0.005, 6
 # A loop that is answering cannot see other messages arrive, so some take the queue to find out.
@@ -49,13 +49,15 @@ class MessageQueue(Generic[T, R]):
         threads: int,
         max_wait: float,
         fixed_cost: bool = False,
+        idle: Callable[[], bool] = lambda: True,
     ) -> None:
-        """`answer` is also told whether the queue has nothing else to do.
+        """`answer` is also told whether the queue has nothing else to do, and the rest is `idle`.
 
         With a `fixed_cost` per turn, as on a GPU, each turn takes all that it can. One more thread
         is kept for owners with nothing running, so that they never wait for another's long message.
         """
         self._answer = answer
+        self._idle = idle
         self._threads = threads
         self._max_wait = max_wait
         self._fixed_cost = fixed_cost
@@ -86,7 +88,7 @@ class MessageQueue(Generic[T, R]):
         self._arrivals += 1
         arrival, alone = self._arrivals, not (self._working or self.depth)
         quick = size <= _INLINE_SIZE and self._seconds(size) < _INLINE_SECONDS
-        if alone and quick and self._inline_left:
+        if alone and quick and self._inline_left and self._idle():
             self._inline_left -= 1
             return self._answer([item], True)[0]
         self._inline_left = 0
@@ -128,7 +130,8 @@ class MessageQueue(Generic[T, R]):
         wait = self._seconds(ahead - _MOST_PER_TURN * self._fixed_cost) / self._threads
         if wait < self._max_wait / 2:
             own.short_at = now
-        if wait > self._max_wait * (BURST_WAITS if now - own.short_at < BURST_SECONDS else 1):
+        bearable = turns < BURST_MESSAGES or wait <= BURST_WAITS * self._max_wait
+        if wait > self._max_wait and not (bearable and now - own.short_at < BURST_SECONDS):
             text = "The server has more messages than it can answer."
             raise OverloadedError(text, max(self._max_wait, round(wait - self._max_wait, 2)))
 
@@ -147,7 +150,7 @@ class MessageQueue(Generic[T, R]):
             self._working += 1
             self._running += owners
         start = time.monotonic()
-        results = self._each_apart([job.item for job in jobs], alone)
+        results = self._each_apart([job.item for job in jobs], alone and self._idle())
         with self._ready:
             self._turn_seconds += _SMOOTHING * (time.monotonic() - start - self._turn_seconds)
             self._turn_size += _SMOOTHING * (sum(job.size for job in jobs) - self._turn_size)
