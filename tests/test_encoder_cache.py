@@ -1,6 +1,7 @@
 """A damaged cache is noticed and made again, never served."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,10 +44,10 @@ def test_a_lost_file_is_damage_and_a_stray_one_is_not(folder):
 
 
 def test_prepare_exports_damaged_weights_again(tiny_options, tmp_path):
-    assert run_cli("prepare", "tiny", *tiny_options).returncode == 0
+    prepared = run_cli("prepare", "tiny", *tiny_options)
     *added, cache = tiny_options
     own = shutil.copytree(cache, tmp_path / "cache")
-    (weights,) = own.glob("encoders/tiny*/model.weights")
+    weights = own / "encoders" / Path(prepared.stdout.strip()).name / "model.weights"
     whole = weights.read_bytes()
     weights.write_bytes(DAMAGE["half zeroed"](whole))
     ran = run_cli("prepare", "tiny", *added, own)
