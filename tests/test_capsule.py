@@ -1,4 +1,4 @@
-"""The capsule network against values worked out by hand, and its jobs through a real server."""
+"""The capsule network against known values, and its jobs through a real server."""
 
 import math
 import random

@@ -1,4 +1,4 @@
-"""The paper's equations against values worked out by hand, and its sampler."""
+"""Bavard AI's equations against values worked out separately, and its sampler."""
 
 from math import exp, log
 

@@ -39,7 +39,7 @@ class Model:
         last = previous.entities if previous else None
         entities = Extractor.of(content, taggers or {}, language, last)
         intents = IntentModel(content, method, vectors, weights, known)
-        # `prototype` is the detector's paper as published, which reads a message as it stands.
+        # `prototype` is Bavard AI's method as published, which reads a message as it stands.
         if method == "prototype":
             return cls(intents, None, None, entities)
         accents = Accents.of([content.intents[name].texts for name in intents.names])

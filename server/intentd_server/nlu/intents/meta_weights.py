@@ -24,9 +24,9 @@ class Spaces:
     """D is the width of an embedding's meaning, and V of the whole embedding."""
 
     classifier: Floats
-    """(D, 256): the paper's prototypical classifier."""
+    """(D, 256): Bavard AI's prototypical classifier."""
     detector: Floats
-    """(D, 512): the paper's out-of-domain detector."""
+    """(D, 512): Bavard AI's out-of-domain detector."""
     centre: Floats
     """(V,): the mean embedding of ordinary messages."""
     noise: Floats

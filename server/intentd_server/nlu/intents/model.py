@@ -76,7 +76,7 @@ class IntentModel:
         self._refusals = Refusals(examples, self.centre) if fit and spaces.has_purpose else None
         self.stances = examples.purpose_profiles[:, : len(STANCES)] if self._refusals else None
         """(K, stances): each intent's mean, if the encoder reads them."""
-        # `prototype` is the detector's paper as published, with its rule for rejecting.
+        # `prototype` is Bavard AI's method as published, with its rule for rejecting.
         head = weights.replies if fit and method != "prototype" else None
         among = last._may_reply(examples, change) if last and change else None
         self._replies = Replies.of(examples, head, self.centre, among) if head else None

@@ -41,7 +41,7 @@ class Prototype:
         return Evidence(scores, psi, features, none, none, np.zeros((len(psi), 2), np.float32))
 
     def accepts(self, evidence: Evidence, _in_domain: Floats) -> Mask:
-        """The paper's rule. The gate only supplies the confidence."""
+        """Bavard AI's rule. The gate only supplies the confidence."""
         psi, nearer_negative, _ = evidence.features.T
         accepted: Mask = (psi < ALPHA) & (nearer_negative == 0)
         return accepted

@@ -1,4 +1,4 @@
-"""The paper's look-ups: a bot's prototypes in a meta-learned linear space."""
+"""Bavard AI's look-ups: a bot's prototypes in a meta-learned linear space."""
 
 import faiss
 import numpy as np
