@@ -1,5 +1,6 @@
 """Kernel ridge regression from a lesson's words onto their tags: exact, or through landmarks."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -84,13 +85,22 @@ class _Landmarks:
     def nystrom(self) -> Solution:
         """Ridge regression on the features L^-1 k(word, landmarks), where L L^T is their kernel."""
         table, whiten = self._table, inverse_root(self._own_kernels(_RIDGE / 4)[1])
-        gram = np.eye(len(whiten), dtype=np.float32)
-        moments = np.zeros((len(whiten), 3 * table.labels), np.float32)
-        for words in table.chunks(np.arange(len(table.rows))):
-            scale = self._ridges[words, None] ** -0.5
-            features = times_transposed(self.kernel(words), whiten) * scale
-            gram += features.T @ features
-            moments += features.T @ (table.targets(words) * scale)
+
+        def sums(rows: Ints) -> tuple[Floats, Floats]:
+            gram = np.zeros_like(whiten)
+            moments = np.zeros((len(whiten), 3 * table.labels), np.float32)
+            for words in table.chunks(rows):
+                scale = self._ridges[words, None] ** -0.5
+                features = times_transposed(self.kernel(words), whiten) * scale
+                gram += features.T @ features
+                moments += features.T @ (table.targets(words) * scale)
+            return gram, moments
+
+        # Someone is waiting for it, and a lesson this large is often a bot's only one.
+        with ThreadPoolExecutor(2) as pool:
+            first, second = pool.map(sums, np.array_split(np.arange(len(table.rows)), 2))
+        gram = first[0] + second[0] + np.eye(len(whiten), dtype=np.float32)
+        moments = first[1] + second[1]
         return Solution(self._numbers, (whiten.T @ _solved(gram, moments))[None])
 
 
