@@ -30,6 +30,7 @@ RUNNABLE = [key for key in BLOCKS if key[1] not in ("sh setup", "text")]
 def furnish(folder, server):
     """The files and the bot that the pages speak of."""
     (folder / ".venv").symlink_to(sys.prefix)
+    (folder / "examples").symlink_to(ROOT / "examples")
     shop = "language: en\nintents:\n" + "".join(
         f"  {name}: {texts}\n" for name, texts in SHOP.items()
     )

@@ -63,11 +63,11 @@ def bots(data: Path) -> Iterator[Bot]:
 
 
 def scored(bot: Bot, replies: list[Json]) -> Json:
-    by_text = {reply["text"]: reply for reply in replies}
+    by_text = {reply["text"].strip(): reply for reply in replies}
     counts: dict[str, list[bool]] = defaultdict(list)
     found, gold = set(), set()
     for number, case in enumerate(bot.cases):
-        reply = by_text[case.text]
+        reply = by_text[case.text.strip()]
         intent = None if (name := reply["intent"]["name"]) == FALLBACK else name
         counts["right"].append(intent in case.right)
         counts["wrong"].append(intent is not None and intent not in case.right)
@@ -82,7 +82,9 @@ def scored(bot: Bot, replies: list[Json]) -> Json:
 
 def rasa(bot: Bot, python: Path, folder: Path, timed: bool) -> Json:
     def run(step: str) -> bytes:
-        return subprocess.check_output([python, "-I", PEER, step, folder], env=ENVIRONMENT)
+        with (folder / "log").open("a") as log:
+            command = python, "-I", PEER, step, folder
+            return subprocess.check_output(command, env=ENVIRONMENT, stderr=log)
 
     if not (folder / "answers.json").exists():
         examples = [_rasa_example(one, name) for name, own in bot.intents.items() for one in own]
