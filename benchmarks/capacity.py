@@ -20,7 +20,7 @@ from intentd import AsyncClient
 from intentd_server.store.schema import metadata
 from tests.harness.server import LocalServer
 
-TAUGHT, LOADED, STORED = 200, 1_000, 10_000
+TAUGHT, STORED = 200, 10_000
 RATE, UPLOAD = 50, 10_000
 DEFAULTS = "--preload", "english", "--preload", "multilingual"
 Row = tuple[str, str]
@@ -83,7 +83,7 @@ def many_bots(folder: Path) -> Iterator[Row]:
     yield "Restart to serving, with both default encoders", f"{median(starts):.2f} s"
 
     with LocalServer(folder, *DEFAULTS) as server, server.client() as client:
-        ids = random.Random(0).sample([bot.id for bot in client.list_bots()], LOADED)
+        ids = [f"0-{number}" for number in range(TAUGHT)]  # Their copies would share their models.
         process = psutil.Process(server.process.pid)
         time.sleep(2)
         idle, used = server.memory(), sum(process.cpu_times()[:2])
@@ -99,8 +99,8 @@ def many_bots(folder: Path) -> Iterator[Row]:
             f"{1000 * median(first):.0f} and {1000 * p99(first):.0f} ms",
         )
         yield (
-            f"Memory per bot, with {LOADED:,} loaded",
-            f"{(server.memory() - idle) / LOADED / 1e6:.2f} MB",
+            f"Memory per bot, with {TAUGHT:,} loaded",
+            f"{(server.memory() - idle) / TAUGHT / 1e6:.2f} MB",
         )
 
 

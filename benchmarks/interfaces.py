@@ -48,7 +48,7 @@ def overheads(server: LocalServer, bot: str) -> str:
     def over_http(path: str = "/intentd.v1.IntentService/Classify") -> None:
         body = json.dumps({"botId": bot, "text": TEXT}).encode()
         web.request("POST", path, body, {"Content-Type": "application/json"})
-        assert "intent" in json.load(web.getresponse())
+        assert "code" not in json.load(web.getresponse())
 
     stub, client = IntentServiceStub(grpc.insecure_channel(server.address)), server.client()
     web, (async_stub, async_client) = (
@@ -113,7 +113,7 @@ def kinds_of_message(data: Path, server: LocalServer, local: Client) -> str:
 
     def rasa(bot: str, text: str) -> None:
         web.request("POST", f"/rasa/{bot}/model/parse", json.dumps({"text": text}).encode())
-        assert "intent" in json.load(web.getresponse())
+        assert "code" not in json.load(web.getresponse())
 
     rows = []
     for name, (bot, texts) in kinds.items():
@@ -156,8 +156,9 @@ def every_call(
         "RestoreRevision",
         seconds(client.restore_revision, "bot", client.get_bot("bot").revision - 1),
     )
-    yield "DiffBot", seconds(client.diff_bot, "bot", 1, 2)
-    yield "SetLabel, to the first revision", seconds(client.set_label, "bot", "production", 1)
+    oldest = client.list_revisions("bot")[-1].revision
+    yield "DiffBot", seconds(client.diff_bot, "bot", oldest, oldest + 1)
+    yield "SetLabel, to the first revision", seconds(client.set_label, "bot", "production", oldest)
     yield "ExportBot", seconds(client.export_bot, "bot")
     yield "EraseTexts, one", seconds(client.erase_texts, "bot", intents[first][:1])
     yield "PurgeMessages", seconds(client.purge_messages, "bot")
@@ -169,8 +170,8 @@ def every_call(
     yield "RevokeKey", seconds(client.revoke_key, client.list_keys()[-1].id)
 
 
-def main(data: Path) -> None:
-    task, rows = full(data, "CLINC150", "valid"), defaultdict(list)
+def messages(data: Path) -> None:
+    task = full(data, "CLINC150", "valid")
     with tempfile.TemporaryDirectory() as scratch, LocalServer(Path(scratch)) as server:
         server.client().upsert_intents(
             "bot", {n: own[:5] for n, own in task.intents.items()}, language="en"
@@ -178,15 +179,20 @@ def main(data: Path) -> None:
         print(overheads(server, "bot"), end="\n\n")
         with LocalClient() as local:
             print(kinds_of_message(data, server, local), end="\n\n")
+
+
+def calls(data: Path) -> None:
+    task, rows = full(data, "CLINC150", "valid"), defaultdict(list)
     options = "--api-key", "root", "--preload", "english"
     with tempfile.TemporaryDirectory() as scratch, LocalServer(Path(scratch), *options) as server:
-        for count, each, messages in SIZES.values():
+        for count, each, asked in SIZES.values():
             intents = {name: own[:each] for name, own in list(task.intents.items())[:count]}
-            texts = [text for text, _ in task.messages[::3][:messages]]
+            texts = [text for text, _ in task.messages[::3][:asked]]
             for name, taken in every_call(server.client(api_key="root"), intents, texts):
                 rows[name].append(f"{1000 * taken:,.0f}")
     print(table(("Milliseconds", *SIZES), ([name, *own] for name, own in rows.items())))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    messages(Path(sys.argv[1]))
+    calls(Path(sys.argv[1]))

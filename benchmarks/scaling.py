@@ -21,7 +21,6 @@ from intentd_server.nlu.intents.adaptive import Adaptive
 from intentd_server.nlu.intents.examples import Examples, texts_to_embed
 from intentd_server.nlu.intents.meta_weights import MetaWeights
 from intentd_server.nlu.intents.regression import MAX_LANDMARKS
-from intentd_server.training.embedding_cache import embed_all
 from intentd_server.weights_file import SHIPPED
 from tests.harness.server import LocalServer
 
@@ -50,6 +49,9 @@ def synthetic(data: Path, intents: int, each: int) -> dict[str, list[str]]:
 
 def measure(data: Path, intents: int, each: int) -> list[str]:
     bot, messages = synthetic(data, intents, each), full(data, "CLINC150", "valid").messages[::10]
+    edited = list(bot)[:EDITS]
+    for name in edited:  # The largest bot ends at the limit.
+        bot[name].pop()
     with tempfile.TemporaryDirectory() as scratch:
         with (
             LocalServer(Path(scratch), "--preload", "english") as server,
@@ -57,7 +59,7 @@ def measure(data: Path, intents: int, each: int) -> list[str]:
         ):
             teach = seconds(client.upsert_intents, "bot", bot, language="en")
             added = []
-            for name, (text, _) in zip(bot, messages[:EDITS], strict=False):
+            for name, (text, _) in zip(edited, messages, strict=False):
                 added.append(seconds(client.upsert_intents, "bot", {name: [text]}, mode="append"))
             # A label waits for the full fit.
             settle = seconds(client.set_label, "bot", "settled", client.get_bot("bot").revision)
@@ -75,7 +77,8 @@ def landmarks_against_exact(data: Path) -> str:
     content = Content.of({name: tuple(texts) for name, texts in task.intents.items()})
     messages = [text for text, _ in task.messages]
     encoder = open_exported(asyncio.run(exported(BUILT_IN["english"], cache)))
-    vectors = embed_all(encoder, [*texts_to_embed(content), *messages], cache)
+    texts = [*texts_to_embed(content), *messages]
+    vectors = dict(zip(texts, encoder.vectors(texts), strict=True))
     spaces = MetaWeights.read(SHIPPED / "english.safetensors").spaces
     examples = Examples.of(content, vectors, spaces.dimension)
     rows = []

@@ -28,15 +28,16 @@ from intentd_server import LocalClient
 from tests.harness.server import LocalServer
 
 ROUNDS = 5
-SINGLES, LOAD, BATCH = 200, 640, 1_000
+SINGLES, TURN, LOAD, BATCH = 200, 25, 640, 1_000
 CHART = Path(__file__).parents[1] / "docs/speed.svg"
 RESULTS = Path(__file__).with_name("results") / "speed.json"
 WEIGHTS = "fp32", "int8"
+SETUPS = [(weights, threads) for weights in WEIGHTS for threads in (1, 2)]
 # Behind the server: the encoder's threads, and those that call it.
 SERVED = "1.2", "1.4", "2.0", "2.2"
 BATCH_SIZES = 16, 64
 # ONNX Runtime's threads spin for a while after the peer's last run, and would slow whoever is next.
-PAUSE_SECONDS = 0.3
+PAUSE_SECONDS = 0.1
 
 Figures = dict[str, list[float]]
 """By "measure system set-up", a value for each round."""
@@ -66,19 +67,23 @@ def measure(data: Path, server: LocalServer, local: Client, peer: Callable[..., 
     client, address = server.client(), peer("serve")
     local.upsert_intents("bot", task.intents, language="en")
 
-    def latency(own: Client, texts: list[str]) -> float:
-        return 1000 * median(seconds(own.classify, "bot", text) for text in texts)
+    def latencies(texts: list[str]) -> Iterator[tuple[str, float]]:
+        """In short turns, so that all meet the same noise."""
+        times = defaultdict(list)
+        for start in range(0, len(texts), TURN):
+            some = texts[start : start + TURN]
+            for name, own in {"sdk": client, "local": local}.items():
+                times[name] += [seconds(own.classify, "bot", text) for text in some]
+            for weights, threads in SETUPS:
+                times[f"{weights} {threads}"] += peer("classify", f"{weights}-{threads}", some)
+                time.sleep(PAUSE_SECONDS)
+        return ((f"single {name}", 1000 * median(own)) for name, own in times.items())
 
     def one_round(singles: list[str], calls: list[str], batch: list[str]) -> Iterator[Any]:
-        setups = [(weights, threads) for weights in WEIGHTS for threads in (1, 2)]
         yield "teach sdk", seconds(client.upsert_intents, "bot", task.intents, language="en")
-        for weights, threads in setups:
+        for weights, threads in SETUPS:
             yield f"teach {weights} {threads}", peer("teach", weights, threads, task.intents)
-        yield "single sdk", latency(client, singles)
-        yield "single local", latency(local, singles)
-        for weights, threads in setups:
-            times = peer("classify", f"{weights}-{threads}", singles)
-            yield f"single {weights} {threads}", 1000 * median(times)
+        yield from latencies(singles)
         yield "load sdk", asyncio.run(calls_a_second(server.address, "bot", calls))
         for weights in WEIGHTS:
             for how in SERVED:

@@ -37,7 +37,7 @@ class OnnxRunner:
     Threads divide a product by its outputs, so they change no digit.
     """
 
-    batch_size = 64
+    batch_size = 128
 
     def __init__(self, folder: Path, cores: int = 1) -> None:
         self._sessions = [session(folder / MODEL_FILE, threads) for threads in (1, 2)[:cores]]
