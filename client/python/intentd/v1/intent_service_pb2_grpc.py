@@ -6,7 +6,7 @@ from intentd.v1 import intent_service_pb2 as intentd_dot_v1_dot_intent__service_
 
 
 class IntentServiceStub(object):
-    """Teaches bots a few examples per intent, and says which intent a message has.
+    """Teaches bots a few examples per intent, and says which intents and entities a message has.
 
     When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
     A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
@@ -155,7 +155,7 @@ class IntentServiceStub(object):
 
 
 class IntentServiceServicer(object):
-    """Teaches bots a few examples per intent, and says which intent a message has.
+    """Teaches bots a few examples per intent, and says which intents and entities a message has.
 
     When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
     A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
@@ -215,7 +215,8 @@ class IntentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DeleteBot(self, request, context):
-        """Removes a bot. Its id can be used again, and its revisions then go on counting.
+        """Removes a bot, with its history, labels and traffic.
+        Its id can be used again, and its revisions then go on counting.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -488,7 +489,7 @@ def add_IntentServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class IntentService(object):
-    """Teaches bots a few examples per intent, and says which intent a message has.
+    """Teaches bots a few examples per intent, and says which intents and entities a message has.
 
     When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
     A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.

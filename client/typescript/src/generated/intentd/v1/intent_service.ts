@@ -167,7 +167,7 @@ export interface UpsertIntentsRequest {
   dryRun: boolean;
   /** Up to 128 characters. For 24 hours, a repeat returns the first result. Empty turns that off. */
   requestId: string;
-  /** Examples to remove. Each must exist, and an intent must keep at least one. */
+  /** Examples to remove. Each must exist, and an intent must keep one or have a description. */
   removeExamples: Intent[];
   /** Out-of-domain examples to remove. Each must exist. */
   removeOutOfDomain: string[];
@@ -175,7 +175,7 @@ export interface UpsertIntentsRequest {
   renameIntents: Map<string, string>;
   /** By intent, which must exist afterwards. Each replaces that intent's metadata; others stay. */
   metadata: Map<string, Metadata>;
-  /** Fail with ABORTED if this would remove any example. */
+  /** Fail with ABORTED if this would remove an example, all of its spans, or an entity type. */
   keepExamples: boolean;
   /** Whether and how the bot keeps its traffic. Off for a new bot. */
   capture:
@@ -258,7 +258,7 @@ export interface WriteResult {
   revision: number;
   /** Whether the bot is new. */
   created: boolean;
-  /** Whether any example, name or setting differs. */
+  /** Whether any of its content or settings differs. */
   changed: boolean;
   /** Names of the new intents. A rename is not listed. */
   intentsAdded: string[];
@@ -437,7 +437,7 @@ export interface ClassifyRequest {
 
 /** The answer to one message. */
 export interface ClassifyResponse {
-  /** Absent when the message is out of domain. */
+  /** Absent when the message is out of domain. Of several requests, the main one's. */
   intent?:
     | string
     | undefined;
@@ -453,7 +453,7 @@ export interface ClassifyResponse {
   ranking: Candidate[];
   /** In domain, and the second candidate is at least a third as likely as the first. */
   closeCall: boolean;
-  /** Whether the end of the text was left unread. */
+  /** Whether some of the text was left unread. */
   truncated: boolean;
   /** Nearest first; only with `explain`. */
   nearestExamples: Neighbor[];
@@ -756,8 +756,8 @@ export interface ImportBotRequest {
   inputs: ImportInput[];
   /**
    * By default the bot is made to match the files, but the call fails with ABORTED if that would
-   * delete examples. The other modes are as for an upsert. With REPLACE_ALL, the language, encoder,
-   * method, threshold and metadata that an intentd bot file leaves out go back to their defaults.
+   * delete what `keep_examples` guards. The other modes are as for an upsert. With REPLACE_ALL, the
+   * settings, entity types, descriptions and metadata that an intentd bot file leaves out are reset.
    */
   mode: UpsertMode;
   /** In place of the files' own; of an export with several languages, the one to read. */
@@ -1077,7 +1077,7 @@ export interface ListRevisionsRequest {
 
 /** A bot's history. */
 export interface ListRevisionsResponse {
-  /** Newest first. Each can be restored. */
+  /** Newest first. Each can be restored. Kept are the last 30 days, the newest 50 and labelled ones. */
   revisions: Revision[];
   /** Empty on the last page. */
   nextPageToken: string;
@@ -1268,7 +1268,7 @@ export interface ListMessagesResponse {
   nextPageToken: string;
 }
 
-/** A reviewer's decision on one captured message. */
+/** A decision on one captured message. */
 export interface Label {
   /** From ListMessages or SuggestIntents. */
   messageId: string;
@@ -11309,7 +11309,7 @@ export const RevokeKeyResponse: MessageFns<RevokeKeyResponse> = {
 };
 
 /**
- * Teaches bots a few examples per intent, and says which intent a message has.
+ * Teaches bots a few examples per intent, and says which intents and entities a message has.
  *
  * When the server has API keys, send one as `authorization: Bearer KEY`. No text may hold NUL.
  * A RESOURCE_EXHAUSTED that is worth retrying has the trailer `grpc-retry-pushback-ms`.
@@ -11395,7 +11395,10 @@ export const IntentServiceService = {
       Buffer.from(DeleteIntentsResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): DeleteIntentsResponse => DeleteIntentsResponse.decode(value),
   },
-  /** Removes a bot. Its id can be used again, and its revisions then go on counting. */
+  /**
+   * Removes a bot, with its history, labels and traffic.
+   * Its id can be used again, and its revisions then go on counting.
+   */
   deleteBot: {
     path: "/intentd.v1.IntentService/DeleteBot" as const,
     requestStream: false as const,
@@ -11611,7 +11614,10 @@ export interface IntentServiceServer extends UntypedServiceImplementation {
   listBots: handleUnaryCall<ListBotsRequest, ListBotsResponse>;
   /** Removes intents with their examples: all of those named, or none. */
   deleteIntents: handleUnaryCall<DeleteIntentsRequest, DeleteIntentsResponse>;
-  /** Removes a bot. Its id can be used again, and its revisions then go on counting. */
+  /**
+   * Removes a bot, with its history, labels and traffic.
+   * Its id can be used again, and its revisions then go on counting.
+   */
   deleteBot: handleUnaryCall<DeleteBotRequest, DeleteBotResponse>;
   /** Teaches a bot from another platform's export, a table or a bot file. Otherwise as an upsert. */
   importBot: handleUnaryCall<ImportBotRequest, ImportBotResponse>;
@@ -11755,7 +11761,10 @@ export interface IntentServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: DeleteIntentsResponse) => void,
   ): ClientUnaryCall;
-  /** Removes a bot. Its id can be used again, and its revisions then go on counting. */
+  /**
+   * Removes a bot, with its history, labels and traffic.
+   * Its id can be used again, and its revisions then go on counting.
+   */
   deleteBot(
     request: DeleteBotRequest,
     callback: (error: ServiceError | null, response: DeleteBotResponse) => void,
