@@ -240,3 +240,17 @@ def fuzz(files, rng):
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(sample):
     rng = random.Random(0)
     assert sum(fuzz(SAMPLES[sample], rng) for _ in range(40)) > 0
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"data": [{"intent": "greet", "utterances": "hi there"}]},
+        {"languageModel": {"intents": [{"name": "greet", "samples": "hi there"}]}},
+        {"resource": {"name": "greet", "sampleUtterances": "hi there"}},
+        {"intents": [{"name": "greet", "slots": [], "utterances": "hi there"}]},
+        {"intents": [{"name": "greet", "slots": [], "utterances": {"en": "hi there"}}]},
+    ],
+)
+def test_a_text_in_place_of_a_list_is_not_read_as_its_letters(document):
+    assert read_bot([{"bot.json": json.dumps(document).encode()}]).rows == [("hi there", "greet")]

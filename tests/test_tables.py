@@ -272,3 +272,57 @@ def test_csv_round_trips_and_no_cell_is_a_formula(intents):
 )
 def test_unlabelled_messages(name, content):
     assert read_messages(name, content, ReadOptions()) == ["hi, you", "007"]
+
+
+def test_a_message_that_looks_like_a_header_hides_none_above_it():
+    assert read_messages("log.csv", b"hi\nquestion\nbye", ReadOptions()) == [
+        "hi",
+        "question",
+        "bye",
+    ]
+    content = b"1,hi\n2,question\n3,bye"
+    assert len(read_messages("log.csv", content, ReadOptions(text_column="2"))) == 3
+    assert read_messages("log.csv", b"May's log\nid,text\n1,hi", ReadOptions()) == ["hi"]
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_no_formula_starts_where_a_spreadsheet_has_another_separator(separator):
+    text = dump_csv(Content.of({"greet": (f"hi{separator}=1+1", "hello", "hey")}))
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+    assert not any(cell.startswith("=") for row in rows for cell in row)
+
+
+def json_lines(*rows):
+    return "\n".join(json.dumps({"intent": "go"} | row) for row in rows)
+
+
+def test_one_list_among_json_texts_is_a_list():
+    draft = read(json_lines({"text": "a"}, {"text": "b"}, {"text": ["c", "d"]}))
+    assert (draft.content(), draft.warnings()) == (Content.of({"go": tuple("abcd")}), [])
+
+
+ROME = [{"start": 3, "end": 7, "type": "city"}]
+
+
+@pytest.mark.parametrize(
+    ("content", "reported"),
+    [
+        (json_lines({"text": "a; b"}, {"text": "c; d"}), "split into examples at ';'"),
+        (json_lines({"text": "to Rome", "spans": ROME}, {"text": "a"}), "columns: 1 ('spans')"),
+        (json_lines({"text": "to Rome", "Entities": {"city": "Rome"}}), "no JSON list"),
+        (
+            json_lines({"texts": ["to Rome", "no thanks"], "entities": ROME}, {"texts": "a"}),
+            "split",
+        ),
+        ("text,intent\na,go\nb,go\n\"['c', 'd']\",go", "a list that were read as one"),
+    ],
+)
+def test_what_a_table_loses_or_guesses_is_reported(content, reported):
+    draft = read(content)
+    assert reported in " ".join(draft.warnings())
+    assert not any(row.spans for row in draft.texts)
+
+
+def test_a_blank_intent_is_not_taken_from_above_a_row_that_was_left_out():
+    with pytest.raises(InvalidInputError, match="line 4"):
+        read("text,intent\na,one\nb,\"['two', 'three']\"\nc,", blank_intent="above")

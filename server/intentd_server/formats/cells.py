@@ -15,6 +15,7 @@ from intentd_server.formats.columns import key
 _SEPARATORS = {"|": "'|'", ";": "';'", "\n": "line breaks", ",": "commas"}
 # What one person wrote may hold any of these.
 NEVER_SPLIT = "message"
+AS_LISTS = "read as lists"
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED})[\s,]*+)*+\]")
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]+", re.MULTILINE)
@@ -26,18 +27,25 @@ class Splitter(NamedTuple):
     """What is done to the cells, in words. Empty if each is one example."""
 
 
-def splitter(header: str, texts: Sequence[str], labels: Sequence[str]) -> Splitter:
-    """Judge by the whole column, since a single example may hold any separator."""
+def splitter(
+    header: str, texts: Sequence[str], labels: Sequence[str], *, has_lists: bool = False
+) -> Splitter:
+    """Judge by the whole column, since a single example may hold any separator.
+
+    In a format that `has_lists`, as JSON does, even one list is meant as a list.
+    """
     filled = [text for text in texts if text]
     if key(header) == NEVER_SPLIT or not filled:
         return Splitter(lambda cell: [cell])
     row_per_intent = len(set(labels)) >= 0.8 * len(labels)
-    if sum(bool(_LIST.fullmatch(text)) for text in filled) > len(filled) / 2:
-        if not row_per_intent and not any(" " in one for text in filled for one in strings(text)):
+    lists = sum(bool(_LIST.fullmatch(text)) for text in filled)
+    if (mostly := lists > len(filled) / 2) or (has_lists and any(map(strings, filled))):
+        has_spaces = any(" " in one for text in filled for one in strings(text))
+        if mostly and not row_per_intent and not has_spaces:
             return Splitter(
                 lambda cell: [" ".join(strings(cell)) or cell], "read as lists of words"
             )
-        return Splitter(lambda cell: strings(cell) or [cell] * (cell != "[]"), "read as lists")
+        return Splitter(lambda cell: strings(cell) or [cell] * (cell != "[]"), AS_LISTS)
     is_plural = key(header).endswith("s")
     chosen = ""
     for sign in _SEPARATORS:

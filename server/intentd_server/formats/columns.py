@@ -227,8 +227,11 @@ def _is_faq(*columns: Sequence[str]) -> bool:
 def text_column(grid: Grid, options: ReadOptions) -> list[str]:
     """The texts alone, of messages that may have no labels."""
     given = _numbered(options.text_column)
+    by_name, widest = bool(options.text_column) and not given, 0
     for index, (_, cells) in enumerate(grid.rows[:_HEADER_WITHIN]):
-        if named := _columns(cells, options.text_column, *_TEXT):
+        # Only a title stands above a header. Below other rows, "question" is somebody's message.
+        may_be_header, widest = by_name or len(cells) > widest, max(widest, len(cells))
+        if may_be_header and (named := _columns(cells, options.text_column, *_TEXT)):
             return cells_of(grid, (given or named)[0], index + 1)
     if given or all(len(cells) == 1 for _, cells in grid.rows):
         return cells_of(grid, (given or [0])[0], 0)

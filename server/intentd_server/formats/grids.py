@@ -219,7 +219,8 @@ def records(place: str, objects: Iterable[tuple[int, Any]]) -> Grid:
 
 
 def _json_cell(key: str, value: object) -> str:
-    if value and isinstance(value, list) and (key == "entities" or isinstance(value[0], str)):
+    holds_texts = isinstance(value, list) and value and isinstance(value[0], str)
+    if holds_texts or (value and isinstance(value, list | dict) and key.lower() == "entities"):
         return json.dumps(value, ensure_ascii=False)
     return as_cell(value) if isinstance(value, str) else ""
 

@@ -254,6 +254,11 @@ def parse_json(source: Source, text: str, first_line: int = 1) -> Any:
         raise InvalidInputError(f"{source.name}: the JSON is nested too deeply.") from None
 
 
+def as_list(value: Any) -> list[Any]:
+    """People leave out the brackets around a single text, which must not be read as its letters."""
+    return [value] if value and isinstance(value, str) else list(value or ())
+
+
 def is_workbook(source: Source) -> bool:
     return source.is_zip and "xl/workbook.xml" in source.members()
 

@@ -58,7 +58,7 @@ def read_table(grid: Grid, draft: Draft, *, guess: bool = True) -> None:
     else:
         splitter = _splitter(grid, layout, layout.text, layout.intent)
         _read_examples(rows, layout, optional, splitter, draft)
-        if splitter.manner and not grid.is_keyed:
+        if splitter.manner and not (grid.is_keyed and splitter.manner == cells.AS_LISTS):
             draft.note("tables like it", f"{table}: the cells were {splitter.manner}.")
 
 
@@ -68,6 +68,8 @@ def _report_unread(grid: Grid, layout: Layout, width: int, used: set[int], draft
     lost = (", ".join(row) for row in above if len(row) > 1 or not layout.header)
     draft.leave_out("lines above the table", lost)
     filled = {i for _, row in grid.rows[layout.first :] for i, c in enumerate(row[:width]) if c}
+    if grid.is_keyed:  # An object or a truth value leaves its cell empty.
+        filled = set(range(width))
     names = layout.header + [""] * width
     draft.leave_out("other columns", (names[i] or f"column {i + 1}" for i in sorted(filled - used)))
 
@@ -75,7 +77,8 @@ def _report_unread(grid: Grid, layout: Layout, width: int, used: set[int], draft
 def _splitter(grid: Grid, layout: Layout, texts: int, labels: int) -> cells.Splitter:
     header = layout.header[texts] if texts < len(layout.header) else ""
     header = header.rstrip("sS") if layout.holds == "answers" else header  # Every row is distinct.
-    return cells.splitter(header, *(cells_of(grid, own, layout.first) for own in (texts, labels)))
+    columns = (cells_of(grid, own, layout.first) for own in (texts, labels))
+    return cells.splitter(header, *columns, has_lists=grid.is_keyed)
 
 
 def _data(grid: Grid, layout: Layout, width: int) -> Iterator[tuple[str, list[str]]]:
@@ -100,6 +103,7 @@ def _read_examples(
         own, *others = cells.strings(row[layout.intent]) or [row[layout.intent]]
         if others:
             draft.leave_out("rows with several intents", [where])
+            label = ""  # The rows below it do not belong to the intent above it.
             continue
         label = unicodedata.normalize("NFC", own) or label * (blank == "above")
         if label and more.get("description"):
@@ -108,10 +112,14 @@ def _read_examples(
             draft.leave_out("rows without a text", [where])
         elif label or blank == "out-of-domain":
             intent = None if label in ("", OUT_OF_DOMAIN_LABEL) else label
-            for text in splitter.split(cell):
+            texts = splitter.split(cell)
+            if texts != [cell] and more.pop("entities", "") not in ("", "[]"):
+                draft.leave_out("the entities of cells that were split", [where])
+            for text in texts:
                 draft.add_exactly(_labeled(text, intent, more, draft), where)
-                if "|" in text and not splitter.manner:
-                    draft.list_under("Cells with '|' that were read as one example", [text])
+                if not splitter.manner and ("|" in text or cells.strings(text)):
+                    sign = "'|'" if "|" in text else "a list"
+                    draft.list_under(f"Cells with {sign} that were read as one example", [text])
         elif blank == "skip":
             draft.leave_out("rows without an intent", [where])
         else:
@@ -169,7 +177,11 @@ def _read_faq(rows: Rows, layout: Layout, splitter: cells.Splitter, draft: Draft
 
 def csv_lines(rows: Iterable[Sequence[str]]) -> str:
     out = io.StringIO()
-    csv.writer(out).writerows(map(as_cell, row) for row in rows)
+    plain, all_quoted = csv.writer(out), csv.writer(out, quoting=csv.QUOTE_ALL)
+    for row in rows:
+        # Spreadsheets also separate at these, and what follows one could be a formula.
+        writer = all_quoted if any(";" in cell or "\t" in cell for cell in row) else plain
+        writer.writerow(map(as_cell, row))
     return out.getvalue()
 
 

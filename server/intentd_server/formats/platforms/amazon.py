@@ -7,7 +7,7 @@ from typing import Any
 
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.slots import Filler, Slot
-from intentd_server.formats.source import Source
+from intentd_server.formats.source import Source, as_list
 
 # {Slot}, or {a value|Slot} in old skills.
 _SLOT = r"\{(?:(?P<value>[^{}|]{1,200})\|)?\s*+(?P<slot>[^{}|\s][^{}|]{0,200}?)\s*+\}"
@@ -40,7 +40,7 @@ def read_alexa(source: Source, draft: Draft) -> None:
         slots = _slots(((slot["name"], slot.get("type")) for slot in own), values, draft)
         if name != _FALLBACK:
             draft.declare(name, source.name)
-        for sample in intent.get("samples") or ():
+        for sample in as_list(intent.get("samples")):
             draft.add(None if name == _FALLBACK else name, filler.fill(sample, slots), source.name)
         with_samples = (f"{name}.{slot['name']}" for slot in own if slot.get("samples"))
         draft.leave_out("the samples of slots", with_samples)
@@ -67,7 +67,7 @@ def read_lex_v1(source: Source, draft: Draft) -> None:
     filler = Filler(_SLOT, draft)
     for intent in [resource] if "sampleUtterances" in resource else resource.get("intents") or ():
         own = ((slot["name"], slot.get("slotType")) for slot in intent.get("slots") or ())
-        samples = intent.get("sampleUtterances") or ()
+        samples = as_list(intent.get("sampleUtterances"))
         _add_lex_intent(source, intent, samples, _slots(own, values, draft), filler, draft)
 
 

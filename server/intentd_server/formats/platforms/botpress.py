@@ -8,7 +8,7 @@ from typing import Any
 from intentd_server.formats.annotations import Label, Part, in_role, substituted
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.markup import MARKUP
-from intentd_server.formats.source import Source
+from intentd_server.formats.source import Source, as_list
 
 _UTTERANCES = re.compile(r'"utterances"\s*:')
 _QUESTIONS = re.compile(r'"questions"\s*:')
@@ -84,18 +84,18 @@ def _add(
         name, own = None if intent["name"] == "none" else intent["name"], intent["utterances"]
         if name is not None:
             draft.declare(name, source.name)
-            if (contexts := intent.get("contexts") or ["global"]) != ["global"]:
+            if (contexts := as_list(intent.get("contexts")) or ["global"]) != ["global"]:
                 draft.metadata[name] = {"contexts": ",".join(contexts)}
         labels = {slot["name"]: _label(slot, custom, draft) for slot in intent.get("slots") or ()}
         if isinstance(own, dict):
-            own = [text for tag in sorted(own) if tag in languages for text in own[tag]]
-        for text in own:
+            own = [text for tag in sorted(own) if tag in languages for text in as_list(own[tag])]
+        for text in as_list(own):
             draft.add(name, substituted(text, MARKUP, partial(_part, labels)), source.name)
         draft.leave_out("the responses of intents", [name] * bool(intent.get("answers")))
 
 
 def _types(slot: Any) -> list[str]:
-    return list(slot.get("entities") or filter(None, [slot.get("entity")]))
+    return as_list(slot.get("entities") or slot.get("entity"))
 
 
 def _label(slot: Any, custom: set[str], draft: Draft) -> Label:

@@ -10,7 +10,7 @@ from intentd_server.domain.content import Example
 from intentd_server.formats.annotations import Label, in_role, joined, stripped
 from intentd_server.formats.draft import Draft, Tags
 from intentd_server.formats.platforms.slots import Filler, Slot
-from intentd_server.formats.source import Source
+from intentd_server.formats.source import Source, as_list
 
 _PER_LANGUAGE = re.compile(r"(?P<owner>.*)_(?P<kind>usersays|entries)_(?P<language>[\w-]+)\.json")
 # API.AI kept an intent's phrases in its own file.
@@ -79,7 +79,7 @@ def _es_example(phrase: Any, slots: Mapping[str, Slot], filler: Filler, draft: D
 
 
 def _add_es_intent(intent: Any, examples: list[Example], where: str, draft: Draft) -> None:
-    name, contexts = intent["name"], intent.get("contexts")
+    name, contexts = intent["name"], as_list(intent.get("contexts"))
     if intent.get("fallbackIntent") and (contexts or intent.get("parentId")):
         # They are wrong answers to one question, and may be right elsewhere.
         draft.leave_out("the phrases of fallbacks that need a context", [name] * bool(examples))

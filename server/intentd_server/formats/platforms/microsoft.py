@@ -8,7 +8,7 @@ from intentd_server.domain.content import Example, Span
 from intentd_server.formats.annotations import from_utf16, offset
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.slots import Filler, Slot
-from intentd_server.formats.source import Source
+from intentd_server.formats.source import Source, as_list
 
 NONE = "None"
 # {type}, {role} or {type:role}
@@ -104,7 +104,7 @@ def _add_clu_type(entity: Any, languages: set[str], draft: Draft) -> None:
     entries = (
         (
             own["listKey"],
-            [text for one in in_language(own.get("synonyms")) for text in one["values"]],
+            [text for one in in_language(own.get("synonyms")) for text in as_list(one["values"])],
         )
         for own in (entity.get("list") or {}).get("sublists") or ()
     )

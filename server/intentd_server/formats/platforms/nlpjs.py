@@ -8,7 +8,7 @@ from typing import Any
 
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.slots import Filler, Slot
-from intentd_server.formats.source import Source
+from intentd_server.formats.source import Source, as_list
 
 # @entity, or %entity% before version 4.
 _REFERENCE = r"(?<![\w.])[@%](?P<slot>[^\W\d]\w*)%?"
@@ -51,10 +51,10 @@ def read(source: Source, draft: Draft) -> None:
                 draft.declare(name, source.name)
                 if domain is not corpus and domain.get("name"):
                     draft.metadata[name] = {"domain": str(domain["name"])}
-            for utterance in item.get("utterances") or ():
+            for utterance in as_list(item.get("utterances")):
                 for text in _combinations(utterance, draft):
                     draft.add(name, filler.fill(text, slots), source.name)
-            draft.leave_out("test rows", item.get("tests") or ())
+            draft.leave_out("test rows", as_list(item.get("tests")))
             if item.get("answers"):
                 draft.leave_out("the responses of intents", [item["intent"]])
 
@@ -82,10 +82,10 @@ def _combinations(utterance: str, draft: Draft) -> Iterator[str]:
 def _add_type(name: str, entity: Any, draft: Draft) -> Slot:
     """An entity lists options with their spellings, is a regular expression, or trims."""
     entity = {"regex": entity} if isinstance(entity, str) else entity
-    options, regexes = entity.get("options") or {}, entity.get("regex") or ()
+    options = {option: as_list(own) for option, own in (entity.get("options") or {}).items()}
     if options:
         draft.entities.add_list(name, options.items(), closed=True)
-    for regex in [regexes] if isinstance(regexes, str) else regexes:
+    for regex in as_list(entity.get("regex")):
         parts = _LITERAL_REGEX.fullmatch(regex) or {"pattern": regex, "flags": ""}
         draft.entities.add_patterns(name, [parts["pattern"]], ignore_case="i" in parts["flags"])
     draft.leave_out("the trim rules of entities", [name] * bool(entity.get("trim")))

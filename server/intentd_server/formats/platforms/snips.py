@@ -8,7 +8,7 @@ from typing import Any
 from intentd_server.formats.annotations import Label, in_role, joined, stripped
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.slots import Filler, Slot
-from intentd_server.formats.source import YAML, Source
+from intentd_server.formats.source import YAML, Source, as_list
 from intentd_server.formats.yaml_tree import Node, read_yaml_documents
 
 _DOCUMENT = re.compile(r"(?:^|\r)type: *(intent|entity)\b", re.MULTILINE)
@@ -30,7 +30,7 @@ def is_dataset(document: Any) -> bool:
 def read_dataset(source: Source, draft: Draft) -> None:
     dataset = source.document
     for name, entity in (dataset.get("entities") or {}).items():
-        values = [[one["value"], *(one.get("synonyms") or ())] for one in entity.get("data") or ()]
+        values = [[one["value"], *as_list(one.get("synonyms"))] for one in entity.get("data") or ()]
         _add_type(name, values, entity, draft)
     for name, utterances in _intents(dataset).items():
         draft.declare(name, source.name)

@@ -7,7 +7,7 @@ from intentd_server.domain.content import Span
 from intentd_server.formats.annotations import from_utf16, offset
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.slots import Filler, Slot
-from intentd_server.formats.source import Source
+from intentd_server.formats.source import Source, as_list
 
 # @entity, @entity:value or @entity:(two words); not the middle of an e-mail address.
 _REFERENCE = r"(?<![\w.])@(?P<slot>[\w-]+)(?::(?P<value>\([^()]{1,64}\)|[\w-]+))?"
@@ -79,5 +79,5 @@ def _add_type(entity: Any, is_open: bool, draft: Draft) -> Slot:
         draft.entities.add_system(name)
     else:
         draft.entities.add_list(name, entries, closed=not is_open)
-        draft.entities.add_patterns(name, (p for own in values for p in own.get("patterns") or ()))
+        draft.entities.add_patterns(name, (p for v in values for p in as_list(v.get("patterns"))))
     return Slot(name, [value for value, _ in entries])

@@ -9,7 +9,7 @@ from intentd_server.formats.annotations import offset, stripped
 from intentd_server.formats.bot_file import read_entities
 from intentd_server.formats.draft import Draft
 from intentd_server.formats.platforms.rasa.training_data import TrainingData
-from intentd_server.formats.source import Source
+from intentd_server.formats.source import Source, as_list
 from intentd_server.formats.yaml_tree import Node, read_yaml
 
 OWN_SECTION = "intentd"
@@ -120,7 +120,7 @@ def read_json(source: Source, data: TrainingData) -> None:
         )
         data.add_example(row["intent"], stripped(Example(row["text"], tuple(spans))), source.name)
     for one in document.get("entity_synonyms") or ():
-        data.entries["synonym"][one["value"]] += one.get("synonyms") or ()
+        data.entries["synonym"][one["value"]] += as_list(one.get("synonyms"))
     for one in document.get("regex_features") or ():
         data.entries["regex"][one["name"]].append(one["pattern"])
     for one in document.get("lookup_tables") or ():
