@@ -26,7 +26,8 @@ def test_a_release_is_promoted_listed_and_rolled_back(cli, client, shop):
     assert newest.split()[4:7] == ["live,", "staging", "3f2a9c1\\x1b[2J"]
     assert "Created" in first
     assert "now at revision 1 (was 2)" in cli("rollback", shop, "live").stdout
-    assert "live is further back, at revision 1." in cli("history", shop, "--limit", 1).stdout
+    assert "live is at revision 1, which is not" in cli("history", shop, "--limit", 1).stdout
+    assert "staging is at revision 2, which is not" in cli("history", f"{shop}@live").stdout
     assert cli("rollback", f"{shop}@live").returncode == 1
     assert cli("rollback", shop).returncode == 2
 
@@ -61,7 +62,7 @@ def test_a_dry_run_shows_the_diff_that_the_import_then_makes(cli, client, shop):
         "~ intent refund",
         "    description: Repays",
         "    - can I get a refund",
-        "    + send it to [Rome](city:to)",
+        '    + send it to [Rome]{"entity": "city", "role": "to"}',
         "    + \\x1b[2J",
         "~ entity city",
         "    - Oslo",

@@ -45,7 +45,7 @@ def bots(client: Client, *, prefix: str, as_json: bool) -> None:
 @option("--yes", is_flag=True, help="Do not ask first.")
 @with_client
 def delete(client: Client, *, bot: str, yes: bool) -> None:
-    """Delete BOT and all of its examples."""
+    """Delete BOT, with its examples, revisions, labels and captured messages."""
     limits.check_bot_id(bot)  # Before the question, which would read as if a label could go.
     found = client.get_bot(bot, examples=False)
     if not yes:

@@ -6,7 +6,9 @@ import click
 
 from intentd import Diff, EntityType, EntityTypeChange, Example, IntentDiff
 from intentd_server.cli.output import printable
+from intentd_server.domain import content
 from intentd_server.domain.bot import SettingChange
+from intentd_server.formats.markup import with_markup
 
 _COLOURS = {"+": "green", "-": "red"}
 
@@ -46,13 +48,9 @@ def _intent(intent: IntentDiff) -> Iterator[str]:
 
 
 def _marked(example: Example) -> str:
-    parts: list[str] = []
-    reached = 0
-    for span in example.spans:
-        about = span.type + f":{span.role}" * bool(span.role) + f"={span.value}" * bool(span.value)
-        parts += example[reached : span.start], f"[{example[span.start : span.end]}]({about})"
-        reached = span.end
-    return "".join(parts) + example[reached:]
+    """As in a bot file, so that a line which is copied there keeps its meaning."""
+    spans = tuple(content.Span(**vars(span)) for span in example.spans)
+    return with_markup(content.Example(example.text, spans))
 
 
 def _entity(change: EntityTypeChange) -> Iterator[str]:

@@ -145,7 +145,8 @@ def _parts(result: Result) -> Iterator[str]:
             | {"confidence": round(one.confidence, 4)}
             for one in parts
         ]
-        yield json.dumps(fields, ensure_ascii=False) if fields else ""
+        # A spreadsheet that separates at semicolons would start a cell at one, despite the quotes.
+        yield json.dumps(fields, ensure_ascii=False).replace(";", r"\u003b") if fields else ""
 
 
 @click.command()

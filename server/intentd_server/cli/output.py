@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import is_dataclass
 from typing import Any
@@ -68,6 +69,8 @@ def counted(count: int, noun: str) -> str:
 
 def write_file(path: str, text: str) -> None:
     """Write UTF-8, whole or not at all. `-` is standard output."""
+    if path == "-" and sys.stdout.isatty():
+        text = "\n".join(map(printable, re.split("\r?\n", text)))
     try:
         with click.open_file(path, "wb", atomic=True) as file:
             file.write(text.encode())

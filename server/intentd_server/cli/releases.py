@@ -37,7 +37,7 @@ def history(client: Client, *, bot: str, limit: int, as_json: bool) -> None:
                 f"{datetime.fromtimestamp(one.written_at):%Y-%m-%d %H:%M}",
                 one.author or "-",
                 ", ".join(one.labels) or "-",
-                one.note.partition("\n")[0][:60] or "-",
+                _shortened(one.note) or "-",
                 one.summary,
             )
             for one in revisions
@@ -46,7 +46,7 @@ def history(client: Client, *, bot: str, limit: int, as_json: bool) -> None:
     shown = {one.revision for one in revisions}
     for label, revision in client.list_labels(bot).items():
         if revision not in shown:
-            say(f"{label} is further back, at revision {revision}.")
+            say(f"{label} is at revision {revision}, which is not shown.")
 
 
 @click.command()
@@ -138,6 +138,11 @@ def unlabel(client: Client, *, bot: str, label: str, yes: bool) -> None:
         click.confirm(f"Calls to {bot}@{label} will fail. Remove the label?", abort=True)
     client.delete_label(bot, label)
     say(f"Removed {label}, which was at revision {revision}.")
+
+
+def _shortened(note: str) -> str:
+    start = note.partition("\n")[0][:60]
+    return start + "…" * (start != note.rstrip("\n"))
 
 
 def _split(name: str, *more: str | None) -> tuple[str, list[str]]:
