@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from intentd_server.authoring.encoder_choice import automatic_encoder
@@ -29,11 +30,12 @@ def apply(edit: Edit, before: Bot | None) -> Applied:
     _refuse_empty_intents(edit, content)
     if edit.entities:
         entity_limits.check_type_counts(content.entities)
-    entity_limits.check_span_count(content)
+    entity_limits.check_span_totals(content)
     limits.check_size(content)
+    content.measure_like(old)
     diff = Diff.between(old, content, edit.rename_intents)
     if edit.keep_examples:
-        _refuse_losses(diff)
+        _refuse_losses(diff, content.descriptions)
     taught = diff.changes_model
     settings = _settings(edit, old_settings, content, taught=taught)
     changes = old_settings.changes_to(settings) if old_settings else ()
@@ -77,14 +79,17 @@ def returning_to(old: Bot) -> Edit:
     )
 
 
+def canonical_hash(text: str) -> int:
+    return hash(canonical(text))
+
+
 def teaching(content: Content, lessons: Sequence[tuple[Example, str | None]]) -> Edit:
     """The edit that teaches each example under its intent, and takes it away from any other."""
-    wanted = {canonical(example.text): name for example, name in lessons}
-    strays = {
-        name: own
-        for name, texts in content.groups()
-        if (own := tuple(text for text in texts if wanted.get(canonical(text), name) != name))
-    }
+    wanted = {canonical_hash(example.text): name for example, name in lessons}
+    hashes, strays = content.measured(canonical_hash), {}
+    for name, texts in content.groups():
+        if own := tuple(compress(texts, (wanted.get(one, name) != name for one in hashes[name]))):
+            strays[name] = own
     groups: dict[str | None, list[Example]] = {}
     for example, name in lessons:
         groups.setdefault(name, []).append(example)
@@ -124,12 +129,17 @@ def _refuse_empty_intents(edit: Edit, content: Content) -> None:
         )
 
 
-def _refuse_losses(diff: Diff) -> None:
+def _refuse_losses(diff: Diff, still_described: Collection[str]) -> None:
+    redescribed = (one.name for one in diff.intents if "description" in one.changed_fields)
     changed = (pair for one in diff.intents for pair in one.changed)
     losses = {
         "example": [example.text for one in diff.intents for example in one.removed],
         "annotated example": [was.text for was, now in changed if was.spans and not now.spans],
+        "description": [name for name in redescribed if name and name not in still_described],
         "entity type": [name for name, (_, now) in diff.entities.items() if now is None],
+        "list value": [
+            text for was, now in diff.entities.values() for text in _listed(was) - _listed(now)
+        ],
     }
     for noun, lost in losses.items():
         if lost:
@@ -141,6 +151,10 @@ def _refuse_losses(diff: Diff) -> None:
                 noun=noun,
                 example=min(lost),
             )
+
+
+def _listed(one: EntityType | None) -> set[str]:
+    return set(chain(one.values, *one.values.values())) if one else set()
 
 
 def _settings(edit: Edit, old: Settings | None, content: Content, *, taught: bool) -> Settings:

@@ -1,10 +1,11 @@
 """Which examples an encoder can read, and the encoder of a bot that names none."""
 
 from functools import cache
+from itertools import compress
 
 import regex
 
-from intentd_server.domain.content import Content, Intent, Row
+from intentd_server.domain.content import Content, Row
 from intentd_server.encoders.catalog import default_alias
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.text.folding import fold
@@ -45,12 +46,8 @@ def reads_only_latin(encoder: Encoder) -> bool:
 
 def in_other_scripts(content: Content) -> list[Row]:
     """The intents' examples that are not in Latin. Out-of-domain ones need not be understood."""
-    intents = content.intents.items()
-    return [(text, name) for name, intent in intents for text in intent.derived(_foreign_texts)]
-
-
-def _foreign_texts(intent: Intent) -> list[str]:
-    return list(filter(_in_other_script, intent.texts))
+    foreign, intents = content.measured(_in_other_script), content.intents.items()
+    return [(text, name) for name, one in intents for text in compress(one.texts, foreign[name])]
 
 
 def _in_other_script(text: str) -> bool:

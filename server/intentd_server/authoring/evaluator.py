@@ -77,8 +77,8 @@ class Evaluator:
         await self._threads.fit(len(tests)).run(_check, bot_id, tests, precision)
         found = await self._found(bot_id, needed=candidate is None)
         bot = stored = found.bot if found else None
-        size = len(tests) + (stored.content.example_count if stored else 0)
-        compute = self._threads.fit(size + (candidate.example_count if candidate else 0)).run
+        size = len(tests) + (stored.content.size if stored else 0)
+        compute = self._threads.fit(size + (candidate.size if candidate else 0)).run
         differences: list[str] = []
         if candidate:
             await compute(candidate.check, list(self._encoders.config.models))

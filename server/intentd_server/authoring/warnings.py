@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from intentd_server.arrays import Ints
+from intentd_server.authoring.edits import canonical_hash
 from intentd_server.authoring.encoder_choice import (
     ENGLISH_ONLY,
     in_other_scripts,
@@ -14,11 +14,10 @@ from intentd_server.authoring.encoder_choice import (
     reads_only_latin,
 )
 from intentd_server.domain.bot import Bot, BotWarning
-from intentd_server.domain.content import Content, Intent, plain
+from intentd_server.domain.content import Content
 from intentd_server.domain.errors import quoted
 from intentd_server.nlu.model import Model
 from intentd_server.serving.building import LoadedBot
-from intentd_server.text.folding import canonical
 
 MAX_OF_A_KIND = 50
 MAX_INTENTS_NAMED = 10
@@ -67,20 +66,15 @@ def _unsuited_encoder(bot: Bot, loaded: LoadedBot | None) -> Iterator[BotWarning
         )
 
 
-def _hashes(intent: Intent) -> Ints:
-    return np.array([hash(canonical(text)) for text in intent.texts], dtype=np.int64)
-
-
 def _shared_texts(content: Content) -> Iterator[BotWarning]:
-    groups = [*content.intents.items(), (None, Intent(plain(content.out_of_domain)))]
-    hashes = [intent.derived(_hashes) for _, intent in groups]
+    groups, hashes = content.groups(), list(content.measured(canonical_hash).values())
     bounds = np.cumsum([0, *map(len, hashes)])
     _, which, counts = np.unique(np.concatenate(hashes), return_inverse=True, return_counts=True)
     repeats = np.flatnonzero(counts[which] > 1)
     owners: dict[int, dict[str | None, str]] = defaultdict(dict)
     for row, group in zip(repeats, bounds.searchsorted(repeats, "right") - 1, strict=True):
-        name, intent = groups[group]
-        owners[which[row]].setdefault(name, intent.texts[row - bounds[group]])
+        name, texts = groups[group]
+        owners[which[row]].setdefault(name, texts[row - bounds[group]])
     by_places: dict[tuple[str | None, ...], list[str]] = defaultdict(list)
     for spellings in owners.values():
         if len(spellings) > 1:

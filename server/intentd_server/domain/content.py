@@ -1,5 +1,6 @@
 """What a bot is taught."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,9 @@ T = TypeVar("T")
 Texts = tuple[str, ...]
 Row = tuple[str, str | None]
 """A text and its intent; None means out of domain."""
+Measure = Callable[[str], int]
+Measures = dict[str | None, "array[int]"]
+"""A number for each text of `Content.groups`."""
 
 
 class Span(NamedTuple):
@@ -104,6 +108,32 @@ class Content:
     def texts(self) -> Iterator[str]:
         for _, texts in self.groups():
             yield from texts
+
+    def measured(self, measure: Measure) -> Measures:
+        """`measure` of every text, computed once."""
+        if measure not in self._measures:
+            groups = self.groups()
+            self._measures[measure] = {name: array("q", map(measure, own)) for name, own in groups}
+        return self._measures[measure]
+
+    def measure_like(self, other: "Content") -> None:
+        """Take the measures that `other` has, computing them only for the texts that it lacks."""
+        before, after = dict(other.groups()), dict(self.groups())
+        changed = {name for name in before | after if before.get(name) != after.get(name)}
+        for measure, old in list(other._measures.items()):
+            known: dict[str, int] = {}
+            for name in changed & before.keys():
+                known.update(zip(before[name], old[name], strict=True))
+            self._measures[measure] = {
+                name: array("q", [known[t] if t in known else measure(t) for t in texts])
+                if name in changed
+                else old[name]
+                for name, texts in after.items()
+            }
+
+    @cached_property
+    def _measures(self) -> dict[Measure, Measures]:
+        return {}
 
     @cached_property
     def example_count(self) -> int:

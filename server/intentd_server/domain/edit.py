@@ -28,7 +28,7 @@ class Edit:
     entities: Mapping[str, EntityType] | None = None
     remove_entities: Texts = ()
     keep_examples: bool = False
-    """Refuse the edit if it would remove an example, all of its spans, or an entity type."""
+    """Refuse to remove an example, all of its spans, a description, a type, value or synonym."""
     language: str | None = None
     time_zone: str | None = None
     encoder: str | None = None
@@ -38,13 +38,10 @@ class Edit:
     """Those fields of `Capture` that change."""
 
     @property
-    def example_count(self) -> int:
-        return sum(map(len, self.intents.values())) + len(self.out_of_domain or ())
-
-    @property
     def size(self) -> int:
         """As `Content.size`."""
-        return self.example_count + sum(len(one.values) for one in (self.entities or {}).values())
+        examples = sum(map(len, self.intents.values())) + len(self.out_of_domain or ())
+        return examples + sum(len(one.values) for one in (self.entities or {}).values())
 
     @property
     def needs_bot(self) -> bool:

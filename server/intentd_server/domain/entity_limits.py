@@ -15,6 +15,8 @@ from intentd_server.domain.limits import (
 
 SPANS_PER_EXAMPLE = 100
 SPANS_PER_BOT = 400_000
+SPAN_CHARACTERS_PER_BOT = 16_000_000
+TYPES_PER_INTENT = 100
 TYPES_PER_BOT = 500
 VALUES_PER_BOT = 100_000
 SYNONYMS_PER_BOT = 400_000
@@ -62,13 +64,22 @@ def check_type_counts(types: Mapping[str, EntityType]) -> None:
     check_count(size, VALUE_CHARACTERS_PER_BOT, field, "characters of values", remedy)
 
 
-def check_span_count(content: Content) -> None:
-    count = sum(intent.derived(_span_count) for intent in content.intents.values())
-    check_count(count, SPANS_PER_BOT, "intents: the bot", "spans", "Annotate fewer examples.")
+def check_span_totals(content: Content) -> None:
+    count = size = 0
+    for name, intent in content.intents.items():
+        spans, characters, kinds = intent.derived(_span_totals)
+        count, size = count + spans, size + characters
+        field, remedy = f"intents[{quoted(name)}]", "Use fewer, or split the intent."
+        check_count(kinds, TYPES_PER_INTENT, field, "types and roles in its spans", remedy)
+    field, remedy = "intents: the bot", "Annotate fewer examples."
+    check_count(count, SPANS_PER_BOT, field, "spans", remedy)
+    check_count(size, SPAN_CHARACTERS_PER_BOT, field, "characters in its spans' fields", remedy)
 
 
-def _span_count(intent: Intent) -> int:
-    return sum(len(example.spans) for example in intent.examples)
+def _span_totals(intent: Intent) -> tuple[int, int, int]:
+    spans = [span for example in intent.examples for span in example.spans]
+    characters = sum(len(one.type) + len(one.role or "") + len(one.value or "") for one in spans)
+    return len(spans), characters, len({(one.type, one.role) for one in spans})
 
 
 def check_types(types: Mapping[str, EntityType]) -> None:
