@@ -15,6 +15,7 @@ from intentd_server.authoring.writer import Writer
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import NotFoundError, StoreError
 from intentd_server.domain.reference import Reference
+from intentd_server.lane import owner
 from intentd_server.serving import models
 from intentd_server.serving.building import LoadedBot, ModelKey
 from intentd_server.serving.cache import BotCache
@@ -256,6 +257,51 @@ def test_appends_that_wait_share_a_build_and_each_has_its_own_outcome(play):
             (revision, 1) for revision in (2, 3, 4, 5, 6, 7, 8, 8)
         ]
         assert one.builder.builds == [1, 4, 8]
+
+    play(scenario)
+
+
+def test_a_refit_that_the_store_fails_is_tried_again(play, monkeypatch):
+    async def scenario(steps, one, *_):
+        async def failing(_):
+            del one.builder.refit
+            raise StoreError
+
+        one.builder.refit = failing
+        await steps.finish(one.add("second"))
+        await steps.advance()
+        assert (one.builder.refits, one.loaded.ready("bot").settled) == ([2], True)
+
+    monkeypatch.setattr(models, "_RETRY_SECONDS", 0)
+    play(scenario)
+
+
+def test_one_tenants_slow_builds_leave_room_for_anothers(play):
+    async def scenario(steps, one, other, _):
+        for number in range(20):
+            await steps.finish(one.add(str(number)))
+        owner.set("busy")
+        busy = asyncio.gather(*(other.loaded.get(f"bot@{number}") for number in range(1, 21)))
+        await steps.advance(holding="build")
+        owner.set("another")
+        waiting = asyncio.create_task(other.loaded.get("bot"))
+        await steps.advance(holding="build")
+        assert other.builder.builds[-1] == 21
+        await steps.finish(asyncio.gather(busy, waiting))
+
+    play(scenario)
+
+
+def test_bots_that_share_a_model_share_their_examples_and_nothing_else(play):
+    async def scenario(steps, one, _, store):
+        own = replace(adding("first"), metadata={"greet": {"team": "b"}})
+        await steps.finish(one.writer.edit(Target("twin"), own))
+        first, twin = (one.loaded.ready(name).snapshot for name in ("bot", "twin"))
+        assert first.content.intents["greet"].examples is twin.content.intents["greet"].examples
+        assert (first.content.metadata, twin.content.metadata) == ({}, own.metadata)
+        await steps.finish(one.writer.delete_bot(Target("bot")))
+        await steps.finish(one.writer.edit(Target("twin"), adding("bye", intent="leave")))
+        assert store.bots.read(Reference("twin")).snapshot == one.loaded.ready("twin").snapshot
 
     play(scenario)
 

@@ -16,8 +16,12 @@ from intentd_server.domain.errors import InvalidInputError, NotFoundError
 from intentd_server.domain.reference import Reference
 from intentd_server.store import blocks, retention, snapshots
 from intentd_server.store.bot_store import BotStore
+from intentd_server.store.changes import changes_since
+from intentd_server.store.label_store import Label, Move
 from intentd_server.store.opening import open_database
+from intentd_server.store.receipts import Receipt
 from intentd_server.store.snapshots import Snapshot
+from intentd_server.store.store import Store
 from tests.in_process import FIRST, adding, read, scalar, with_service, write
 
 TEXTS = st.text(min_size=1, max_size=4)
@@ -162,6 +166,16 @@ def test_a_busy_day_drops_nothing_and_a_month_drops_all_but_the_labelled(databas
     with_service(database, scenario)
 
 
+def test_a_busy_day_after_a_quiet_year_keeps_what_served_until_that_day(database, monkeypatch):
+    monkeypatch.setattr(retention, "KEPT_REVISIONS", 1)
+    now, bot = time.time(), None
+    for number, days_ago in enumerate([366, 365, 0, 0]):
+        monkeypatch.setattr(time, "time", lambda days=days_ago: now - days * 86_400)
+        bot = write(database, "bot", adding(str(number)), bot)
+    garbage = retention.Retention(database).garbage("bot", Content.texts)
+    assert (garbage.revisions, garbage.next_due) == ({1}, now + retention.KEPT_SECONDS)
+
+
 def test_large_revisions_go_sooner_and_take_their_quotes_along(monkeypatch):
     monkeypatch.setattr(retention, "KEPT_REVISIONS", 1)
     monkeypatch.setattr(retention, "KEPT_BYTES", 1)
@@ -181,18 +195,70 @@ def test_large_revisions_go_sooner_and_take_their_quotes_along(monkeypatch):
         with_service(database, scenario)
 
 
-def test_appends_cannot_take_a_bot_past_its_limits_on_entities(monkeypatch):
-    monkeypatch.setattr(entity_limits, "SPANS_PER_BOT", 1)
-    monkeypatch.setattr(entity_limits, "VALUE_CHARACTERS_PER_BOT", 9)
+@pytest.fixture
+def aged(database, monkeypatch):
+    """A bot whose revisions 1 and 2 have expired, and the plan to drop them."""
+    monkeypatch.setattr(retention, "KEPT_REVISIONS", 1)
+    monkeypatch.setattr(retention, "KEPT_SECONDS", 0)
+    bot = None
+    for number in (1, 2, 3):
+        bot = write(database, "bot", Edit({"greet": plain([f"text {number}", "private"])}), bot)
+    return bot, retention.Retention(database).garbage("bot", Content.texts)
 
-    def spans(text):
-        return Edit({"a": (Example(text, (Span(0, 1, "kind"),)),)}, mode="append")
 
-    def values(text):
-        return Edit(entities={"kind": EntityType({text: ("same",)})}, mode="append")
+def test_a_bot_that_is_never_idle_still_loses_its_expired_revisions(database, aged):
+    (bot, garbage), store = aged, Store(database)
+    which, first = Reference("bot", "live"), store.bots.summary(Reference("bot", revision=1))
+    store.labels.save(Move(which, Label(), Label(1), Receipt(), first))
+    again = write(database, "bot", Edit({"greet": plain(["text 2", "private"])}), bot)
+    store.retention.collect(garbage)
+    assert [one.revision for one in store.bots.revisions("bot", 9, 9)[0]] == [4, 3, 1]
+    assert read(database, "bot") == again.bot
+    assert read(database, "bot@live").content.intents["greet"].texts == ("text 1", "private")
+    assert store.retention.due() == ["bot"]
 
+
+def test_an_erasure_brings_back_nothing_that_expired_while_it_was_planned(
+    database, aged, monkeypatch
+):
+    save, waiting = BotStore.save, [aged[1]]
+
+    def overtaken(*arguments):
+        while waiting:
+            retention.Retention(database).collect(waiting.pop())
+        save(*arguments)
+
+    monkeypatch.setattr(BotStore, "save", overtaken)
+    with_service(database, lambda service: service.eraser.erase(Target("bot"), ["private"]))
+    texts = "text 1", "text 2", "text 3", "private"
+    assert [text for text in texts if text in everything(database)] == ["text 3"]
+
+
+def test_replicas_hear_of_an_erasure_that_finds_nothing(database):
+    write(database, "bot", FIRST)
+    seen = changes_since(database, None).change_sequence
+    with_service(database, lambda service: service.eraser.erase(Target("bot"), ["only asked"]))
+    assert (changes_since(database, seen).erased, read(database, "bot").revision) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "unit"),
+    [
+        ("SPANS_PER_BOT", 1, "2 spans"),
+        ("SPAN_CHARACTERS_PER_BOT", 9, "12 characters in its spans"),
+        ("TYPES_PER_INTENT", 1, "2 types and roles"),
+        ("VALUE_CHARACTERS_PER_BOT", 9, "14 characters of values"),
+    ],
+)
+def test_an_append_past_a_limit_on_entities_is_refused_before_the_build_that_it_may_share(
+    monkeypatch, limit, most, unit
+):
+    def edit(text):
+        examples = {"a": (Example(text, (Span(0, 1, text, value=text),)),)}
+        return Edit(examples, entities={"kind": EntityType({text: ("same",)})}, mode="append")
+
+    monkeypatch.setattr(entity_limits, limit, most)
     with open_database(":memory:") as database:
-        for edit, unit in ((spans, "spans"), (values, "characters of values")):
-            bot = write(database, edit.__name__, edit("one"))
-            with pytest.raises(InvalidInputError, match=unit):
-                write(database, edit.__name__, edit("two"), bot)
+        bot = write(database, "bot", edit("one"))
+        with pytest.raises(InvalidInputError, match=unit):
+            write(database, "bot", edit("two"), bot)

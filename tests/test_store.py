@@ -16,18 +16,20 @@ from intentd_server.domain.key import OPERATOR, Key
 from intentd_server.domain.reference import Reference
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.encoders.probes import PROBES
+from intentd_server.jobs.trainer import Trainer
 from intentd_server.nlu.answer import Options
 from intentd_server.nlu.entities.teacher import Teacher
 from intentd_server.nlu.intents import regression
 from intentd_server.serving import building
 from intentd_server.serving.classifier import Message
+from intentd_server.store import vector_store
 from intentd_server.store.bot_store import BotStore
 from intentd_server.store.label_store import Label, Move
 from intentd_server.store.opening import open_database
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.store import Store
 from intentd_server.store.vector_store import SLICE
-from tests.in_process import FIRST, adding, read, scalar, with_service
+from tests.in_process import FIRST, adding, read, scalar, with_service, write
 
 
 @pytest.fixture
@@ -246,6 +248,34 @@ def test_a_large_bots_vectors_are_written_and_deleted_in_slices(sqlite):
 
     with_bots(sqlite, scenario)
     assert sizes == [0, SLICE, SLICE + 10, 10, 0, 0]
+
+
+def test_a_label_on_a_large_old_revision_stores_its_vectors_in_slices(sqlite, monkeypatch):
+    large = write(sqlite, "bot", replace(FIRST, out_of_domain=tuple(map(str, range(SLICE)))))
+    write(sqlite, "bot", Edit(out_of_domain=()), large)
+    add, sizes = vector_store._add_vectors, []
+
+    def counted(db, bot_id, fit):
+        sizes.append(len(fit.vectors))
+        add(db, bot_id, fit)
+
+    async def scenario(service):
+        await service.releases.set_label(Target("bot"), "live", Reference("bot", revision=1))
+        await asyncio.gather(*service.threads._tasks)
+
+    monkeypatch.setattr(vector_store, "_add_vectors", counted)
+    with_service(sqlite, scenario)
+    assert (max(sizes), scalar(sqlite, "SELECT count(*) FROM embeddings")) == (SLICE, SLICE + 3)
+
+
+def test_a_label_wakes_the_trainer_for_a_model_that_only_memory_holds(sqlite, monkeypatch):
+    woken = []
+    monkeypatch.setattr(Trainer, "wake", lambda _: woken.append(True))
+    monkeypatch.setattr(building.LoadedBot, "awaits_training", False)
+    write(sqlite, "bot", replace(FIRST, method="capsule"))
+    head = Reference("bot")
+    with_service(sqlite, lambda service: service.releases.set_label(Target("bot"), "live", head))
+    assert woken
 
 
 def test_a_labelled_capsule_revision_keeps_its_model_and_trains_again_without(database):

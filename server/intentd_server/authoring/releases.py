@@ -14,6 +14,7 @@ from intentd_server.serving.models import Models
 from intentd_server.store.label_store import Label, Move, Moved
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.store import Store
+from intentd_server.store.vector_store import now_and_later
 from intentd_server.threads import Threads
 
 ROLLBACKS = 10
@@ -65,8 +66,12 @@ class Releases:
             _check_trained(built)
             stays = before.revision in (0, bot.summary.revision)
             earlier = before.earlier if stays else (before.revision, *before.earlier)[:ROLLBACKS]
-        move = Move(which, before, Label(bot.summary.revision, earlier), receipt, bot.summary, fit)
-        return await uninterrupted(self._commit(target, move, built))
+        now, later = now_and_later(fit, shared=self._store.database.shared)
+        move = Move(which, before, Label(bot.summary.revision, earlier), receipt, bot.summary, now)
+        moved = await uninterrupted(self._commit(target, move, built))
+        if later:  # The next move may be a rollback, which must not wait for this.
+            self._threads.detach(self._builder.keep(which.bot_id, later))
+        return moved
 
     async def _commit(self, target: Target, move: Move, built: LoadedBot) -> Moved:
         name = str(move.which)
@@ -74,7 +79,7 @@ class Releases:
             moved = await self._threads.write.run(self._store.labels.save, move)
             await self._loaded.renew(committed=name)
         log_write("Pointed the label", name, moved.revision, target.author)
-        if built.awaits_training:
+        if built.key.trained_for:  # A model that is loaded may have left the store.
             self._wake_trainer()
         return moved
 

@@ -32,7 +32,7 @@ from intentd_server.serving.models import Models
 from intentd_server.store.bot_store import BotStore, Write
 from intentd_server.store.receipts import Receipt
 from intentd_server.store.snapshots import StoredBot
-from intentd_server.store.vector_store import SLICE, Fit
+from intentd_server.store.vector_store import SLICE, Fit, now_and_later
 from intentd_server.threads import Threads
 
 logger = logging.getLogger(__name__)
@@ -169,11 +169,9 @@ class Writer:
         fit: Fit | None,
     ) -> None:
         before, after = writes[0].before, built.summary
-        # One server's writes share a thread, so a large fit follows in slices. Replicas' do not,
-        # and they need the vectors as soon as they hear of the revision.
-        later = fit if fit and not self._store.shared and len(fit.vectors) > SLICE else None
+        now, later = now_and_later(fit, shared=self._store.shared)
         with self._loaded.offering(after.id, built):
-            await self._threads.write.run(self._store.save, writes, later.bare() if later else fit)
+            await self._threads.write.run(self._store.save, writes, now)
             for request, write in zip(requests, writes, strict=False):
                 request.result = write.result
                 if write.result.changed:

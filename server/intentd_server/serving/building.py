@@ -107,14 +107,12 @@ class Builder:
         texts = await self._threads.compute(bot.content.size).run(texts_to_embed, bot.content)
         return (await self._vectors(bot.id, loaded.encoder, texts, {}))[0]
 
-    async def fit_part(
-        self, bot: Bot, content: Content, vectors: Vectors, previous: Model | None = None
-    ) -> Model:
+    async def fit_part(self, bot: Bot, content: Content, vectors: Vectors) -> Model:
         """The model that the bot would have with this content. Nothing is stored."""
         loaded = await self._encoders.get(bot.settings.encoder)
         bot = replace(bot, content=content)
-        taggers = await self._taggers(bot, loaded.encoder, previous)
-        parts = bot, vectors, loaded, None, taggers.all, previous
+        taggers = await self._taggers(bot, loaded.encoder, None)
+        parts = bot, vectors, loaded, None, taggers.all, None
         return await self._threads.fit(content.size).run(_fitted, *parts)
 
     async def build(

@@ -46,8 +46,8 @@ class BotCache:
 
     def put(self, name: str, bot: LoadedBot) -> None:
         self.improve(bot)
-        if twin := self.with_key(bot.key):
-            bot = _with_model(bot, twin)
+        if twin := self.with_key(bot.key):  # The budget counts their content only once.
+            bot = replace(_with_model(bot, twin), snapshot=bot.snapshot.sharing(twin.snapshot))
         self._unlist(name)
         self._bots[name] = bot
         self._by_bot.setdefault(bot.summary.id, set()).add(name)

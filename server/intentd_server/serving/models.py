@@ -1,18 +1,23 @@
 """The model for some content: one that is loaded already, or else one build for all who ask."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
+from weakref import WeakValueDictionary
 
+from intentd_server.domain.errors import StoreError
+from intentd_server.lane import owner
 from intentd_server.serving.building import Builder, LoadedBot, ModelKey
 from intentd_server.serving.cache import BotCache
 from intentd_server.store.snapshots import StoredBot
 from intentd_server.threads import Threads
 
 # Each holds a bot's examples and vectors, so this bounds memory when many bots wake together.
+# One tenant may have half of them, since each can take minutes.
 _BUILDS_AT_ONCE = 16
 # A refit waits for this long a pause in a bot's edits, which it would slow and which outdate it.
 QUIET_SECONDS = 0.2
+_RETRY_SECONDS = 5
 
 
 class Models:
@@ -22,6 +27,7 @@ class Models:
         self._threads = threads
         self._jobs: dict[tuple[str, ModelKey], asyncio.Task[LoadedBot]] = {}
         self._builds = asyncio.Semaphore(_BUILDS_AT_ONCE)
+        self._shares: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
         self._background = asyncio.Lock()
         self._settling: set[str] = set()
 
@@ -59,14 +65,18 @@ class Models:
             while (bot := self._cache.peek(name)) and not bot.settled:
                 await asyncio.sleep(QUIET_SECONDS)
                 async with self._background:  # One at a time, to leave threads for those who wait.
-                    if self._cache.peek(name) is bot:
-                        await self._refitted(bot)
+                    try:
+                        if self._cache.peek(name) is bot:
+                            await self._refitted(bot)
+                    except StoreError:  # The others that wait here need the store too.
+                        await asyncio.sleep(_RETRY_SECONDS)
         finally:
             self._settling.discard(name)
 
     async def _built(self, bot: StoredBot, previous: LoadedBot | None) -> LoadedBot:
         async def build() -> LoadedBot:
-            async with self._builds:
+            share = self._shares.setdefault(owner.get(), asyncio.Semaphore(_BUILDS_AT_ONCE // 2))
+            async with share, self._builds:
                 return await self._builder.load(bot, previous)
 
         return (await self._once("build", ModelKey.of(bot.summary), build)).serving(bot)

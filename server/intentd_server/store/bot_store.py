@@ -114,7 +114,8 @@ class BotStore:
         _move_head(db, writes[0], after)
         for write in writes:
             _store(db, write)
-        if before and before.revision == after.revision:
+        # An erasure that finds nothing is announced too, since replicas may remember the texts.
+        if before and before.revision == after.revision and not writes[0].erasure:
             return
         keep_pinned_models(db, after.id, fit)
         _, count = announce_bot(db, after.id, bots_added=int(before is None))

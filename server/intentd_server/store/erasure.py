@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from intentd_server.domain.content import Content
+from intentd_server.domain.errors import SupersededError
 from intentd_server.domain.reference import Reference
 from intentd_server.store import receipts, snapshots
 from intentd_server.store.blocks import (
@@ -23,7 +24,7 @@ from intentd_server.store.blocks import (
     write_blocks,
 )
 from intentd_server.store.database import each
-from intentd_server.store.history import read_summary
+from intentd_server.store.history import lock_bot, read_summary
 from intentd_server.store.schema import blocks, bots, messages, revisions
 from intentd_server.store.snapshots import EXAMPLES, INDEX, OUT_OF_DOMAIN, VALUES, Snapshot
 from intentd_server.store.vector_store import delete_vectors
@@ -31,6 +32,7 @@ from intentd_server.store.vector_store import delete_vectors
 
 @dataclass(frozen=True)
 class Erasure:
+    change_sequence: int
     message_ids: Sequence[str]
     texts: Collection[str]
     """In each spelling that was found."""
@@ -142,10 +144,13 @@ def plan(
     captured = sa.select(messages.c.id).where(*_messages(bot_id, message_ids)).limit(1)
     found = bool(changed or db.scalar(captured))
     done = rewriter.texts, rewriter.done.keys(), rewriter.new
-    return Erasure(message_ids, *done, changed, content, found)
+    return Erasure(head.change_sequence, message_ids, *done, changed, content, found)
 
 
 def apply(db: sa.Connection, bot_id: str, erasure: Erasure) -> None:
+    # The new blocks would bring back the rest of any revision that has expired since the plan.
+    if lock_bot(db, bot_id).change_sequence != erasure.change_sequence:
+        raise SupersededError
     # Another replica may have such a message in memory, not yet written.
     db.execute(bots.update().where(bots.c.id == bot_id).values(purged_at=time.time()))
     db.execute(messages.delete().where(*_messages(bot_id, erasure.message_ids)))

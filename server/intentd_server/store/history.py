@@ -80,6 +80,12 @@ def lock_bot(db: sa.Connection, bot_id: str) -> sa.Row[Any]:
     return db.execute(bots.select().where(bots.c.id == bot_id).with_for_update()).one()
 
 
+def is_pinned(db: sa.Connection, bot_id: str, content_hash: str) -> bool:
+    """It takes the bot's lock. Store nothing for other content, which may have been erased."""
+    lock_bot(db, bot_id)
+    return content_hash in (one.content_hash for one in pinned(db, bot_id))
+
+
 def pinned(db: sa.Connection, bot_id: str) -> list[Summary]:
     """The revisions that answer, and those that a label can be rolled back to."""
     own = {"bot_id": bot_id}

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 
 import sqlalchemy as sa
 
@@ -49,53 +50,62 @@ class Retention:
         with self._database.read() as db:
             sequence = db.scalar(sa.select(bots.c.change_sequence).where(bots.c.id == bot_id))
             pinned = {one.revision: one for one in history.pinned(db, bot_id)}
-            old, roots, next_due = _expired(db, bot_id, set(pinned))
+            old, next_due = _expired(db, bot_id, set(pinned))
             needed, snapshot = set[str](), Snapshot()
             for _, one in sorted(pinned.items()):
                 fetch = partial(fetch_blocks, db, bot_id)
                 snapshot = snapshots.read(fetch, one.content_hash, one.metadata_hash, snapshot)
                 needed.update(embedded(snapshot.content))
-            unreachable = _unreachable(db, bot_id, roots) if old else set()
+            unreachable = _unreachable(db, bot_id, old)
             vectors = keys_apart_from(db, bot_id, needed)
             return Garbage(bot_id, sequence or 0, old, unreachable, vectors, next_due)
 
     def collect(self, garbage: Garbage) -> None:
-        """A bot that has changed meanwhile stays due."""
+        """A bot that has changed meanwhile is looked at again under its lock, and stays due."""
         bot_id = garbage.bot_id
 
         def work(db: sa.Connection) -> None:
-            if history.lock_bot(db, bot_id).change_sequence != garbage.change_sequence:
-                return
-            db.execute(bots.update().where(bots.c.id == bot_id).values(tidy_at=garbage.next_due))
-            for some in batches(garbage.revisions):
-                old = revisions.c.bot_id == bot_id, revisions.c.revision.in_(some)
-                db.execute(revisions.delete().where(*old))
-            delete_blocks(db, bot_id, garbage.blocks)
-            if garbage.revisions:
+            old, unreachable = garbage.revisions, garbage.blocks
+            if history.lock_bot(db, bot_id).change_sequence == garbage.change_sequence:
+                own = bots.update().where(bots.c.id == bot_id)
+                db.execute(own.values(tidy_at=garbage.next_due))
+            else:
+                old = old - {one.revision for one in history.pinned(db, bot_id)}
+                unreachable = _unreachable(db, bot_id, old)
+            for some in batches(old):
+                which = revisions.c.bot_id == bot_id, revisions.c.revision.in_(some)
+                db.execute(revisions.delete().where(*which))
+            delete_blocks(db, bot_id, unreachable)
+            if old:
                 receipts.drop_warnings(db, bot_id)
                 announce_bot(db, bot_id)
 
         self._database.delete(work)
 
 
-def _expired(
-    db: sa.Connection, bot_id: str, pinned: set[int]
-) -> tuple[set[int], set[str], float | None]:
-    """The revisions to drop, the roots of the others, and when the first of those will expire."""
+def _expired(db: sa.Connection, bot_id: str, pinned: set[int]) -> tuple[set[int], float | None]:
+    """The revisions to drop, and when the first of the others will expire."""
     newest = revisions.select().where(revisions.c.bot_id == bot_id)
-    old, roots, ends, size = set(), set(), [], 0
+    old, ends, size, end = set(), [], 0, inf
     for count, row in enumerate(db.execute(newest.order_by(revisions.c.revision.desc())), 1):
         size += row.size
         if count > KEPT_REVISIONS and row.revision not in pinned:
-            if row.written_at + KEPT_SECONDS <= time.time() or size > KEPT_BYTES:
+            if end <= time.time() or size > KEPT_BYTES:
                 old.add(row.revision)
-                continue
-            ends.append(row.written_at + KEPT_SECONDS)
-        roots |= {row.content_hash, row.metadata_hash}
-    return old, roots, min(ends, default=None)
+            else:
+                ends.append(end)
+        # A revision ages from when the next replaced it: it may have served for a year until then.
+        end = row.written_at + KEPT_SECONDS
+    return old, min(ends, default=None)
 
 
-def _unreachable(db: sa.Connection, bot_id: str, roots: set[str]) -> set[str]:
+def _unreachable(db: sa.Connection, bot_id: str, old: set[int]) -> set[str]:
+    """The blocks that only the `old` revisions have."""
+    if not old:
+        return set()
+    hashes = sa.select(*revisions.c["revision", "content_hash", "metadata_hash"])
+    rows = db.execute(hashes.where(revisions.c.bot_id == bot_id))
+    roots = {key for revision, *keys in rows if revision not in old for key in keys}
     own = blocks.c.bot_id == bot_id
     parents = blocks.select().where(own, blocks.c.kind.in_((BRANCH, INDEX)))
     children = {

@@ -6,7 +6,7 @@ changes no answer, so it is a list of its own and stays out of the content's has
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from intentd_server.domain.bot import Bot, Summary
@@ -24,6 +24,16 @@ class Snapshot:
     metadata_hash: str = EMPTY
     lists: Mapping[str, Any] = field(default_factory=dict)
     """The content's examples and values by their hashes, which the next snapshot can take over."""
+
+    def sharing(self, twin: "Snapshot") -> "Snapshot":
+        """An equal one that holds no list of its own, given a `twin` with its `content_hash`."""
+        if all(own is twin.lists[key] for key, own in self.lists.items()):
+            return self
+        intents = dict(twin.content.intents)
+        for name, own in self.content.intents.items():
+            if own.metadata != intents[name].metadata:
+                intents[name] = replace(intents[name], metadata=own.metadata)
+        return replace(self, content=replace(twin.content, intents=intents), lists=twin.lists)
 
 
 class StoredBot(NamedTuple):
@@ -103,4 +113,7 @@ def read(
             entities[name] = EntityType(lists.get(key, {}), **fields)
         else:
             negatives = lists.get(key, ())
-    return Snapshot(Content(intents, negatives, entities), content_hash, metadata_hash, lists)
+    content = Content(intents, negatives, entities)
+    if not outline:
+        content.measure_like(like.content)
+    return Snapshot(content, content_hash, metadata_hash, lists)

@@ -10,7 +10,7 @@ from intentd_server.domain.bot import TRAINED_METHOD, Summary
 from intentd_server.domain.reference import Reference
 from intentd_server.store.changes import announce_bot
 from intentd_server.store.database import Database, upsert
-from intentd_server.store.history import SERVED, lock_bot, pinned
+from intentd_server.store.history import SERVED, is_pinned, lock_bot
 from intentd_server.store.schema import bots, revisions, trainings
 
 # A claim that is not renewed for this long was a dead replica's.
@@ -66,8 +66,7 @@ class TrainingStore:
         values = Training("running")._asdict() | {"claim": token, "claimed_until": _until()}
         key = {"bot_id": bot.id, "content_hash": bot.content_hash, "recipe": recipe}
         with self._database.write() as db:
-            lock_bot(db, bot.id)
-            if bot.content_hash not in (one.content_hash for one in pinned(db, bot.id)):
+            if not is_pinned(db, bot.id, bot.content_hash):
                 return None
             insert = upsert(db, trainings).values(fingerprint=fingerprint, **key, **values)
             insert = insert.on_conflict_do_update(

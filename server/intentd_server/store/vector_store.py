@@ -58,6 +58,15 @@ class Fit:
         return [*parts, replace(bare, solution=self.solution)] if self.solution else parts
 
 
+def now_and_later(fit: Fit | None, *, shared: bool) -> tuple[Fit | None, Fit | None]:
+    """What to store along with a write, and what after it.
+
+    One server's writes share a thread, so a large fit follows in slices. Replicas' do not, and they
+    need the vectors as soon as they hear of the write.
+    """
+    return (fit.bare(), fit) if fit and not shared and len(fit.vectors) > SLICE else (fit, None)
+
+
 class VectorStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -87,10 +96,8 @@ class VectorStore:
             return db.scalars(sa.select(fits.c.solution).where(*which, *made)).first()
 
     def save(self, bot_id: str, fit: Fit, *, complete: bool = True) -> None:
-        """Only for a revision that is pinned, so that nothing returns after an erasure."""
         with self._database.write() as db:
-            history.lock_bot(db, bot_id)
-            if fit.content_hash in (one.content_hash for one in history.pinned(db, bot_id)):
+            if history.is_pinned(db, bot_id, fit.content_hash):
                 (_write_fit if complete else _add_vectors)(db, bot_id, fit)
 
     def keys(self, bot_id: str) -> set[bytes]:
@@ -98,7 +105,11 @@ class VectorStore:
             return keys_apart_from(db, bot_id, ())
 
     def delete(self, bot_id: str, keys: Collection[bytes]) -> None:
-        self._database.delete(lambda db: _delete_keys(db, bot_id, keys))
+        def work(db: sa.Connection) -> None:
+            history.lock_bot(db, bot_id)
+            _delete_keys(db, bot_id, keys)
+
+        self._database.delete(work)
 
     def lacking(self, encoder: str, fingerprint: str, after: Reference) -> Reference | None:
         """The next revision that answers, and is not yet embedded by this file of its encoder."""
