@@ -20,10 +20,9 @@ class PrototypeIndex:
     def __init__(self, space: Floats, centroids: Floats) -> None:
         """`space` is (D, M), `centroids` (K, D). A linear map's mean is the map of the mean."""
         # A space that keeps the embedding's geometry only scales it, and so needs no product.
-        only_scales = space.shape[1] >= len(space) and not space[0, 1:].any()
-        only_scales = only_scales and np.array_equal(
-            space, space[0, 0] * np.eye(*space.shape, 0, "f4")
-        )
+        diagonal = space.diagonal()
+        only_scales = len(diagonal) == len(space) and bool((diagonal == space[0, 0]).all())
+        only_scales = only_scales and np.count_nonzero(space) == np.count_nonzero(diagonal)
         self._space = space[0, 0] if only_scales else np.ascontiguousarray(space, np.float32)
         self._count, self._width = centroids.shape
         points = centroids * self._space if only_scales else centroids @ space
