@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from intentd import EntityType, Example, InvalidArgumentError, Span
 from intentd_server.domain import content as domain
+from intentd_server.domain.entity_limits import TYPES_PER_INTENT
 from intentd_server.nlu.answer import Options
 from intentd_server.nlu.entities import regression
 from intentd_server.nlu.entities.extractor import Extractor, Passage
-from intentd_server.nlu.entities.lessons import TYPES_PER_INTENT, lessons_of
+from intentd_server.nlu.entities.lessons import lessons_of
 from intentd_server.nlu.entities.teacher import Teacher
 from tests.test_entity_sources import AWKWARD_TEXT
 

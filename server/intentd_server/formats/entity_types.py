@@ -8,11 +8,11 @@ from itertools import islice
 
 from intentd_server.domain import entity_limits
 from intentd_server.domain.content import EntityType, Example, Span
+from intentd_server.domain.entity_limits import TYPES_PER_INTENT
 from intentd_server.domain.errors import quoted
 from intentd_server.domain.limits import EXAMPLE_CHARACTERS, INTENT_NAME_CHARACTERS
 from intentd_server.formats.annotations import short_name
 from intentd_server.formats.report import Report
-from intentd_server.nlu.entities.lessons import TYPES_PER_INTENT
 from intentd_server.nlu.entities.patterns import pattern_problem
 
 Entries = Iterable[tuple[str, Iterable[str] | None]]

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from intentd_server.domain.content import Content, Example, Intent
-from intentd_server.domain.errors import quoted
-from intentd_server.domain.limits import check_count
+from intentd_server.domain.entity_limits import TYPES_PER_INTENT
 
 # Part of every lesson's key. Raise it when the same examples would give another tagger.
 TAGGER_VERSION = 1
@@ -21,7 +20,6 @@ TAGGER_VERSION = 1
 _SHARED_BYTES = 4_000
 _TINY_BYTES = 250
 INTENT_BYTES = 150_000
-TYPES_PER_INTENT = 100
 _GROUPS_TRIED = 50
 
 
@@ -41,8 +39,6 @@ class Lesson(NamedTuple):
 class _Material(NamedTuple):
     examples: tuple[Example, ...]
     types: frozenset[str]
-    roles: int
-    """How many pairs of a type and a role it has."""
     size: int
     digest: str
 
@@ -50,9 +46,6 @@ class _Material(NamedTuple):
 def lessons_of(content: Content) -> list[Lesson]:
     materials = {name: intent.derived(_material) for name, intent in content.intents.items()}
     annotated = {name: own for name in sorted(materials) if (own := materials[name])}
-    for name, own in annotated.items():
-        where, remedy = f"intents[{quoted(name)}]", "Use fewer, or split the intent."
-        check_count(own.roles, TYPES_PER_INTENT, where, "types and roles in its spans", remedy)
     lessons = []
     for names in _groups(annotated):
         identity = json.dumps([TAGGER_VERSION, *((name, annotated[name].digest) for name in names)])
@@ -79,7 +72,7 @@ def _material(intent: Intent) -> _Material | None:
     examples = tuple(example for example in annotated if example.text in chosen)
     taught = [(one.text, [span[:4] for span in one.spans]) for one in examples]
     digest = hashlib.sha256(json.dumps(taught).encode()).hexdigest()
-    return _Material(examples, frozenset(kind for kind, _ in rarest), len(rarest), size, digest)
+    return _Material(examples, frozenset(kind for kind, _ in rarest), size, digest)
 
 
 @dataclass
