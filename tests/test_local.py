@@ -24,8 +24,11 @@ assert all(pool in threadpoolctl.threadpool_info() for pool in before[1])
 """
 
 
+@pytest.mark.usefixtures("english")
 def test_a_script_that_never_closes_its_client_ends_and_keeps_its_bots_and_traffic(tmp_path):
-    subprocess.run([sys.executable, "-c", SCRIPT, tmp_path / "bots.db"], check=True, timeout=120)
+    command = sys.executable, "-c", SCRIPT, tmp_path / "bots.db"
+    ran = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (ran.returncode, ran.stderr) == (0, "")
     with LocalClient(tmp_path / "bots.db") as client:
         assert client.classify("shop", "give me my money back").intent == "refund"
         assert "who wrote Hamlet" in [one.text for one in client.list_messages("shop").messages]

@@ -1,6 +1,7 @@
 """The whole service in the caller's process, behind the SDK's methods."""
 
 import asyncio
+import math
 import os
 import secrets
 import threading
@@ -24,6 +25,7 @@ from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert, status
 from intentd_server.api.gateway import Gateway, Quotas
 from intentd_server.api.message_calls import checked_message
+from intentd_server.api.tracing import Tracing
 from intentd_server.app import ServiceConfig, running_service
 from intentd_server.cpu import usable_cores
 from intentd_server.domain.key import OPERATOR
@@ -118,8 +120,8 @@ class _Background:
         work = self._run(store, config, started)
         self._thread = threading.Thread(target=asyncio.run, args=(work,), name="intentd")
         self._thread.start()
+        _running.add(self)  # First, since the wait may be interrupted.
         started.result()
-        _running.add(self)
 
     def submit(self, rpc: str, request: Any, api_key: str | None) -> Future[Any]:
         gateway, authorization = self._gateway, f"Bearer {api_key or self._operators_key}"
@@ -144,7 +146,9 @@ class _Background:
         self._loop = asyncio.get_running_loop()
         try:
             async with running_service(location, config) as service:
-                self._gateway = Gateway(service, service.keyring, Quotas())
+                # The caller sees for itself how long a call takes.
+                tracing = Tracing(slow_seconds=math.inf)
+                self._gateway = Gateway(service, service.keyring, Quotas(), tracing)
                 self.classifier = service.classifier
                 started.set_result(None)
                 await self._stopping.wait()
