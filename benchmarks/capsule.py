@@ -1,4 +1,4 @@
-"""The capsule paper's tables, and a capsule bot in service: `python -m benchmarks.capsule DATA`."""
+"""Obuchowski and Lew's tables, and a served capsule bot: `python -m benchmarks.capsule DATA`."""
 
 import asyncio
 import tempfile
@@ -31,7 +31,7 @@ from tests.harness.server import LocalServer
 SEEDS = range(5)
 CACHE = user_cache_path("intentd")
 NETWORKS = {"`capsule`": True, "The same network without capsules": False}
-# The paper's Tables 1 and 2, in %: AskUbuntu, WebApp and ATIS.
+# Their paper's Tables 1 and 2, in %: AskUbuntu, WebApp and ATIS.
 PUBLISHED = {
     "Paper: Transformer-Capsule, on GloVe": (98, 92, 98.89),
     "Paper: Subword Semantic Hashing": (94, 85, None),

@@ -42,7 +42,7 @@ _ADAPTERS = {
         "--tune-epochs 2 --head-epochs 3"
     ),
     "accurate": "--head-epochs 4",
-    "distiluse": "",  # The paper's encoder stays as the paper has it.
+    "distiluse": "",  # It stays as Bavard AI's paper has it.
 }
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# The paper's sizes.
+# The sizes in Obuchowski and Lew's paper.
 HEADS, FEED_FORWARD = 12, 300
 CAPSULES, CAPSULE_WIDTH, ROUNDS = 100, 15, 4
 # Chosen on validation data; docs/capsule.md lists what else was tried.

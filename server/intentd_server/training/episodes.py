@@ -1,4 +1,4 @@
-"""The task sampler of section 2.3 of the paper."""
+"""The task sampler of section 2.3 of Bavard AI's paper."""
 
 from collections import defaultdict
 from collections.abc import Sequence

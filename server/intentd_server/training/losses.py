@@ -1,4 +1,4 @@
-"""Equations 1 to 7 of the paper. K intents, M dimensions; inputs are already in the space."""
+"""Equations 1 to 7 of Bavard AI's paper. K intents, M dimensions; inputs are in the space."""
 
 import torch
 from torch import Tensor

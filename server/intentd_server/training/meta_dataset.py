@@ -13,7 +13,7 @@ from intentd_server.text.folding import fold
 
 # An episode needs two support examples and one query.
 MIN_EXAMPLES = 3
-# As in section 2.2 of the paper.
+# As in section 2.2 of Bavard AI's paper.
 MAX_EXAMPLES = 100
 OWN_BOTS = "bots"
 

@@ -1,4 +1,4 @@
-"""Meta-training the paper's two linear spaces."""
+"""Meta-training the two linear spaces of Bavard AI's paper."""
 
 import logging
 from collections.abc import Callable, Sequence
