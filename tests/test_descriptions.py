@@ -44,3 +44,17 @@ def test_a_description_is_not_shown_as_an_example(english):
     (found,) = ask(english, content, [TOOLS["forecast"]], explain=True)
     assert found.intent == "forecast"
     assert {near.text for near in found.nearest_examples} == {"hello", "good morning"}
+
+
+def test_a_refusal_does_not_get_a_described_route(english):
+    routes = {
+        "wipe_disk": "All files on the disk are erased for good",
+        "refund": "The customer's money is paid back",
+        "renewal": "Renewal of a subscription for one more year",
+    }
+    content = described(**{name: Intent(description=text) for name, text in routes.items()})
+    asked = ["wipe the disk", "please refund my money", "renew my subscription"]
+    assert [one.intent for one in ask(english, content, asked)] == list(routes)
+    declined = ["don't wipe the disk", "please do not refund me", "don't renew my subscription"]
+    found = ask(english, content, declined)
+    assert [(one.intent, one.refused_intent) for one in found] == [(None, name) for name in routes]

@@ -41,6 +41,9 @@ class Refusals:
         self._profiles = examples.purpose_profiles
         self._asking = np.minimum(self._profiles[:, REQUEST] / _ASKING_SHARE, 1)
         own = np.flatnonzero(examples.labels[: examples.taught] < len(examples.names))
+        # "Cancels an order" is worded as a statement, and names an action all the same.
+        described = np.bincount(examples.labels[own], minlength=len(examples.names)) == 0
+        self._asking[described] = 1 - self._profiles[described, REFUSAL]
         refusing = own[examples.purposes(own)[:, REFUSAL] >= DECLINED_FROM]
         rows = refusing[:: 1 + len(refusing) // _MAX_EXAMPLES]
         self._labels, self._purposes = examples.labels[rows], examples.purposes(rows)
