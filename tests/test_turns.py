@@ -96,6 +96,18 @@ def test_only_what_is_asked_for_in_the_end_is_requested(ask, text, wanted):
     assert [one.intent for one in ask(text).requests] == wanted
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the invoice isn't right, cancel my whole booking",
+        "room service never came, I want to cancel my stay",
+        "my dinner didn't arrive, please cancel the booking",
+    ],
+)
+def test_a_complaint_does_not_ask_for_an_action_beside_a_plain_request(ask, text):
+    assert [one.intent for one in ask(text).requests] == ["cancel"]
+
+
 def test_a_request_that_is_taken_back_is_refused(ask):
     result = ask("Cancel my booking. No wait, don't cancel my booking.")
     assert (result.intent, result.refused_intent) == (None, "cancel")

@@ -1,9 +1,9 @@
-"""What rules a part out as a request: a refusal, a correction, or being small talk beside more."""
+"""What rules a part out as a request: a refusal, a correction, a plainer request, or small talk."""
 
 from intentd_server.nlu.intents.refusals import Refusal
-from intentd_server.nlu.turns.features import PROBLEM, SOCIAL
+from intentd_server.nlu.turns.features import PROBLEM, REQUEST, SOCIAL
 from intentd_server.nlu.turns.parts import Part, Turn
-from intentd_server.text.segmenter import asks, correction, count_words
+from intentd_server.text.segmenter import asks, correction, count_words, refers_back
 
 # After "no wait", so few words are another value for the same request.
 _VALUE_WORDS = 3
@@ -12,11 +12,16 @@ _NOT_SOCIAL = 0.1
 # A description matches loosely, and the judges learned from examples. So a part needs this much to
 # overrule the whole's rejection. Chosen on the corpus's routes and on SGD's first turns.
 _SURE = 0.95
+# A request outranks the complaint before it from this confidence and so many words. "Please help
+# me" only points back at the complaint.
+_PLAIN_FROM, _PLAIN_WORDS = 0.9, 4
 
 
 def may_stand(turn: Turn, part: Part) -> bool:
     """Whether it could be a request, given what the rest of the message says."""
     if part.vetoed or _is_taken_back(turn, part) or _is_under_refusal(turn, part):
+        return False
+    if _is_only_complained_of(turn, part):
         return False
     if part.is_reply:
         return part is turn.whole
@@ -79,6 +84,23 @@ def _is_under_refusal(turn: Turn, part: Part) -> bool:
     if any(own and own.intent not in (None, part.intent) for own in others):
         return not part.accepted and part.stance[PROBLEM] + part.stance[SOCIAL] >= 0.5
     return refusal.intent == part.intent or not part.accepted
+
+
+def _is_only_complained_of(turn: Turn, part: Part) -> bool:
+    """Whether its action is just the reason for another: "my bill is wrong, get me an agent"."""
+    if len(turn.sentences) > 1 or part.usual_stance[REQUEST] < 0.5:
+        return False
+    *reasons, last = turn.clauses
+    return (
+        last.intent != part.intent
+        and _is_request(last)
+        and last.stance[REQUEST] >= 0.5
+        and last.confidence >= _PLAIN_FROM
+        and all(reason.stance[PROBLEM] >= 0.5 for reason in reasons)
+        and not any(joint.announced or joint.conjoined for joint in turn.joints)
+        and count_words(last.text) >= _PLAIN_WORDS
+        and not refers_back(last.text)
+    )
 
 
 def _is_taken_back(turn: Turn, part: Part) -> bool:
