@@ -178,7 +178,7 @@ def test_alternatives_are_sampled_evenly_where_they_would_explode():
         ("config.yml", b"language: en\npipeline: []", "part of a Rasa project"),
         ("domain.yml", b"intents:\n  - greet", "part of a Rasa project"),
         ("app.yaml", b"kind: Pod\nmetadata:\n  name: a", "neither `intents:` nor `nlu:`"),
-        ("bot.tgz", gzip.compress(b"x"), "Unpack it"),
+        ("bot.tgz", gzip.compress(b"x", mtime=0), "Unpack it"),
         ("bot.xls", b"\xd0\xcf\x11\xe0\xa1", "Save it as xlsx"),
     ],
 )
