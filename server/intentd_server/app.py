@@ -1,4 +1,4 @@
-"""Everything that the API calls, put together. Only this file chooses which threads do what."""
+"""Everything that the API calls, put together. This file chooses which pool does what."""
 
 import asyncio
 import logging

@@ -71,7 +71,7 @@ class Classifier:
         self._callers = threading.Lock()
         self.queue = MessageQueue[Asked, Reply](
             _answer,
-            min(threads.cores, 2) if on_device else threads.cores,  # One embeds, one scores.
+            min(threads.cores, 2) if on_device else threads.cores,  # A device runs one at a time.
             max_wait,
             fixed_cost=on_device,
             idle=lambda: threads.idle,
