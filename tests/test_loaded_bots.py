@@ -69,16 +69,19 @@ class FakeBuilder:
 
     def __init__(self, steps):
         self._steps = steps
-        self.builds, self.refits = [], []
+        self.builds, self.refits, self.finished = [], [], []
 
     async def build(self, bot, previous=None):
         if previous and previous.key == ModelKey.of(bot.summary):
             return previous.serving(bot), None
         self.builds.append(bot.summary.revision)
         await self._steps.pause("build")
-        intents = SimpleNamespace(method="adaptive", similar_intents=(), meta_trained=True)
-        model = SimpleNamespace(intents=intents, nbytes=MODEL_BYTES, key=ModelKey.of(bot.summary))
-        return LoadedBot(*bot, None, model, settled=previous is None), None
+        return LoadedBot(*bot, None, self._model(bot, settled=previous is None)), None
+
+    def _model(self, bot, settled):
+        facts = {"method": "adaptive", "similar_intents": (), "meta_trained": True}
+        intents = SimpleNamespace(**facts, settled=settled)
+        return SimpleNamespace(intents=intents, nbytes=MODEL_BYTES, key=ModelKey.of(bot.summary))
 
     async def load(self, bot, previous=None):
         return (await self.build(bot, previous))[0]
@@ -86,7 +89,8 @@ class FakeBuilder:
     async def refit(self, bot):
         self.refits.append(bot.summary.revision)
         await self._steps.pause("refit")
-        return replace(bot, settled=True)
+        self.finished.append(bot.summary.revision)
+        return replace(bot, model=self._model(bot, settled=True))
 
     async def with_capsule(self, bot):
         return bot
@@ -231,7 +235,7 @@ def test_a_store_that_fails_right_after_a_commit_leaves_every_replica_answering(
     play(scenario)
 
 
-def test_edits_during_a_refit_get_one_more_and_a_label_waits_for_it(play):
+def test_an_edit_stops_the_refit_that_it_outdates_unless_a_label_waits_for_that(play):
     async def scenario(steps, one, *_):
         for text in "abcd":
             await steps.finish(one.add(text), holding="refit")
@@ -239,9 +243,17 @@ def test_edits_during_a_refit_get_one_more_and_a_label_waits_for_it(play):
         await steps.advance(holding="refit")
         assert (moving.done(), one.revision(), one.loaded.ready("bot").settled) == (False, 5, False)
         await steps.advance()
-        assert one.builder.refits == [2, 5]
+        assert one.builder.finished == [5]
         assert one.loaded.ready("bot").settled
         assert one.loaded.ready("bot@live").model is one.loaded.ready("bot").model
+
+        await steps.finish(one.add("e"), holding="refit")
+        moving = asyncio.create_task(one.promote())
+        await steps.advance(holding="refit")
+        await steps.finish(one.add("f"), holding="refit")
+        await steps.advance()
+        assert (moving.exception(), one.revision("bot@live")) == (None, 6)
+        assert one.builder.finished == [5, 6, 7]
 
     play(scenario)
 

@@ -7,8 +7,9 @@ import pytest
 
 from intentd_server.domain.content import Content, Intent, plain
 from intentd_server.nlu.answer import Options
-from intentd_server.nlu.intents.examples import texts_to_embed
+from intentd_server.nlu.intents.examples import Examples, texts_to_embed
 from intentd_server.nlu.intents.meta_weights import MetaWeights
+from intentd_server.nlu.intents.updating import lacking, touched
 from intentd_server.nlu.model import Model
 from intentd_server.nlu.pipeline import answer
 
@@ -39,8 +40,8 @@ def bots(english):
     def fit(content, method="adaptive"):
         return Model.fit(content, method, vectors(texts_to_embed(content)), weights)
 
-    def update(model, content, method="adaptive"):
-        return model.updated(content, method, vectors(model.lacks(content)), weights)
+    def update(model, content):
+        return model.updated(content, vectors(model.lacks(content)))
 
     return fit, update, lambda model, texts: answer(model, texts, Options(), english)
 
@@ -74,7 +75,7 @@ def test_after_any_edits_it_answers_nearly_as_a_full_fit_does(bots, seed, method
     model = fit(content, method)
     for _ in range(12):
         content = edited(content, rng)
-        model = update(model, content, method)
+        model = update(model, content)
     assert not model.intents.settled
     taught = [text for text, _ in content.rows()]
     assert [one.intent for one in ask(model, taught)] == [
@@ -82,6 +83,29 @@ def test_after_any_edits_it_answers_nearly_as_a_full_fit_does(bots, seed, method
     ]
     pairs = zip(ask(model, MESSAGES), ask(fit(content, method), MESSAGES), strict=True)
     assert np.mean([abs(ours.confidence - full.confidence) for ours, full in pairs]) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_changed_examples_are_those_of_the_new_content(seed):
+    def vectors(texts):
+        return {t: np.random.default_rng([*t.encode()]).random(48).astype("f2") for t in texts}
+
+    rng, content = random.Random(seed), Content.of(INTENTS)
+    examples = Examples.of(content, vectors(texts_to_embed(content)), 8)
+    for _ in range(40):
+        last, before, content = content, examples, edited(content, rng)
+        new = vectors(lacking(last, content, 1_000))
+        examples, change = before.changed(content, touched(last, content), new)
+        anew = Examples.of(content, vectors(texts_to_embed(content)), 8)
+        written = slice(anew.written)
+        assert examples.texts[written] == anew.texts[written]
+        assert np.array_equal(examples.labels[written], anew.labels[written])
+        assert np.array_equal(examples.sums, anew.sums)
+        own = vectors(examples.texts)
+        assert np.array_equal(examples.vectors[:], [own[text] for text in examples.texts])
+        kept = np.flatnonzero(change.rows >= 0)
+        assert [before.texts[n] for n in kept] == [examples.texts[n] for n in change.rows[kept]]
+        assert sorted([*change.rows[kept], *change.added]) == list(range(len(examples.texts)))
 
 
 def test_a_new_example_reaches_its_paraphrases_and_a_removed_one_leaves_nothing(bots):

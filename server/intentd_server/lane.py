@@ -5,7 +5,7 @@ import os
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
@@ -18,6 +18,8 @@ R = TypeVar("R")
 
 owner: ContextVar[Hashable] = ContextVar("owner", default=None)
 """Whom the running call works for. The tasks that it starts inherit that."""
+_result: ContextVar[asyncio.Future[Any] | None] = ContextVar("result", default=None)
+"""On a lane's thread: where its job's result is awaited."""
 
 _USUAL_CHARACTERS = 64
 # Against an ordinary thread, such a one gets a tenth of the time.
@@ -32,6 +34,30 @@ def _start_yielding_thread() -> None:
     start_thread()
     if sys.platform == "linux":  # Elsewhere it would apply to the whole process.
         os.nice(_NICENESS)
+
+
+def on_two_threads(function: Callable[[T], R], parts: Sequence[T]) -> list[R]:
+    """For the bulk of a fit. It stops between parts once its lane's job has been cancelled.
+
+    The threads are new ones, and so they yield the processor if the caller's does.
+    """
+    result = _result.get()
+
+    def run(part: T) -> R:
+        if result and result.cancelled():
+            raise CancelledError
+        return function(part)
+
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(run, parts) if len(parts) > 1 else map(run, parts))
+
+
+def _run_for(result: asyncio.Future[R], call: Callable[[], R]) -> R:
+    token = _result.set(result)
+    try:
+        return call()
+    finally:
+        _result.reset(token)
 
 
 class Lane:
@@ -98,7 +124,7 @@ class Lane:
                 pool = self._further if own or self._running[who] else self._first
                 self.jobs += 1
                 self._running[who] += 1
-                running = asyncio.wrap_future(pool.submit(call))
+                running = asyncio.wrap_future(pool.submit(_run_for, result, call))
                 running.add_done_callback(partial(self._finish, who, result))
 
     def _finish(
@@ -107,7 +133,7 @@ class Lane:
         self.jobs -= 1
         self._running -= Counter([who])
         self._start_jobs()
-        error = done.exception()
+        error = done.exception()  # Taken in any case, or asyncio would log it.
         if result.cancelled():
             return
         if error:

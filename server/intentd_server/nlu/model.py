@@ -38,7 +38,7 @@ class Model:
         """`taggers` are the lessons', by key. Those that `previous` holds may be left out."""
         last = previous.entities if previous else None
         entities = Extractor.of(content, taggers or {}, language, last)
-        intents = IntentModel(content, method, vectors, weights, known)
+        intents = IntentModel.fit(content, method, vectors, weights, known)
         # `prototype` is Bavard AI's method as published, which reads a message as it stands.
         if method == "prototype":
             return cls(intents, None, None, entities)
@@ -52,16 +52,13 @@ class Model:
     def updated(
         self,
         content: Content,
-        method: str,
         vectors: Mapping[str, Halves],
-        weights: MetaWeights,
-        *,
         taggers: Mapping[str, bytes] | None = None,
         language: str = "",
     ) -> Self:
-        """Nearly what `fit` gives, for the same method and weights, and far sooner."""
+        """Nearly what `fit` gives, and far sooner."""
         entities = Extractor.of(content, taggers or {}, language, self.entities)
-        intents = IntentModel(content, method, vectors, weights, last=self.intents)
+        intents = self.intents.updated(content, vectors)
         labels = [intents.labels.get(name) for name in self.intents.names]
         accents = self.accents and self.accents.relabelled(labels, len(intents.names))
         return type(self)(

@@ -56,8 +56,10 @@ class LoadedBot:
     snapshot: Snapshot
     encoder: Encoder
     model: Model
-    settled: bool = True
-    """False while the model is an update of an earlier one, which a full fit is to replace."""
+
+    @property
+    def settled(self) -> bool:
+        return self.model.intents.settled
 
     @cached_property
     def key(self) -> ModelKey:
@@ -136,12 +138,9 @@ class Builder:
         if previous and previous.key == ModelKey.of(summary):
             return previous.serving(bot), fit
         if old and lacking is not None:
-            own = summary.settings
-            parts = content, own.method, vectors, loaded.learned
-            model = await compute.run(
-                old.updated, *parts, taggers=taggers.all, language=own.language
-            )
-            return LoadedBot(summary, bot.snapshot, loaded.encoder, model, settled=False), fit
+            language = summary.settings.language
+            model = await compute.run(old.updated, content, vectors, taggers.all, language)
+            return LoadedBot(summary, bot.snapshot, loaded.encoder, model), fit
 
         known = None
         if len(texts) > MAX_LANDMARKS:

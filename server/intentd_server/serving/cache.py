@@ -47,7 +47,7 @@ class BotCache:
     def put(self, name: str, bot: LoadedBot) -> None:
         self.improve(bot)
         if twin := self.with_key(bot.key):  # The budget counts their content only once.
-            bot = replace(_with_model(bot, twin), snapshot=bot.snapshot.sharing(twin.snapshot))
+            bot = replace(bot, model=twin.model, snapshot=bot.snapshot.sharing(twin.snapshot))
         self._unlist(name)
         self._bots[name] = bot
         self._by_bot.setdefault(bot.summary.id, set()).add(name)
@@ -65,7 +65,7 @@ class BotCache:
         if twin and _progress(bot) > _progress(twin):
             self.nbytes += bot.nbytes - twin.nbytes
             for name in self._by_key[bot.key]:
-                self._bots[name] = _with_model(self._bots[name], bot)
+                self._bots[name] = replace(self._bots[name], model=bot.model)
 
     def drop(self, name: str) -> None:
         self._unlist(name)
@@ -84,7 +84,3 @@ class BotCache:
 
 def _progress(bot: LoadedBot) -> tuple[bool, bool]:
     return not bot.awaits_training, bot.settled
-
-
-def _with_model(bot: LoadedBot, source: LoadedBot) -> LoadedBot:
-    return replace(bot, model=source.model, settled=source.settled)

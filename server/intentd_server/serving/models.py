@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
-from functools import partial
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
 from intentd_server.domain.errors import StoreError
 from intentd_server.lane import owner
@@ -16,7 +15,8 @@ from intentd_server.threads import Threads
 # One tenant may have half of them, since each can take minutes.
 _BUILDS_AT_ONCE = 16
 # A refit waits for this long a pause in a bot's edits, which it would slow and which outdate it.
-QUIET_SECONDS = 0.2
+# The larger the bot, the longer both an edit and a refit take.
+QUIET_SECONDS, _QUIET_DOUBLES_AT = 0.2, 10_000
 _RETRY_SECONDS = 5
 
 
@@ -30,6 +30,8 @@ class Models:
         self._shares: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
         self._background = asyncio.Lock()
         self._settling: set[str] = set()
+        self._awaited: WeakSet[asyncio.Task[LoadedBot]] = WeakSet()
+        """The refits that a caller has asked for."""
 
     def loaded(self, bot: StoredBot, like: LoadedBot | None = None) -> LoadedBot | None:
         key = ModelKey.of(bot.summary)
@@ -50,10 +52,15 @@ class Models:
         else:
             built = self.loaded(bot, like) or await self._built(bot, None)
         if not built.settled:
-            built = (await self._refitted(built)).serving(bot)
+            self._awaited.add(refit := self._refit(built))
+            built = (await asyncio.shield(refit)).serving(bot)
         return await self._builder.with_capsule(built)
 
     def settle_later(self, name: str) -> None:
+        """Call it when the name has got a revision. It stops any refit that has lost its use."""
+        for (step, key), job in list(self._jobs.items()):
+            if step == "refit" and job not in self._awaited and not self._cache.with_key(key):
+                self._jobs.pop((step, key)).cancel()
         bot = self._cache.peek(name)
         if bot and not bot.settled and name not in self._settling:
             self._settling.add(name)
@@ -63,13 +70,17 @@ class Models:
         """However many edits there were, only the last one's content is fitted."""
         try:
             while (bot := self._cache.peek(name)) and not bot.settled:
-                await asyncio.sleep(QUIET_SECONDS)
+                size = bot.summary.example_count
+                await asyncio.sleep(QUIET_SECONDS * (1 + size / _QUIET_DOUBLES_AT))
                 async with self._background:  # One at a time, to leave threads for those who wait.
-                    try:
-                        if self._cache.peek(name) is bot:
-                            await self._refitted(bot)
-                    except StoreError:  # The others that wait here need the store too.
-                        await asyncio.sleep(_RETRY_SECONDS)
+                    if self._cache.peek(name) is not bot:
+                        continue
+                    await asyncio.wait([refit := self._refit(bot)])
+                    if refit.cancelled() or not (error := refit.exception()):
+                        continue
+                    if not isinstance(error, StoreError):
+                        return
+                    await asyncio.sleep(_RETRY_SECONDS)  # The others here need the store too.
         finally:
             self._settling.discard(name)
 
@@ -79,22 +90,26 @@ class Models:
             async with share, self._builds:
                 return await self._builder.load(bot, previous)
 
-        return (await self._once("build", ModelKey.of(bot.summary), build)).serving(bot)
+        job = self._once("build", ModelKey.of(bot.summary), build)
+        return (await asyncio.shield(job)).serving(bot)
 
-    async def _refitted(self, bot: LoadedBot) -> LoadedBot:
-        settled = await self._once("refit", bot.key, partial(self._builder.refit, bot))
-        self._cache.improve(settled)
-        return settled
+    def _refit(self, bot: LoadedBot) -> asyncio.Task[LoadedBot]:
+        async def refit() -> LoadedBot:
+            self._cache.improve(settled := await self._builder.refit(bot))
+            return settled
 
-    async def _once(
+        return self._once("refit", bot.key, refit)
+
+    def _once(
         self, step: str, key: ModelKey, job: Callable[[], Awaitable[LoadedBot]]
-    ) -> LoadedBot:
+    ) -> asyncio.Task[LoadedBot]:
         async def run() -> LoadedBot:
             try:
                 return await job()
             finally:
-                del self._jobs[step, key]
+                if self._jobs.get((step, key)) is asyncio.current_task():
+                    del self._jobs[step, key]
 
         if (step, key) not in self._jobs:
             self._jobs[step, key] = self._threads.detach(run())
-        return await asyncio.shield(self._jobs[step, key])
+        return self._jobs[step, key]

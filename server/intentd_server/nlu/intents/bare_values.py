@@ -3,12 +3,14 @@
 An encoder sees that they are alike, and not which is which. Their form tells.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import regex
 
 from intentd_server.arrays import Mask
-from intentd_server.nlu.intents.examples import Examples
+from intentd_server.domain.content import Intent
 from intentd_server.nlu.intents.reading import Reading
 from intentd_server.text.folding import canonical
 
@@ -23,23 +25,38 @@ _LEAST_EXAMPLES = 2
 _CONFIDENCE = 0.9
 
 
+class _Taught(NamedTuple):
+    """The bare values among one intent's examples."""
+
+    keys: list[tuple[tuple[str, bool], str]]
+    """Each with its menu."""
+    forms: dict[str, int]
+    """With the count of each."""
+    has_number: bool
+
+
+def _taught(intent: Intent) -> _Taught | None:
+    if not (texts := set(map(canonical, filter(_may_be_one, intent.texts)))):
+        return None
+    keys = [(_menu(key), key[2].lstrip("0")) for key in map(_KEY.fullmatch, texts) if key]
+    forms = Counter(filter(None, map(_form, texts)))
+    return _Taught(keys, forms, any(map(_NUMBER.fullmatch, texts)))
+
+
 class BareValues:
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, intents: Sequence[Intent]) -> None:
         keys: dict[tuple[str, bool], dict[str, int]] = defaultdict(dict)
-        forms: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        forms: dict[str, dict[int, int]] = defaultdict(dict)
         self._numeric: set[int] = set()
         """The intents that were taught a bare number."""
-        labels = examples.labels[: examples.taught].tolist()
-        for text, label in zip(examples.texts, labels, strict=False):
-            if label == len(examples.names) or not _may_be_one(text):
-                continue
-            text = canonical(text)
-            if key := _KEY.fullmatch(text):
-                keys[_menu(key)][key[2].lstrip("0")] = label
-            if form := _form(text):
-                forms[form][label].add(text)
-            if _NUMBER.fullmatch(text):
-                self._numeric.add(label)
+        for label, intent in enumerate(intents):
+            if taught := intent.derived(_taught):
+                for menu, key in taught.keys:
+                    keys[menu][key] = label
+                for form, count in taught.forms.items():
+                    forms[form][label] = count
+                if taught.has_number:
+                    self._numeric.add(label)
         # In a menu, each key has an intent of its own. Quantities share one.
         self._menus = {
             menu: own
@@ -49,8 +66,8 @@ class BareValues:
         self._forms = {
             form: label
             for form, by_label in forms.items()
-            for label, texts in by_label.items()
-            if len(by_label) == 1 and len(texts) >= _LEAST_EXAMPLES
+            for label, count in by_label.items()
+            if len(by_label) == 1 and count >= _LEAST_EXAMPLES
         }
 
     def applied(self, reading: Reading, text: str, allowed: Mask | None) -> Reading:

@@ -7,8 +7,7 @@ import numpy as np
 
 from intentd_server.arrays import Halves, Ints, Mask
 from intentd_server.nlu.answer import Neighbor
-from intentd_server.nlu.intents.examples import Examples, chunks
-from intentd_server.nlu.intents.updating import Change
+from intentd_server.nlu.intents.examples import Change, Examples, chunks
 from intentd_server.text.folding import bare, canonical, fold
 
 NEIGHBORS = 5
@@ -74,7 +73,7 @@ class ExactMatches:
             return []
         meaning = vector[: examples.dimension].astype(np.float32)
         parts = [examples.meanings(part) @ meaning for part in chunks(examples.taught)]
-        cosines = np.concatenate(parts)[: examples.taught].clip(-1, 1)
+        cosines = np.concatenate(parts).clip(-1, 1)
         names = [*examples.names, None]
         return [
             Neighbor(examples.texts[row], names[examples.labels[row]], float(cosines[row]))

@@ -1,15 +1,16 @@
 """A bot's examples as arrays, in an order that does not depend on how they were taught."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
-from typing import Self
+from itertools import chain
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from intentd_server.arrays import PURPOSE_WIDTH, Floats, Halves, Ints, Mask
-from intentd_server.domain.content import Content
+from intentd_server.domain.content import Content, Intent
+from intentd_server.nlu.intents.patched import Patched
 from intentd_server.text.folding import name_phrase
 
 _CHUNK_ROWS = 2_048
@@ -26,7 +27,18 @@ def texts_to_embed(content: Content) -> list[str]:
 
 def chunks(count: int, size: int = _CHUNK_ROWS) -> Iterator[slice]:
     """Cut rows into blocks, so that working memory does not grow with the bot."""
-    return (slice(start, start + size) for start in range(0, count, size))
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+class Change(NamedTuple):
+    """Where a bot's rows and classes have gone; -1 for those that are no more."""
+
+    rows: Ints
+    classes: Ints
+    added: Ints
+    """The new rows."""
+    touched: Ints
+    """The new classes whose rows may differ, ascending."""
 
 
 @dataclass(frozen=True)
@@ -37,49 +49,80 @@ class Examples:
     texts: Sequence[str]
     labels: Ints
     """An index into `names`; `len(names)` for an out-of-domain example."""
-    vectors: Halves
+    vectors: Halves | Patched
     dimension: int
     """The width of the meaning, which is the first part of each vector."""
     taught: int
     """The count of rows before the descriptions."""
     written: int
     """The count of rows before the names."""
+    sums: Floats
+    """Of each intent's examples and description: their meanings, then their purposes."""
 
     @classmethod
-    def of(
-        cls,
-        content: Content,
-        vectors: Mapping[str, Halves],
-        dimension: int,
-        helps: Mapping[str, bool] = MappingProxyType({}),
-    ) -> Self:
-        """For some names, it may be known already whether each `helps`."""
-        names = sorted(content.intents)
-        groups = [sorted(content.intents[name].texts) for name in names]
-        groups.append(sorted(content.out_of_domain))
-        texts = [text for group in groups for text in group]
-        labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        taught, descriptions = len(texts), content.descriptions
-        described = [label for label, name in enumerate(names) if name in descriptions]
-        texts += [descriptions[names[label]] for label in described]
-        labels = np.append(labels, np.array(described, dtype=np.int64))
-        written, phrases = len(texts), list(map(name_phrase, names))
+    def of(cls, content: Content, vectors: Mapping[str, Halves], dimension: int) -> Self:
+        names, texts, labels, taught = _written(content)
+        written, phrases, every = len(texts), list(map(name_phrase, names)), np.arange(len(names))
         stacked = np.array([vectors[text] for text in texts + phrases], dtype=np.float16, ndmin=2)
-        is_helpful = np.array([helps.get(name, True) for name in names], dtype=bool)
-        new = np.flatnonzero([name not in helps for name in names])
-        meanings = stacked[:, :dimension]
-        is_helpful[new] = ~_misleading(meanings[:written], labels, meanings[written + new], new)
-        helpful = np.flatnonzero(is_helpful)
-        if len(helpful) < len(names):
-            stacked[written : written + len(helpful)] = stacked[written + helpful]
+        helpful = _helpful(stacked, labels, stacked[written + every, :dimension], every)
+        stacked[written : written + len(helpful)] = stacked[written + helpful]
         texts += [phrases[label] for label in helpful]
-        labels = np.append(labels, helpful)
-        return cls(names, texts, labels, stacked[: len(texts)], dimension, taught, written)
+        sums = _sums(stacked, labels, taught, dimension, every)
+        labels, stacked = np.append(labels, helpful), stacked[: len(texts)]
+        return cls(names, texts, labels, stacked, dimension, taught, written, sums)
 
-    def helps(self) -> dict[str, bool]:
-        """Whether each intent's name is among the rows."""
-        named = set(self.labels[self.written :].tolist())
-        return {name: label in named for label, name in enumerate(self.names)}
+    def changed(
+        self, content: Content, touched: Collection[str | None], vectors: Mapping[str, Halves]
+    ) -> tuple[Self, Change]:
+        """For content that differs only in the `touched` intents; None is out of domain.
+
+        `vectors` are for their new rows. A name that was left out stays out.
+        """
+        names, texts, labels, taught = _written(content)
+        by_name = {name: label for label, name in enumerate([*names, None])}
+        classes = np.array([by_name.get(name, -1) for name in [*self.names, None]])
+        is_touched = np.array([name in touched for name in by_name])
+        sources = self._sources(classes, is_touched, texts, labels, taught)
+
+        def with_rows(sources: Ints) -> Patched:
+            new = [vectors[texts[row]] for row in np.flatnonzero(sources < 0).tolist()]
+            return Patched.of(self.vectors, sources, new)
+
+        new, named = np.setdiff1d(np.arange(len(names)), classes), {}
+        if len(new):
+            phrases = [name_phrase(names[label]) for label in new]
+            meanings = np.array([vectors[text][: self.dimension] for text in phrases])
+            helpful = _helpful(with_rows(sources), labels, meanings, new).tolist()
+            named = {label: (name_phrase(names[label]), -1) for label in helpful}
+        for row, label in enumerate(classes[self.labels[self.written :]].tolist(), self.written):
+            if label >= 0:
+                named[label] = self.texts[row], row
+        written, order = len(texts), sorted(named)
+        texts += [named[label][0] for label in order]
+        sources = np.append(sources, np.array([named[label][1] for label in order], np.int64))
+        stacked = with_rows(sources)
+
+        sums = np.empty((len(names), self.sums.shape[1]), np.float32)
+        sums[classes[:-1][classes[:-1] >= 0]] = self.sums[classes[:-1] >= 0]
+        intents = np.flatnonzero(is_touched[:-1])
+        sums[intents] = _sums(stacked, labels, taught, self.dimension, intents)
+        labels = np.append(labels, np.array(order, np.int64))
+        rows = np.full(len(self.texts), -1)
+        rows[sources[sources >= 0]] = np.flatnonzero(sources >= 0)
+        after = type(self)(names, texts, labels, stacked, self.dimension, taught, written, sums)
+        return after, Change(rows, classes, np.flatnonzero(sources < 0), np.flatnonzero(is_touched))
+
+    def _sources(
+        self, classes: Ints, is_touched: Mask, texts: Sequence[str], labels: Ints, taught: int
+    ) -> Ints:
+        """For each of these written rows, its row here, or else -1."""
+        old, sources = classes[self.labels[: self.written]], np.empty(len(labels), np.int64)
+        sources[~is_touched[labels]] = np.flatnonzero((old >= 0) & ~is_touched[old])
+        ours = np.flatnonzero((old >= 0) & is_touched[old]).tolist()
+        places = {(old[row], row < self.taught, self.texts[row]): row for row in ours}
+        theirs = np.flatnonzero(is_touched[labels]).tolist()
+        sources[theirs] = [places.get((labels[n], n < taught, texts[n]), -1) for n in theirs]
+        return sources
 
     def meanings(self, rows: slice | Ints) -> Floats:
         return self.vectors[rows, : self.dimension].astype(np.float32)
@@ -91,7 +134,7 @@ class Examples:
     @cached_property
     def centroids(self) -> tuple[Floats, Floats]:
         """Each intent's mean meaning, (K, D): without its name, and with it."""
-        sums, sizes = self._totals(slice(self.dimension))
+        sums, sizes = self.sums[:, : self.dimension].copy(), self._sizes()
         plain, named = sums / sizes, self.labels[self.written :]
         sums[named] += self.meanings(slice(self.written, None))
         sizes[named] += 1
@@ -100,28 +143,52 @@ class Examples:
     @cached_property
     def purpose_profiles(self) -> Floats:
         """The mean purpose of each intent's examples, (K, PURPOSE_WIDTH)."""
-        sums, sizes = self._totals(slice(-PURPOSE_WIDTH, None))
-        return sums / sizes
+        return self.sums[:, self.dimension :] / self._sizes()
 
-    def _totals(self, columns: slice) -> tuple[Floats, Floats]:
-        bounds = np.searchsorted(self.labels[: self.taught], np.arange(len(self.names) + 1))
-        own = np.split(self.vectors[:, columns], bounds[1:])[:-1]
-        sums = np.array([rows.sum(axis=0, dtype=np.float32) for rows in own])
-        sizes = np.diff(bounds)[:, None].astype(np.float32)
-        descriptions = slice(self.taught, self.written)
-        sums[self.labels[descriptions]] += self.vectors[descriptions, columns]
-        sizes[self.labels[descriptions]] += 1
-        return sums, sizes
+    def _sizes(self) -> Floats:
+        counts = np.bincount(self.labels[: self.written])
+        return counts[: len(self.names), None].astype(np.float32)
 
 
-def _misleading(examples: Halves, labels: Ints, names: Halves, intents: Ints) -> Mask:
-    """Which of these `intents`' names say what other examples were taught for."""
+def _written(content: Content) -> tuple[list[str], list[str], Ints, int]:
+    """The `names`, `texts` and `labels` of all rows but the names', and how many are `taught`."""
+    names, descriptions = sorted(content.intents), content.descriptions
+    groups = [content.intents[name].derived(_in_order) for name in names]
+    groups.append(sorted(content.out_of_domain))
+    described = [label for label, name in enumerate(names) if name in descriptions]
+    texts = [*chain.from_iterable(groups), *(descriptions[names[label]] for label in described)]
+    labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    return names, texts, np.append(labels, np.array(described, np.int64)), len(labels)
+
+
+def _in_order(intent: Intent) -> list[str]:
+    return sorted(intent.texts)
+
+
+def _sums(
+    vectors: Halves | Patched, labels: Ints, taught: int, dimension: int, intents: Ints
+) -> Floats:
+    """`Examples.sums` for these intents. `labels` are those of the written rows."""
+    starts, ends = labels[:taught].searchsorted([intents, intents + 1]).tolist()
+    descriptions = {label: row for row, label in enumerate(labels[taught:].tolist(), taught)}
+    sums = np.empty((len(intents), dimension + PURPOSE_WIDTH), np.float32)
+    for total, intent, start, end in zip(sums, intents.tolist(), starts, ends, strict=True):
+        own = vectors[start:end]
+        if intent in descriptions:
+            own = np.vstack([own, vectors[descriptions[intent]]])
+        total[:dimension] = own[:, :dimension].sum(axis=0, dtype=np.float32)
+        total[dimension:] = own[:, -PURPOSE_WIDTH:].sum(axis=0, dtype=np.float32)
+    return sums
+
+
+def _helpful(vectors: Halves | Patched, labels: Ints, names: Halves, intents: Ints) -> Ints:
+    """These `intents`, less those whose names say what other examples were taught for."""
+    widened = names.astype(np.float32).T
     own, anywhere = np.full((2, len(names)), -1, dtype=np.float32)
     for part in chunks(len(labels) if len(names) else 0):
-        cosines = examples[part].astype(np.float32) @ names.astype(np.float32).T
+        cosines = vectors[part, : len(widened)].astype(np.float32) @ widened
         anywhere = np.maximum(anywhere, cosines.max(axis=0))
         places = np.minimum(intents.searchsorted(labels[part]), len(intents) - 1)
         rows = np.flatnonzero(intents[places] == labels[part])
         np.maximum.at(own, places[rows], cosines[rows, places[rows]])
-    misleading: Mask = 1 - anywhere < _MISLEADING_RATIO * (1 - own) - _ROUNDING
-    return misleading
+    return intents[1 - anywhere >= _MISLEADING_RATIO * (1 - own) - _ROUNDING]

@@ -1,6 +1,6 @@
 """What a bot knows of its intents: an immutable value, computed from its examples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from copy import copy
 from typing import Self
 
@@ -21,40 +21,30 @@ from intentd_server.nlu.intents.regression import MAX_LANDMARKS, Regression, Sol
 from intentd_server.nlu.intents.replies import Replies
 from intentd_server.nlu.intents.reply_head import Kind
 from intentd_server.nlu.intents.twins import Twins
-from intentd_server.nlu.intents.updating import Change, lacking, updated
-from intentd_server.text.folding import name_phrase
+from intentd_server.nlu.intents.updating import lacking, touched, updated
 
 # A smaller bot is fitted about as quickly as it is updated, and so is one that changes more.
 _UPDATED_FROM, _MOST_CHANGED = 400, 1_000
 
 
 class IntentModel:
+    """Make one with `fit` or `updated`."""
+
     def __init__(
         self,
         content: Content,
         method: str,
-        vectors: Mapping[str, Halves],
         weights: MetaWeights,
-        known: Solution | None = None,
-        *,
-        last: "IntentModel | None" = None,
+        examples: Examples,
+        exact: ExactMatches,
+        fitted: Solution | Regression | None,
+        may_reply: Container[int] | None = None,
     ) -> None:
-        """With the `known` solution of the same content, the slow part of the fit is skipped.
-
-        From the `last` model it is only updated, and `vectors` need hold only what that `lacks`.
-        """
         spaces = weights.spaces
-        self._content, self.settled = content, last is None
-        fitted: Solution | Regression | None = known
-        if last is None:
-            examples, change = Examples.of(content, vectors, spaces.dimension), None
-        else:
-            before = last._examples
-            vectors = dict(zip(before.texts, before.vectors, strict=True)) | dict(vectors)
-            examples = Examples.of(content, vectors, spaces.dimension, before.helps())
-            change = Change.between(before, examples)
-            fitted = last.solution and updated(before, last.solution, examples, change, spaces)
-        self._examples: Examples = examples
+        self._content, self._weights, self._examples = content, weights, examples
+        self.exact = exact
+        self.settled = True
+        """False for an update of an earlier model, which a full fit is to replace."""
         # Until its network is trained, a bot answers by the default method.
         self.method = method if method in CLOSED_FORMS else DEFAULT_METHOD
         self.reads_layers = False
@@ -62,11 +52,9 @@ class IntentModel:
         self.centre = spaces.centre
         self.names = examples.names
         self.labels = {name: label for label, name in enumerate(self.names)}
-        self.only_described = [not content.intents[name].examples for name in self.names]
+        intents = [content.intents[name] for name in self.names]
+        self.only_described = [not intent.examples for intent in intents]
         """By intent: whether it has no example."""
-        self.exact: ExactMatches = ExactMatches(
-            examples, (last.exact, change) if last and change else None
-        )
         self.texts = examples.texts
         fit = CLOSED_FORMS[self.method](examples, spaces, fitted) if self.names else None
         self.solution: Solution | None = fit.solution if fit else None
@@ -78,9 +66,8 @@ class IntentModel:
         """(K, stances): each intent's mean, if the encoder reads them."""
         # `prototype` is Bavard AI's method as published, with its rule for rejecting.
         head = weights.replies if fit and method != "prototype" else None
-        among = last._may_reply(examples, change) if last and change else None
-        self._replies = Replies.of(examples, head, self.centre, among) if head else None
-        self._values = BareValues(examples) if method != "prototype" else None
+        self._replies = Replies.of(examples, head, self.centre, may_reply) if head else None
+        self._values = BareValues(intents) if method != "prototype" else None
         roles = self._replies.roles if self._replies else {}
         self._twins = Twins(examples, spaces, roles) if fit else None
         self.replies = np.zeros(len(self.names), dtype=bool)
@@ -89,21 +76,37 @@ class IntentModel:
         parts = examples.vectors, self.exact, fit, self._refusals, self._replies, self._twins
         self.nbytes = sum(part.nbytes for part in parts if part is not None)
 
+    @classmethod
+    def fit(
+        cls,
+        content: Content,
+        method: str,
+        vectors: Mapping[str, Halves],
+        weights: MetaWeights,
+        known: Solution | None = None,
+    ) -> Self:
+        """With the `known` solution of the same content, the slow part is skipped."""
+        examples = Examples.of(content, vectors, weights.spaces.dimension)
+        return cls(content, method, weights, examples, ExactMatches(examples), known)
+
+    def updated(self, content: Content, vectors: Mapping[str, Halves]) -> Self:
+        """`vectors` are of the texts that this model `lacks`."""
+        before, weights = self._examples, self._weights
+        after, change = before.changed(content, touched(self._content, content), vectors)
+        fitted = self.solution and updated(before, self.solution, after, change, weights.spaces)
+        exact = ExactMatches(after, (self.exact, change))
+        replies = list(self._replies.roles if self._replies else ())
+        may_reply = {*change.classes[replies].tolist(), *change.touched.tolist()}
+        model = type(self)(content, self.method, weights, after, exact, fitted, may_reply)
+        model.settled = False
+        return model
+
     def lacks(self, content: Content) -> list[str] | None:
         """The texts whose vectors an update to this content needs; None if it takes a full fit."""
         rows, chosen = len(self.texts), len(self.solution.chosen) if self.solution else 0
         if rows < _UPDATED_FROM or chosen > MAX_LANDMARKS + _MOST_CHANGED or not content.intents:
             return None
-        new = lacking(self._content, content, min(rows // 4, _MOST_CHANGED))
-        left_out = (name for name, helps in self._examples.helps().items() if not helps)
-        phrases = [name_phrase(name) for name in left_out if name in content.intents]
-        return None if new is None else list(dict.fromkeys(new + phrases))
-
-    def _may_reply(self, after: Examples, change: Change) -> set[int]:
-        """The intents that were replies, or have changed."""
-        roles = self._replies.roles if self._replies else {}
-        touched = [*self._examples.labels[change.rows < 0], *roles]
-        return {*change.classes[touched].tolist(), *after.labels[change.added].tolist()}
+        return lacking(self._content, content, min(rows // 4, _MOST_CHANGED))
 
     def with_network(self, network: Network) -> Self:
         twin = copy(self)

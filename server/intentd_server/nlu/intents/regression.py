@@ -1,13 +1,13 @@
 """A bot's kernel ridge regression, and the choice of its landmarks."""
 
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load, save
 
 from intentd_server.arrays import Floats, Ints
+from intentd_server.lane import on_two_threads
 from intentd_server.nlu.intents.examples import Examples, chunks
 from intentd_server.nlu.intents.kernel import Landmarks
 from intentd_server.nlu.intents.left_out import LeftOut
@@ -84,16 +84,13 @@ def landmarks_of(examples: Examples, spaces: Spaces, rows: Ints) -> Landmarks:
 
 
 def kernel_of(landmarks: Landmarks, examples: Examples, rows: Ints) -> Floats:
-    """Most of a fit, which someone may be waiting for, so it takes two threads."""
     kernel = np.empty((len(rows), len(landmarks.texts)), np.float32)
 
     def fill(part: slice) -> None:
         texts = [examples.texts[row] for row in rows[part]]
         kernel[part] = landmarks.compare(texts, examples.vectors[rows[part]]).kernel
 
-    parts = list(chunks(len(rows), _ROWS_IN_CACHE))
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(fill, parts) if len(parts) > 2 else map(fill, parts))
+    on_two_threads(fill, list(chunks(len(rows), _ROWS_IN_CACHE)))
     return kernel
 
 

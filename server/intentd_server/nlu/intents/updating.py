@@ -4,13 +4,11 @@ An example's pull fades with the kernel, so only the weights of the landmarks ne
 examples are solved for again. That is one step of block Gauss-Seidel on (K + ridge) W = Y.
 """
 
-from typing import NamedTuple, Self
-
 import numpy as np
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.domain.content import Content
-from intentd_server.nlu.intents.examples import Examples
+from intentd_server.nlu.intents.examples import Change, Examples
 from intentd_server.nlu.intents.left_out import LeftOut
 from intentd_server.nlu.intents.meta_weights import Spaces
 from intentd_server.nlu.intents.regression import (
@@ -27,49 +25,32 @@ from intentd_server.text.folding import name_phrase
 _NEIGHBORS, _NEIGHBORS_EACH, _MOST_NEIGHBORS = 160, 4, 1_000
 
 
-class Change(NamedTuple):
-    """Where a bot's rows and classes have gone; -1 for those that are no more."""
-
-    rows: Ints
-    classes: Ints
-    added: Ints
-    """The new rows."""
-
-    @classmethod
-    def between(cls, before: Examples, after: Examples) -> Self:
-        labels = {name: label for label, name in enumerate([*after.names, None])}
-        classes = np.array([labels.get(name, -1) for name in [*before.names, None]])
-        keys = list(zip(after.labels.tolist(), after.texts, strict=True))
-        places = dict(zip(keys, range(len(keys)), strict=True))
-        # An intent's name may also be one of its examples, and then only one of the two is kept.
-        old = zip(classes[before.labels].tolist(), before.texts, strict=True)
-        rows = np.array([places.pop(key, -1) for key in old], np.int64)
-        is_new = np.ones(len(keys), bool)
-        is_new[rows[rows >= 0]] = False
-        return cls(rows, classes, np.flatnonzero(is_new))
+def touched(before: Content, after: Content) -> set[str | None]:
+    """The intents that differ, and None if the out-of-domain examples do."""
+    old, new = before.intents.get, after.intents.get
+    names = {**before.intents, **after.intents}
+    differing = (name for name in names if old(name) is not new(name) and old(name) != new(name))
+    return {*differing, *[None] * (before.out_of_domain != after.out_of_domain)}
 
 
 def lacking(before: Content, after: Content, most: int) -> list[str] | None:
     """The texts that are new under their intents, unless over `most` rows come or go."""
-    new, changed = [], 0
-    groups = [(_rows(before, name), _rows(after, name)) for name in _changed(before, after)]
-    for old, own in [*groups, (before.out_of_domain, after.out_of_domain)]:
-        if old != own:
-            kept = set(old).intersection(own)
-            new += [text for text in own if text not in kept]
-            changed += len(old) + len(own) - 2 * len(kept)
-    return new if changed <= most else None
+    new, changed = list[str](), 0
+    for name in sorted(touched(before, after), key=str):
+        old, own = _rows(before, name), _rows(after, name)
+        new += (text for _, text in sorted(own - old))
+        changed += len(own ^ old)
+    return list(dict.fromkeys(new)) if changed <= most else None
 
 
-def _changed(before: Content, after: Content) -> list[str]:
-    old, new = before.intents.get, after.intents.get
-    return [name for name in {**before.intents, **after.intents} if old(name) is not new(name)]
-
-
-def _rows(content: Content, name: str) -> tuple[str, ...]:
+def _rows(content: Content, name: str | None) -> set[tuple[int, str]]:
+    """Each with its kind, since an example may say what the description or the name does."""
+    if name is None:
+        return {(0, text) for text in content.out_of_domain}
     if (intent := content.intents.get(name)) is None:
-        return ()
-    return *intent.texts, *filter(None, [intent.description]), name_phrase(name)
+        return set()
+    kinds = intent.texts, filter(None, [intent.description]), [name_phrase(name)]
+    return {(kind, text) for kind, texts in enumerate(kinds) for text in texts}
 
 
 def updated(
@@ -82,7 +63,8 @@ def updated(
 
     carried = _in_columns(last.weights, change.classes, count + 1)
     weights = np.zeros((len(chosen), count + 1), np.float32)
-    weights[chosen.searchsorted(moved[moved >= 0])] = carried[moved >= 0]
+    kept = slice(None) if (moved >= 0).all() else moved >= 0  # A slice makes no copy.
+    weights[chosen.searchsorted(moved[kept])] = carried[kept]
 
     to_added = kernel_of(landmarks, after, change.added)
     to_removed = kernel_of(landmarks, before, last.chosen[moved < 0])
