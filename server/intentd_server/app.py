@@ -75,7 +75,8 @@ class Service:
 
         self.keyring = Keyring(store, threads, config.api_key, config.host)
         self.encoders = encoders = EncoderPool(config.encoders, threads)
-        cache, builder = BotCache(config.memory_budget_bytes), Builder(store, encoders, threads)
+        cache = BotCache(config.memory_budget_bytes)
+        self.builder = builder = Builder(store, encoders, threads)
         self.models = models = Models(cache, builder, threads)
         self.loaded = loaded = LoadedBots(store.bots, cache, models, threads)
         self.recorder = recorder = Recorder(store.traffic, threads)
@@ -122,6 +123,7 @@ class Service:
     async def close(self) -> None:
         self.classifier.queue.close()
         await self.recorder.flush_all()
+        await self.builder.kept()
         await self.threads.close()
 
 

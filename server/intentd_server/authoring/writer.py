@@ -183,7 +183,7 @@ class Writer:
             others = self._loaded.names(after.id) if whole else ()
             await self._loaded.renew(*others, committed=after.id)
         if later:
-            await self._builder.keep(after.id, later)
+            self._builder.keep_later(after.id, later)
         if after.settings.method == TRAINED_METHOD or writes[0].erasure:
             self._wake_trainer()
 

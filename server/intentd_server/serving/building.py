@@ -1,5 +1,6 @@
 """From a revision's content to its model, through whatever is left of earlier work."""
 
+import asyncio
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -102,11 +103,13 @@ class Builder:
         self._store = store
         self._encoders = encoders
         self._threads = threads
+        self._keeping: dict[asyncio.Task[None], str] = {}
 
     async def embed(self, bot: Bot) -> dict[str, Halves]:
         """Give all the vectors that a bot needs, which may be one that is never stored."""
         loaded = await self._encoders.get(bot.settings.encoder)
         texts = await self._threads.compute(bot.content.size).run(texts_to_embed, bot.content)
+        await self.kept(bot.id)
         return (await self._vectors(bot.id, loaded.encoder, texts, {}))[0]
 
     async def fit_part(self, bot: Bot, content: Content, vectors: Vectors) -> Model:
@@ -124,6 +127,7 @@ class Builder:
         summary, content = bot.summary, bot.snapshot.content
         loaded = await self._encoders.get(summary.settings.encoder)
         old = previous.model if previous and previous.encoder is loaded.encoder else None
+        await self.kept(summary.id)
         taggers = await self._taggers(bot.bot, loaded.encoder, old)
         fit = replace(_empty_fit(summary, loaded), taggers=taggers.fitted, tagger_keys=taggers.keys)
         compute = self._threads.compute(content.size)
@@ -156,7 +160,7 @@ class Builder:
         """Build a stored revision, and keep what the store lacked."""
         built, fit = await self.build(bot, previous, stored=True)
         if fit.vectors or fit.solution or fit.taggers:
-            self._threads.detach(self.keep(bot.summary.id, fit))
+            self.keep_later(bot.summary.id, fit)
         return built
 
     async def refit(self, bot: LoadedBot) -> LoadedBot:
@@ -182,9 +186,21 @@ class Builder:
                 whole = complete and (part is parts[-1] or not part.vectors)
                 await self._threads.write.run(save, bot_id, part, complete=whole)
 
+    def keep_later(self, bot_id: str, fit: Fit) -> None:
+        """The bot's next build waits for it, or else would embed the same texts again."""
+        task = self._threads.detach(self.keep(bot_id, fit))
+        self._keeping[task] = bot_id
+        task.add_done_callback(self._keeping.pop)
+
+    async def kept(self, bot_id: str | None = None) -> None:
+        """Wait for what is being kept of this bot, or of any."""
+        if tasks := [task for task, own in self._keeping.items() if bot_id in (None, own)]:
+            await asyncio.wait(tasks)
+
     async def discard(self, bot_id: str, keys: Collection[bytes] | None = None) -> None:
         """Delete these vectors of a bot, or else all, in slices."""
         if keys is None:
+            await self.kept(bot_id)
             keys = await self._threads.read.run(self._store.vectors.keys, bot_id)
         for some in batches(sorted(keys), SLICE):
             await self._threads.write.run(self._store.vectors.delete, bot_id, some)

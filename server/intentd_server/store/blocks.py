@@ -6,7 +6,7 @@ or less shares all its blocks with the old one, but for one path from a leaf to 
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -21,6 +21,10 @@ EMPTY = ""
 BRANCH = "branch"
 """The kind of block whose entries are the hashes of a list's pieces."""
 _MEAN_ENTRIES = 32
+_NAMED = blocks.c.bot_id == sa.bindparam("bot"), blocks.c.hash.in_(sa.bindparam("keys"))
+_FETCH = sa.select(blocks.c.hash, blocks.c.kind, blocks.c.data).where(*_NAMED)
+_STORED = sa.select(blocks.c.hash).where(*_NAMED)
+_INSERT, _DELETE = blocks.insert(), blocks.delete().where(*_NAMED)
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -70,26 +74,25 @@ def read_lists(fetch: Fetch, roots: Collection[str]) -> dict[str, list[Any]]:
 
 
 def fetch_blocks(db: sa.Connection, bot_id: str, keys: Collection[str]) -> dict[str, Block]:
-    query = sa.select(blocks.c.hash, blocks.c.kind, blocks.c.data)
-    rows = (row for some in batches(keys) for row in db.execute(query.where(*_named(bot_id, some))))
+    rows = (row for some in _named(bot_id, keys) for row in db.execute(_FETCH, some))
     return {key: Block(kind, data) for key, kind, data in rows}
 
 
 def write_blocks(db: sa.Connection, bot_id: str, new: Mapping[str, Block]) -> int:
     """Store those that the bot lacks, and give their size. The caller has locked the bot's row."""
     lacking = dict(new)
-    for some in batches(new):
-        for key in db.scalars(sa.select(blocks.c.hash).where(*_named(bot_id, some))):
+    for some in _named(bot_id, new):
+        for key in db.scalars(_STORED, some):
             del lacking[key]
     rows = (block._asdict() | {"bot_id": bot_id, "hash": key} for key, block in lacking.items())
-    each(db, blocks.insert(), rows)
+    each(db, _INSERT, rows)
     return sum(len(block.data) for block in lacking.values())
 
 
 def delete_blocks(db: sa.Connection, bot_id: str, keys: Iterable[str]) -> None:
-    for some in batches(keys):
-        db.execute(blocks.delete().where(*_named(bot_id, some)))
+    for some in _named(bot_id, keys):
+        db.execute(_DELETE, some)
 
 
-def _named(bot_id: str, keys: Sequence[str]) -> tuple[sa.ColumnElement[bool], ...]:
-    return blocks.c.bot_id == bot_id, blocks.c.hash.in_(keys)
+def _named(bot_id: str, keys: Iterable[str]) -> Iterator[dict[str, Any]]:
+    return ({"bot": bot_id, "keys": some} for some in batches(keys))

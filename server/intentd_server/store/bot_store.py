@@ -24,6 +24,10 @@ from intentd_server.store.schema import WAITING, bots, messages, revisions, trai
 from intentd_server.store.snapshots import Snapshot, StoredBot
 from intentd_server.store.vector_store import Fit, keep_pinned_models
 
+_STILL = bots.update().where(
+    bots.c.id == sa.bindparam("bot"), bots.c.revision == sa.bindparam("was"), ~bots.c.deleted
+)
+
 
 @dataclass(frozen=True)
 class Write:
@@ -126,8 +130,8 @@ class BotStore:
         caches = schema.embeddings, schema.taggers, schema.fits, trainings, messages
 
         def work(db: sa.Connection) -> None:
-            gone = bots.update().values(deleted=True, purged_at=time.time(), tidy_at=None)
-            if not db.execute(gone.where(*_still(bot))).rowcount:
+            gone = {"deleted": True, "purged_at": time.time(), "tidy_at": None}
+            if not _swap(db, bot, gone):
                 raise SupersededError
             for table in (*caches, schema.labels, revisions, schema.blocks, schema.traffic):
                 db.execute(table.delete().where(table.c.bot_id == bot.id))
@@ -141,22 +145,23 @@ class BotStore:
         self._database.delete(receipts.drop_expired)
 
 
-def _still(bot: Summary) -> tuple[sa.ColumnElement[bool], ...]:
-    return bots.c.id == bot.id, bots.c.revision == bot.revision, ~bots.c.deleted
+def _swap(db: sa.Connection, bot: Summary, values: Mapping[str, Any]) -> bool:
+    """Set these, if the bot is still at that revision."""
+    return bool(db.execute(_STILL, {"bot": bot.id, "was": bot.revision, **values}).rowcount)
 
 
 def _move_head(db: sa.Connection, first: Write, after: Summary) -> None:
     """Compare and swap the bot's row. Its lock then keeps other writers off the bot."""
     values = asdict(after.settings.capture) | {"revision": after.revision, "deleted": False}
     values["capturing"] = values.pop("enabled")
-    statement: sa.Update | sa.Insert
-    if before := first.before:
-        statement = bots.update().where(*_still(before)).values(values | {"tidy_at": time.time()})
+    if first.before:
+        moved = _swap(db, first.before, values | {"tidy_at": time.time()})
     else:
         vacant = bots.c.deleted & (bots.c.revision == first.result.revision - 1)
         insert = upsert(db, bots).values(id=after.id, **values)
-        statement = insert.on_conflict_do_update(index_elements=["id"], set_=values, where=vacant)
-    if db.scalar(statement.returning(bots.c.id)) is None:
+        insert = insert.on_conflict_do_update(index_elements=["id"], set_=values, where=vacant)
+        moved = db.scalar(insert.returning(bots.c.id)) is not None
+    if not moved:
         raise SupersededError
 
 
@@ -165,17 +170,22 @@ def _store(db: sa.Connection, write: Write) -> None:
     if write.erasure:
         erasure.apply(db, bot.id, write.erasure)
     receipts.write_receipt(db, bot.id, write.receipt, asdict(write.result))
-    own = messages.update().where(messages.c.bot_id == bot.id)
-    rows = ({"which": which, "handled": state} for which, state in write.handled.items())
-    each(db, own.where(messages.c.id == sa.bindparam("which")), rows)
-    if write.restored is not None:
-        db.execute(own.where(messages.c.handled > write.restored).values(handled=WAITING))
+    if write.handled or write.restored is not None:
+        _mark_messages(db, write)
     if write.retrain:
         failed = trainings.c.bot_id == bot.id, trainings.c.state == "failed"
         db.execute(trainings.delete().where(*failed))
     if write.result.changed:
         size = write_blocks(db, bot.id, write.blocks)
         history.record(db, bot, write.author.name, write.line, write.note, size)
+
+
+def _mark_messages(db: sa.Connection, write: Write) -> None:
+    own = messages.update().where(messages.c.bot_id == write.after.summary.id)
+    rows = ({"which": which, "handled": state} for which, state in write.handled.items())
+    each(db, own.where(messages.c.id == sa.bindparam("which")), rows)
+    if write.restored is not None:
+        db.execute(own.where(messages.c.handled > write.restored).values(handled=WAITING))
 
 
 def _starts_with(prefix: str) -> sa.ColumnElement[bool]:

@@ -15,6 +15,13 @@ from intentd_server.store.schema import bots, counters, revisions
 CHANNEL = "intentd_changes"
 # Far more than replicas' clocks differ by.
 _LATELY_SECONDS = 3_600
+_COUNT = (
+    counters.update()
+    .values(change_sequence=counters.c.change_sequence + 1)
+    .values(bots=counters.c.bots + sa.bindparam("added"))
+    .returning(counters.c.change_sequence, counters.c.bots)
+)
+_MARK = bots.update().where(bots.c.id == sa.bindparam("bot"))
 
 
 class Changes(NamedTuple):
@@ -32,10 +39,8 @@ def announce_bot(db: sa.Connection, bot_id: str, bots_added: int = 0) -> tuple[i
 
     Call it last in a transaction: every other writer waits from here to the commit.
     """
-    step = {"change_sequence": counters.c.change_sequence + 1, "bots": counters.c.bots + bots_added}
-    update = counters.update().values(step).returning(counters.c.change_sequence, counters.c.bots)
-    change_sequence, count = db.execute(update).one()
-    db.execute(bots.update().where(bots.c.id == bot_id).values(change_sequence=change_sequence))
+    change_sequence, count = db.execute(_COUNT, {"added": bots_added}).one()
+    db.execute(_MARK, {"bot": bot_id, "change_sequence": change_sequence})
     _notify(db)
     return change_sequence, count
 

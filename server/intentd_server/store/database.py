@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -24,6 +25,10 @@ FAILURES = OSError, sqlite3.Error, sa.exc.DBAPIError
 # These are bugs of ours, and no failure of the store.
 _MISTAKES = sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError
 _ROWS_PER_STATEMENT = 2_000
+_INSERTS: Mapping[str, Callable[[sa.Table], postgresql.Insert | sqlite.Insert]] = {
+    "postgresql": postgresql.insert,
+    "sqlite": sqlite.insert,
+}
 
 
 class Database:
@@ -88,7 +93,17 @@ def sqlstate_of(error: BaseException | None) -> str | None:
 
 def upsert(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes ON CONFLICT."""
-    return (postgresql.insert if db.dialect.name == "postgresql" else sqlite.insert)(table)
+    return _INSERTS[db.dialect.name](table)
+
+
+def insert_new(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that passes over the rows whose keys are taken."""
+    return _insert_new(db.dialect.name, table)
+
+
+@cache
+def _insert_new(dialect: str, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    return _INSERTS[dialect](table).on_conflict_do_nothing()
 
 
 def each(db: sa.Connection, statement: sa.Executable, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from intentd_server.domain.errors import InvalidInputError, SupersededError, quoted
-from intentd_server.store.database import upsert
+from intentd_server.store.database import insert_new
 from intentd_server.store.schema import receipts
 
 _KEPT_SECONDS = 24 * 60 * 60
+_RESULT = receipts.select().where(
+    receipts.c.bot_id == sa.bindparam("bot_id"), receipts.c.request_id == sa.bindparam("request_id")
+)
 
 
 class Receipt(NamedTuple):
@@ -19,8 +22,8 @@ class Receipt(NamedTuple):
 
 
 def read_result(db: sa.Connection, bot_id: str, receipt: Receipt) -> dict[str, Any] | None:
-    matching = receipts.c.bot_id == bot_id, receipts.c.request_id == receipt.request_id
-    if (row := db.execute(receipts.select().where(*matching)).first()) is None:
+    which = {"bot_id": bot_id, "request_id": receipt.request_id}
+    if (row := db.execute(_RESULT, which).first()) is None:
         return None
     if row.request_digest != receipt.request_digest:
         raise InvalidInputError(
@@ -33,7 +36,7 @@ def read_result(db: sa.Connection, bot_id: str, receipt: Receipt) -> dict[str, A
 def write_receipt(db: sa.Connection, bot_id: str, receipt: Receipt, result: dict[str, Any]) -> None:
     if receipt.request_id:
         row = receipt._asdict() | {"bot_id": bot_id, "result": result}
-        insert = upsert(db, receipts).on_conflict_do_nothing().returning(receipts.c.bot_id)
+        insert = insert_new(db, receipts).returning(receipts.c.bot_id)
         if db.scalar(insert, row | {"written_at": int(time.time())}) is None:
             raise SupersededError  # A retry reached another replica, and won.
 

@@ -15,7 +15,7 @@ from intentd_server.arrays import Halves
 from intentd_server.domain.bot import TRAINED_METHOD, Summary
 from intentd_server.domain.reference import Reference
 from intentd_server.store import history
-from intentd_server.store.database import Database, batches, each, upsert
+from intentd_server.store.database import Database, batches, each, insert_new, upsert
 from intentd_server.store.history import SERVED
 from intentd_server.store.schema import (
     bots,
@@ -31,6 +31,28 @@ from intentd_server.store.schema import (
 UNUSED_SECONDS = 7 * 24 * 60 * 60
 SLICE = 500
 """The most vectors that one transaction should write or delete."""
+
+# Every write runs these, and building a statement takes longer than running it.
+_BOT, _FINGERPRINT = (
+    sa.bindparam("bot_id", type_=sa.Text),
+    sa.bindparam("fingerprint", type_=sa.Text),
+)
+_VECTORS = sa.select(embeddings.c.key, embeddings.c.vector).where(
+    embeddings.c.bot_id == _BOT,
+    embeddings.c.fingerprint == _FINGERPRINT,
+    embeddings.c.key.in_(sa.bindparam("keys")),
+)
+_TAGGER_KEYS = sa.select(taggers.c.key).where(taggers.c.bot_id == _BOT)
+_DROP_FITS, _DROP_TRAININGS = (
+    table.delete().where(table.c.bot_id == _BOT, table.c.content_hash.not_in(sa.bindparam("kept")))
+    for table in (fits, trainings)
+)
+_DROP_FIT = fits.delete().where(
+    fits.c.bot_id == _BOT,
+    fits.c.fingerprint == _FINGERPRINT,
+    fits.c.content_hash == sa.bindparam("content_hash"),
+)
+_DROP_OTHER_RECIPE = _DROP_FIT.where(fits.c.recipe != sa.bindparam("recipe"))
 
 
 @dataclass(frozen=True)
@@ -74,13 +96,12 @@ class VectorStore:
     def vectors(self, bot_id: str, fingerprint: str, texts: Iterable[str]) -> dict[str, Halves]:
         """Give the stored embeddings of those `texts` that have one from this encoder file."""
         wanted = {_key(text): text for text in texts}
-        own = embeddings.c.bot_id == bot_id, embeddings.c.fingerprint == fingerprint
-        query = sa.select(embeddings.c.key, embeddings.c.vector).where(*own)
+        own = {"bot_id": bot_id, "fingerprint": fingerprint}
         with self._database.read() as db:
             return {
                 wanted[key]: np.frombuffer(blob, "<f2")
                 for some in batches(sorted(wanted))
-                for key, blob in db.execute(query.where(embeddings.c.key.in_(some))).all()
+                for key, blob in db.execute(_VECTORS, own | {"keys": some}).all()
             }
 
     def taggers(self, bot_id: str, fingerprint: str, keys: Collection[str]) -> dict[str, bytes]:
@@ -144,13 +165,10 @@ def keep_pinned_models(db: sa.Connection, bot_id: str, fit: Fit | None) -> None:
         _write_fit(db, bot_id, fit)
     pinned = history.pinned(db, bot_id)
     trained = [one for one in pinned if one.settings.method == TRAINED_METHOD]
-    for table, kept in ((fits, pinned), (trainings, trained)):
-        hashes = {one.content_hash for one in kept}
-        db.execute(
-            table.delete().where(table.c.bot_id == bot_id, table.c.content_hash.not_in(hashes))
-        )
-    own = taggers.c.bot_id == bot_id
-    if stored := set(db.scalars(sa.select(taggers.c.key).where(own))):
+    for drop, kept in ((_DROP_FITS, pinned), (_DROP_TRAININGS, trained)):
+        db.execute(drop, {"bot_id": bot_id, "kept": [one.content_hash for one in kept]})
+    if stored := set(db.scalars(_TAGGER_KEYS, {"bot_id": bot_id})):
+        own = taggers.c.bot_id == bot_id
         needed = db.scalars(sa.select(fits.c.tagger_keys).where(fits.c.bot_id == bot_id))
         db.execute(taggers.delete().where(own, taggers.c.key.in_(stored.difference(*needed))))
 
@@ -175,23 +193,19 @@ def _write_fit(db: sa.Connection, bot_id: str, fit: Fit) -> None:
     _add_vectors(db, bot_id, fit)
     own = {"bot_id": bot_id, "fingerprint": fit.fingerprint}
     rows = (own | {"key": key, "tagger": tagger} for key, tagger in fit.taggers.items())
-    each(db, upsert(db, taggers).on_conflict_do_nothing(), rows)
-    which = fits.c.bot_id == bot_id, fits.c.fingerprint == fit.fingerprint
-    same = *which, fits.c.content_hash == fit.content_hash
+    each(db, insert_new(db, taggers), rows)
+    own["content_hash"] = fit.content_hash
     # A solution that is there stays, unless this is one too.
-    outdated = sa.true() if fit.solution else fits.c.recipe != fit.recipe
-    db.execute(fits.delete().where(*same, outdated))
-    row = {
-        name: getattr(fit, name) for name in ("content_hash", "recipe", "solution", "tagger_keys")
-    }
-    db.execute(upsert(db, fits).on_conflict_do_nothing(), own | row)
+    db.execute(_DROP_FIT if fit.solution else _DROP_OTHER_RECIPE, own | {"recipe": fit.recipe})
+    row = {name: getattr(fit, name) for name in ("recipe", "solution", "tagger_keys")}
+    db.execute(insert_new(db, fits), own | row)
 
 
 def _add_vectors(db: sa.Connection, bot_id: str, fit: Fit) -> None:
     own = {"bot_id": bot_id, "fingerprint": fit.fingerprint}
     by_key = {_key(text): vector for text, vector in fit.vectors.items()}
     rows = (own | {"key": k, "vector": by_key[k].astype("<f2").tobytes()} for k in sorted(by_key))
-    each(db, upsert(db, embeddings).on_conflict_do_nothing(), rows)
+    each(db, insert_new(db, embeddings), rows)
 
 
 def _key(text: str) -> bytes:
