@@ -14,12 +14,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intentd_server.domain.entity_limits import BUILTINS
+from intentd_server.nlu.entities.builtin.candidate import STANDS_ALONE
 from intentd_server.nlu.entities.builtin.chart import GRAMMAR
-from intentd_server.nlu.entities.builtin.language import LANGUAGES, language
+from intentd_server.nlu.entities.builtin.language import LANGUAGES, Language, language
 from intentd_server.nlu.entities.builtin.lexer import Lexer
 from intentd_server.nlu.entities.builtin.recognizer import Recognizer
 from intentd_server.nlu.entities.builtin.tokens import tokenize
-from tests.test_builtin_types import NOW, standing
+from tests.builtin_cases import NOW, standing
 
 NUMERALS = [
     *("0", "1", "5", "7", "12", "20", "30", "31", "99", "0730", "2027", "9" * 14, "9" * 50, "1.5"),
@@ -65,6 +66,25 @@ def word_salads(code, count, seed=0):
 def test_any_row_of_known_words_gives_sound_values(code):
     for text, now in word_salads(code, 300):
         check(text, code, now)
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_the_early_exit_loses_no_value(code, monkeypatch):
+    recognizer, lexicon = Recognizer(code, BUILTINS), language(code).lexicon
+    phrases = [" ".join([first, *rest]) for first, own in lexicon.items() for rest in own]
+    salads = (text for text, _ in word_salads(code, 1_500) if len(text) < 30)
+    texts = [text for text in (*phrases, *salads) if not recognizer.candidates(text, NOW)]
+    monkeypatch.setattr(Language, "may_hold_value", lambda *_: True)
+    monkeypatch.setattr(Language, "has_number_word", lambda *_: True)
+    assert [text for text in texts if recognizer.candidates(text, NOW)] == []
+
+
+def test_asking_for_fewer_weak_readings_changes_no_other():
+    recognizer, chance = Recognizer("en", BUILTINS), random.Random(0)
+    for text, now in word_salads("en", 300):
+        weak, everything = set(chance.sample(BUILTINS, 2)), recognizer.candidates(text, now)
+        kept = [one for one in everything if one.confidence >= STANDS_ALONE or one.kind in weak]
+        assert recognizer.candidates(text, now, weak) == kept, text
 
 
 @quick

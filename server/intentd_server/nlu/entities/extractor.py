@@ -61,6 +61,8 @@ class Extractor:
             for kind in sources.types
             if sources.is_closed(kind, (one.text for one in self._marked.get(kind, {}).values()))
         }
+        # A weak reading counts only if a tagger can support it, or if it is expected.
+        self._marked_builtins = sources.builtins(self._marked)
         self._of_intent = {
             name: IntentTagger(tagger, number, sources.types, self._closed)
             for name, tagger, number in intents
@@ -100,8 +102,11 @@ class Extractor:
     ) -> list[Entity]:
         """In the text's order. `is_word` tells real words from typos."""
         own, now = words(text), local_now(options)
-        mentions = self._sources.find(text, own, now, is_word)
-        expected = self._with_their_types(options.expected_entities)
+        expected, weak = frozenset[str](), self._marked_builtins
+        if options.expected_entities:
+            expected = self._with_their_types(options.expected_entities)
+            weak |= self._sources.builtins(expected)
+        mentions = self._sources.find(text, own, now, is_word, weak)
         if bare := self._bare_answer(text, own, mentions, expected):
             choices = [bare]
         else:
@@ -131,7 +136,8 @@ class Extractor:
         for passage in passages:
             within = [word for word in own if passage.start <= word.start < passage.end]
             tagger, asked = self._tagger_for(passage, len(within), expected)
-            mentions = self._by_precedence(self._promoted(mentions, passage, asked), asked)
+            if mentions:
+                mentions = self._by_precedence(self._promoted(mentions, passage, asked), asked)
             if not tagger:
                 continue
             inside = [m for m in mentions if passage.start <= m.start and m.end <= passage.end]

@@ -1,6 +1,6 @@
 """The sources that a bot declares, which need no examples: lists, patterns and built-in types."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -33,13 +33,22 @@ class Sources:
         self.nbytes = self._lists.nbytes + self._patterns.nbytes
 
     def find(
-        self, text: str, words: Sequence[Word], now: datetime, is_word: Callable[[str], bool]
+        self,
+        text: str,
+        words: Sequence[Word],
+        now: datetime,
+        is_word: Callable[[str], bool],
+        weak: Set[str] | None = None,
     ) -> list[Mention]:
-        """Every reading that any of them has. They may overlap."""
+        """Every reading that any of them has. They may overlap. `weak` is as for `Recognizer`."""
         mentions = [*self._patterns.find(text, words), *self._lists.find(text, words, is_word)]
-        for one in self._recognizer.candidates(text, now) if self._recognizer else ():
+        for one in self._recognizer.candidates(text, now, weak) if self._recognizer else ():
             mentions += (Mention(name, *one[1:]) for name in self._names_of_kind[one.kind])
         return mentions
+
+    def builtins(self, names: Iterable[str]) -> frozenset[str]:
+        """Those behind these types' names."""
+        return frozenset(self.types[name].builtin for name in names if name in self.types) - {""}
 
     def is_closed(self, name: str, marked: Iterable[str]) -> bool:
         """Whether it has only the values that its source sees. Examples may go beyond a pattern."""

@@ -22,7 +22,7 @@ _RANK = {symbol: len(_ORDER) - place for place, symbol in enumerate(_ORDER)}
 _BARE = {"hour": "time", "run_on_time": "time", "day": "date", "year": "period"}
 # Words that lead into a phrase, and are left out of its span.
 _LEADING = {
-    *("at", "at_hour", "near_hour", "roughly_at", "about", "in_part"),
+    *("at", "at_hour", "near_hour", "near_one_oclock", "roughly_at", "about", "in_part"),
     *("on", "in", "the", "the_day", "during", "card_expiry"),
 }
 _NAMES_AFTER = {"introduces": ("month",), "names": ("month", "weekday", "holiday")}
@@ -43,10 +43,11 @@ def first_token(phrase: Phrase) -> int:
 def readings(
     chart: Sequence[Sequence[Phrase]],
     kinds: Collection[str],
+    weak: Collection[str],
     now: datetime,
     conventions: Conventions,
 ) -> Iterator[Found]:
-    """The phrases that stand alone with what they hold, and then the weak ones."""
+    """The phrases that stand alone with what they hold, and then others, for the `weak` kinds."""
     phrases = [one for row in chart for one in row if one.symbol in _WANTED]
     clues = [one for one in phrases if one.symbol in _CLUES]
     if len(clues) == len(phrases):
@@ -66,30 +67,37 @@ def readings(
     for phrase in chosen:
         yield from _values(phrase, phrase.confidence, context)
         yield from _held(phrase, phrase.confidence, context)
-    yield from _others(phrases, owners, cuts, context)
+    yield from _others(phrases, owners, cuts, context, weak)
 
 
 def _others(
-    phrases: Sequence[Phrase], owners: Sequence[Phrase | None], cuts: Set[int], context: Context
+    phrases: Sequence[Phrase],
+    owners: Sequence[Phrase | None],
+    cuts: Set[int],
+    context: Context,
+    weak: Collection[str],
 ) -> Iterator[Found]:
     """The longest other phrases of each symbol that cut through no chosen one.
 
     `owners` has each token's chosen phrase, and `cuts` the places inside those.
     """
-    kinds = context.kinds
+    wanted = {"number", "ordinal", *weak}
+    if not _CALENDAR_KINDS.isdisjoint(weak):
+        wanted.update(_ABOUT_TIME, _BARE)
+    phrases = [one for one in phrases if one.symbol in wanted]
     reached: dict[str, int] = {}
     for phrase in sorted(phrases, key=lambda one: (one.start, -one.end, -one.confidence)):
         symbol, owner = phrase.symbol, owners[phrase.end - 1]
-        if symbol in _CLUES or phrase.end <= reached.get(symbol, 0):
+        if phrase.end <= reached.get(symbol, 0):
             continue
         if phrase.end in cuts or first_token(phrase) in cuts:
-            if symbol in ("number", "ordinal") and symbol in kinds:
+            if symbol in ("number", "ordinal") and symbol in weak:
                 yield from _values(phrase, INSIDE, context)
             continue
         reached[symbol] = phrase.end
         is_free = owner is None or owner.symbol in ("number", "ordinal", "numbers")
         if symbol in _BARE:
-            if is_free and _BARE[symbol] in kinds:
+            if is_free and _BARE[symbol] in weak:
                 yield from (
                     one for one in _values(phrase, WEAK, context) if one[0] == _BARE[symbol]
                 )
@@ -100,7 +108,7 @@ def _others(
             )
             yield from _values(phrase, STANDS_ALONE if stands else WEAK, context)
         if symbol == "number" and is_free:
-            yield from _as_amounts(phrase, kinds)
+            yield from _as_amounts(phrase, weak)
 
 
 def _best_cover(phrases: Sequence[Phrase]) -> list[Phrase]:

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
 from intentd_server.nlu.entities.builtin.chart import Phrase, any_between, last_before
-from intentd_server.nlu.entities.builtin.days import DAY, MONTH, WEEK, Days, Run
+from intentd_server.nlu.entities.builtin.days import DAY, MONTH, WEEK, YEAR, Days, Run
 from intentd_server.nlu.entities.builtin.numerals import Conventions
 from intentd_server.nlu.entities.builtin.period_rules import as_moment
 from intentd_server.nlu.entities.builtin.tense import TENSE_CLUES, Tenses
 
 CLUES = TENSE_CLUES | {"suggests", "change", "leaving"}
+_DAYS_JUST_GONE = 14
 
 
 class Context:
@@ -55,7 +56,15 @@ class Context:
     def run(self, day: Phrase) -> Run:
         """Its days, going by its own tense alone."""
         days: Days = day.value
-        return days.nearest(self.now.date(), self.tenses.direction(day))
+        return days.nearest(self.origin(days, day), self.tenses.direction(day))
+
+    def origin(self, days: Days, phrase: Phrase) -> date:
+        """Where to look from. With no clue, "5 March" on the 9th is just gone, not a year away."""
+        today = self.now.date()
+        is_open = days.cycle == YEAR and days.length == 1 and self.window is None
+        if is_open and self.tenses.is_silent_on(phrase):
+            return today.replace(day=max(today.day - _DAYS_JUST_GONE, 1))
+        return today
 
 
 def same_month(day: date) -> date:

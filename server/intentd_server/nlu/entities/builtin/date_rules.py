@@ -101,7 +101,8 @@ def within(inner: Days, outer: Days) -> Days | None:
 @rule("date", "weekday dot? comma|dash? found=date", at_least=GUARDED, surest=True)
 @rule("date", "weekday dot? the? found=nth_day|lone_day", at_most=GUARDED, surest=True)
 def weekday_and_date(weekday: Days, found: Days) -> Days | None:
-    return days.on_weekday(found, weekday.number) if found.written else None
+    is_plain = found.written and found.weekday is None
+    return days.on_weekday(found, weekday.number) if is_plain else None
 
 
 @rule("date", "found=date comma? on? weekday", phrases=True)

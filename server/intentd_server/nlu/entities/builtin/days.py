@@ -16,6 +16,7 @@ WEEK, MONTH, QUARTER, YEAR = 7, 30, 91, 365
 _MONTHS = {MONTH: 1, QUARTER: 3, YEAR: 12}
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _CYCLES_SEARCHED = 14  # Enough for the next 29 February.
+_REACH_OF_WEEKDAY = 183 * DAY  # How far off "Tuesday the 2nd" can be.
 _YEARS_AHEAD = 15  # A year of two digits is no further ahead than this: "65" is a birth year.
 
 Run = tuple[date, date]
@@ -212,9 +213,14 @@ def on_weekday(days: Days, weekday: int) -> Days:
             return ahead
         if behind[0].weekday() == weekday and abs(behind[0] - day) < abs(ahead[0] - day):
             return behind
-        if days.cycle == MONTH:  # Any further off, a slip is likelier.
-            later = days.find(ahead[0] + direction * DAY, direction)
-            return later if later[0].weekday() == weekday else ahead
+        if days.cycle == MONTH:
+            # A weekday that is out by one is likelier a slip than a day months away.
+            is_slip = (ahead[0].weekday() - weekday) % WEEK in (1, WEEK - 1)
+            later = ahead
+            for _ in range(1 if is_slip else _REACH_OF_WEEKDAY.days // MONTH):
+                later = days.find(later[0] + direction * DAY, direction)
+                if later[0].weekday() == weekday and abs(later[0] - day) <= _REACH_OF_WEEKDAY:
+                    return later
         return ahead
 
     return days._replace(find=find if days.cycle else days.find, number=0, weekday=weekday)

@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 from babel import Locale, UnknownLocaleError, numbers
 from babel.core import get_global
+from text_to_num import alpha2digit
 
 from intentd_server.nlu.entities.builtin import days
 from intentd_server.nlu.entities.builtin.candidate import SURE, WEAK
@@ -23,6 +24,12 @@ LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
 _SOUTHERN = {"AO", "AR", "AU", "BO", "BR", "CL", "MZ", "NA", "NZ", "PE", "PY", "UY", "ZA"}
 _CHOICE = re.compile(r"\(([^)]*)\)")
 _WORDS_THAT_ARE_CODES = {"ALL", "BOB", "CUP", "DOP", "MOP", "SOS", "TOP"}
+# Every phrase with a value has a number or a word of one of these classes.
+_CUE_SYMBOLS = {
+    *("number", "ordinal", "fraction", "scale", "currency_name", "unit", "calendar_unit", "now"),
+    *("date", "weekday", "weekend", "month", "month_end", "season", "holiday"),
+    *("part", "day_part", "noon", "meridiem"),
+}
 
 Words = tuple[str, ...]
 
@@ -34,9 +41,28 @@ class Language:
     conventions: Conventions
     lexicon: Mapping[str, Mapping[Words, tuple[Reading, ...]]]
     """By a phrase's first word, then by its other words."""
+    cues: frozenset[str]
+    """A text with no number holds a value only if it has one of these words."""
     currency_codes: frozenset[str]
     number_spellings: Mapping[str, str]
+    unless_accented: Mapping[str, str]
     verb_endings: tuple[str, ...]
+
+    def may_hold_value(self, letters: Sequence[str]) -> bool:
+        """A quick test of a text without digits, from its folded runs of letters."""
+        return not self.cues.isdisjoint(letters) or self.has_number_word(letters)
+
+    def has_number_word(self, words: Sequence[str]) -> bool:
+        if self.code not in LANGUAGES:
+            return False
+        text = self.with_accents(" ".join(words))
+        return bool(alpha2digit(text, self.code, 0) != text)
+
+    def with_accents(self, text: str) -> str:
+        """Number words as text2num knows them."""
+        for plain, accented in self.number_spellings.items():
+            text = text.replace(plain, accented)
+        return text
 
 
 def language(tag: str) -> Language:
@@ -67,13 +93,16 @@ def _language(code: str, region: str) -> Language:
         _cldr_entries(locale, settings["compounds"]),
         *(_file_entries(file, region, settings) for file in files),
     )
+    lexicon = _lexicon(entries, conventions)
     return Language(
         code,
         region,
         conventions,
-        _lexicon(entries, conventions),
+        lexicon,
+        _cues(lexicon),
         _currencies() - _WORDS_THAT_ARE_CODES,
         settings["number_spellings"],
+        settings["unless_accented"],
         tuple(settings["verb_endings"]),
     )
 
@@ -125,6 +154,16 @@ def _lexicon(
     for digits in map(str, range(60)):  # The commonest numerals are read once.
         lexicon.setdefault(digits, {})[()] = tuple(read_numeral(digits, conventions))
     return lexicon
+
+
+def _cues(lexicon: Mapping[str, Mapping[Words, tuple[Reading, ...]]]) -> frozenset[str]:
+    """The longest word of each such phrase, which is seldom a common one."""
+    return frozenset(
+        max((first.lstrip("~"), *rest), key=len)
+        for first, entries in lexicon.items()
+        for rest, readings in entries.items()
+        if any(one.symbol in _CUE_SYMBOLS for one in readings)
+    )
 
 
 def _cldr_entries(locale: Locale, compounds: Mapping[str, str]) -> Iterator[tuple[str, Reading]]:

@@ -6,7 +6,7 @@ from text_to_num import find_numbers
 
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, PHRASE_TOKENS, Phrase
-from intentd_server.nlu.entities.builtin.language import LANGUAGES, Language
+from intentd_server.nlu.entities.builtin.language import Language
 from intentd_server.nlu.entities.builtin.numerals import (
     LARGEST,
     Reading,
@@ -68,12 +68,19 @@ class Lexer:
         """Phrases by their start, and an empty list for the end of the text."""
         self._symbols: list[set[str]] = [set() for _ in words]
         self._unsure: list[Phrase] = []
+        if language.unless_accented and not tokens.text.isascii():
+            for index, word in enumerate(words):
+                if word in language.unless_accented and not tokens.typed(index).isascii():
+                    words[index] = language.unless_accented[word]
         for index in hidden:
             words[index] = ""
+        self._weights: list[Phrase] = []
         numerals = self._add_words()
+        for phrase in self._weights:
+            self._settle_weight(phrase)
         for index, readings in numerals:
             self._add_numeral(index, readings)
-        if language.code in LANGUAGES:
+        if language.has_number_word(words):
             self._add_number_words()
         for phrase in self._unsure:
             if phrase.confidence == GUARDED:
@@ -88,6 +95,8 @@ class Lexer:
             return not (self._tokens.is_joined(index) and self._is_unknown_word(index + 1))
         if not word.isalpha():
             return not self._counts_something(index)
+        if symbol == "half_day" and "subject" in symbols:
+            return False  # "Tomorrow am I free?"
         return (
             not _FOLLOWS_A_PHRASE.isdisjoint(symbols)
             or (symbol == "time" and "event" in symbols)  # "the 7 30 train", not "the 5th train"
@@ -105,6 +114,15 @@ class Lexer:
             symbols.add(symbol)
             if confidence <= GUARDED:
                 self._unsure.append(phrases[-1])
+            elif symbol == "weight":
+                self._weights.append(phrases[-1])
+
+    def _settle_weight(self, unit: Phrase) -> None:
+        """The pounds of "2 pounds of flour" and "2 Pfund Mehl" are no currency."""
+        start, end = unit.start, unit.end
+        if self._is_unknown_word(end) and (end - start > 1 or self._tokens.typed(end).istitle()):
+            self.chart[start].clear()
+            self._symbols[start] = {"counted"}
 
     def _add_words(self) -> list[tuple[int, Iterable[Reading]]]:
         """Add what the lexicon knows, and return the numerals, which depend on their neighbours."""
@@ -196,7 +214,11 @@ class Lexer:
         return not _COUNTED.isdisjoint(following)
 
     def _add_number_words(self) -> None:
-        for found in find_numbers(list(map(_Word, self._spellings())), self._language.code, 0):
+        numbers = find_numbers(list(map(_Word, self._spellings())), self._language.code, 0)
+        for found in numbers:  # The "thirty" of "seven-thirty" is no unknown suffix.
+            if not found.is_ordinal:
+                self._symbols[found.start].add("number_word")
+        for found in numbers:
             start, end, value = found.start, found.end, found.value
             if value >= LARGEST or end - start > PHRASE_TOKENS:
                 continue
@@ -210,17 +232,11 @@ class Lexer:
 
     def _spellings(self) -> Sequence[str]:
         """The words as text2num knows them: with accents, and with nothing that it misreads."""
-        spellings = self._language.number_spellings
         words = self._words[:-1]
         for index, word in enumerate(words):
             if not word or "not_number" in self._symbols[index]:
                 words[index] = ","
-        if spellings:
-            joined = "\n".join(words)
-            for plain, accented in spellings.items():
-                joined = joined.replace(plain, accented)
-            return joined.split("\n")
-        return words
+        return self._language.with_accents("\n".join(words)).split("\n")
 
     def _cardinal(self, start: int, end: int, value: float) -> Iterator[Reading]:
         is_doubtful = end - start == 1 and self._is_doubtful(start)

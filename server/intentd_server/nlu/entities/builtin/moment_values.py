@@ -65,7 +65,7 @@ class MomentReader:
 
     def _find(self, day: Phrase, counted_from: date | None = None) -> Run:
         days: Days = day.value
-        run = days.nearest(self._today, self._direction)
+        run = days.nearest(self._origin(days), self._direction)
         if counted_from:
             later = days.nearest(counted_from, FUTURE)
             run = run if self._is_day_behind(later[0]) else later
@@ -74,6 +74,10 @@ class MomentReader:
             start, _ = calendar_unit(days.this_cycle, 0).find(self._today, FUTURE)
             run = days.find(start, FUTURE)
         return self._checked(days, run)
+
+    def _origin(self, days: Days) -> date:
+        is_open = self._direction == FUTURE
+        return self._context.origin(days, self._phrase) if is_open else self._today
 
     def _checked(self, days: Days, run: Run) -> Run:
         """Nothing says which half of "Friday 11 March" is the slip, if that is a Thursday."""

@@ -47,6 +47,8 @@ def whole_number(value: int, conventions: Conventions, digits: str = "") -> Iter
             # "Two fifty" is as often a price.
             if value % (5 if digits else 15) == 0:
                 yield Reading("round_minute", value)
+            if not digits:
+                yield Reading("spelled_minute", value, SURE if value % 15 == 0 else WEAK)
         if value in (5, 10, 15, 20, 25):
             yield Reading("fives", value)
         if 1 <= value <= 31:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
-from intentd_server.nlu.entities.builtin.clock import HOUR, Duration, Part
+from intentd_server.nlu.entities.builtin.clock import HOUR, PARTS, Clock, Duration, Part
 from intentd_server.nlu.entities.builtin.days import FUTURE, MONTH, PAST, within
 
 
@@ -75,6 +75,12 @@ def day_and_part(date: Phrase, part: Phrase) -> Moment | None:
     return Moment(date, part=part.value) if is_said else None
 
 
+@rule("moment", "date half_day", phrases=True)
+def day_and_half(date: Phrase, half_day: Phrase) -> Moment | None:
+    """As in "tomorrow pm". The 5 of "May 5 pm" may be the hour."""
+    return None if date.value.written else Moment(date, part=half_day.value)
+
+
 @rule("range", "from first=days to last=days", at_least=GUARDED, phrases=True)
 @rule("range", f"from first={POINT} to|dash last={POINT}", surest=True, phrases=True)
 @rule("range", f"first={POINT} to|dash last={POINT}", surest=True, at_most=LIKELY, phrases=True)
@@ -89,6 +95,12 @@ def between(first: Phrase, last: Phrase) -> Range | None:
     # "Change Friday to 5 pm" has no range.
     is_alike = bool(start.time) == bool(end.time) or bool(start.day and end.day)
     return Range(first, last) if is_alike or start.instant or end.instant else None
+
+
+@rule("range", "from? first=weekday dot? to|dash last=weekday", confidence=LIKELY, phrases=True)
+def short_weekdays(first: Phrase, last: Phrase) -> Range | None:
+    """Alone, "Mo" and "sun" are too weak. "So-so" stays so."""
+    return Range(first, last) if first.value.number != last.value.number else None
 
 
 @rule("range", "from|between? first=year to|dash last=year", confidence=GUARDED, phrases=True)
@@ -177,6 +189,35 @@ def introduced_range_on_day(shared: Phrase, range: Phrase) -> Range | None:
     """The numbers of "from 2 to 4 tomorrow" are times, unlike those of "2-4 tomorrow"."""
     is_introduced = range.children[0].symbol in ("from", "between") and range.value.last
     return range_on_day(shared, range) if is_introduced else None
+
+
+@rule(
+    "range",
+    "days=range comma? hours=range",
+    "hours=range comma? days=range",
+    surest=True,
+    phrases=True,
+)
+def days_and_hours(days: Phrase, hours: Phrase) -> Range | None:
+    """As in "Mon-Fri 9-5", which runs from Monday at 9 to Friday at 17."""
+    first, last = as_moment(days.value.first), as_moment(days.value.last)
+    opening, closing = as_moment(hours.value.first), as_moment(hours.value.last)
+    if not (first.day and last.day and opening.time and closing.time) or days.confidence <= WEAK:
+        return None
+    if first.time or last.time or opening.day or closing.day or hours.value.shared:
+        return None
+    if days.value.is_pair or hours.value.is_pair or first.day.value.length > 1:
+        return None
+    opens, closes = opening.time.value, closing.time.value
+    if closes.window is None:
+        opens = opens if opens.window is not None else opens.placed(PARTS["morning"].start)
+        closes = closes.placed(opens.after_midnight(0) // HOUR + 1)
+
+    def joined(day: Phrase, time: Phrase, clock: Clock) -> Phrase:
+        moment = Moment(day, replace(time, value=clock))
+        return replace(time, symbol="moment", value=moment, children=(time,))
+
+    return Range(joined(first.day, opening.time, opens), joined(last.day, closing.time, closes))
 
 
 @rule(

@@ -45,6 +45,11 @@ class RangeReader(MomentReader):
         if not ends.is_pair:
             self._add_period(phrase, (start, end))
 
+    def _origin(self, days: Days) -> date:
+        """A lone end, as in "by 5 March", lies ahead."""
+        ends: Range = self._phrase.value
+        return super()._origin(days) if ends.first and ends.last else self._today
+
     def _old_and_new(self, old: Phrase, new: Phrase, shared: Moment) -> None:
         """The ends of "move it from Friday to Thursday" are in any order, and hardly a period."""
         if old.symbol.endswith("hour") and new.symbol == "hour":
@@ -66,7 +71,7 @@ class RangeReader(MomentReader):
         opening: Days = first.value
         closing: Days = last.value
         if opening.cycle >= MONTH and closing.written and not 0 < closing.cycle <= opening.cycle:
-            end = closing.find(self._today, FUTURE)  # "from the 3rd to 5 May"
+            end = closing.find(self._origin(closing), FUTURE)  # "from the 3rd to 5 May"
             if self._direction == PAST and opening.find(end[0], PAST)[0] > self._today:
                 end = closing.find(self._today, PAST)
             return self._checked(opening, opening.find(end[0], PAST)), self._checked(closing, end)

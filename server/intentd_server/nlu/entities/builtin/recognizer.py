@@ -1,6 +1,6 @@
 """Finds the built-in types in a message, and gives their values."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from datetime import datetime
 
 # Importing the rules adds them to the grammar.
@@ -11,7 +11,7 @@ from intentd_server.nlu.entities.builtin.choosing import first_token, readings
 from intentd_server.nlu.entities.builtin.contacts import contacts
 from intentd_server.nlu.entities.builtin.language import LANGUAGES, Language, language
 from intentd_server.nlu.entities.builtin.lexer import Lexer
-from intentd_server.nlu.entities.builtin.tokens import Tokens, tokenize
+from intentd_server.nlu.entities.builtin.tokens import Tokens, letter_runs, tokenize
 
 _CONTACT_KINDS = frozenset(("email", "url", "phone"))
 
@@ -22,12 +22,13 @@ class Recognizer:
         self._languages = [language(tag) for tag in ([language_tag] if language_tag else LANGUAGES)]
         self._kinds = frozenset(kinds)
 
-    def candidates(self, text: str, now: datetime) -> list[Candidate]:
+    def candidates(self, text: str, now: datetime, weak: Set[str] | None = None) -> list[Candidate]:
         """Every reading of the wanted kinds, by start and then longest first. They may overlap.
 
-        `now` is aware, and in the zone that times are meant in.
+        `now` is aware, and in the zone that times are meant in. Readings that cannot stand alone
+        are worked out only for the `weak` kinds, if those are given.
         """
-        return self._candidates(text, now, self._kinds)
+        return self._candidates(text, now, self._kinds, self._kinds if weak is None else weak)
 
     def resolve(self, text: str, start: int, end: int, kind: str, now: datetime) -> Value | None:
         """The value of a span that is known to be of this kind, if it can be read as one."""
@@ -37,7 +38,7 @@ class Recognizer:
             return one.confidence > INSIDE, common / (max(one.end, end) - min(one.start, start))
 
         def of_kind(text: str) -> list[Candidate]:
-            found = self._candidates(text, now, self._kinds | {kind})
+            found = self._candidates(text, now, self._kinds | {kind}, {kind})
             return [one for one in found if one.kind == kind]
 
         if near := [one for one in of_kind(text) if overlap(one)[1] > 0]:
@@ -45,16 +46,29 @@ class Recognizer:
         alone = of_kind(text[start:end])
         return max(alone, key=lambda one: one.end - one.start).value if alone else None
 
-    def _candidates(self, text: str, now: datetime, kinds: frozenset[str]) -> list[Candidate]:
+    def _candidates(
+        self, text: str, now: datetime, kinds: Set[str], weak: Set[str]
+    ) -> list[Candidate]:
+        def is_wanted(kind: str, confidence: float) -> bool:
+            return kind in (kinds if confidence >= STANDS_ALONE else weak)
+
+        letters = letter_runs(text)
+        if letters is not None and not any(one.may_hold_value(letters) for one in self._languages):
+            found = sorted(contacts(text, ""), key=lambda one: one.start)
+            return [one for one in found if is_wanted(one.kind, one.confidence)]
         spoken, tokens = self._tokenize(text)
         found = contacts(text, spoken.region)
-        surest = {(one.start, -one.end, one.kind): one for one in found if one.kind in kinds}
+        surest = {
+            (one.start, -one.end, one.kind): one
+            for one in found
+            if is_wanted(one.kind, one.confidence)
+        }
         if not kinds <= _CONTACT_KINDS:
             lexer = Lexer(tokens, spoken, _hidden(tokens, found) if found else ())
             GRAMMAR.parse(lexer.chart, lexer.can_end)
-            read = readings(lexer.chart, kinds, now, spoken.conventions)
+            read = readings(lexer.chart, kinds, weak, now, spoken.conventions)
             for kind, phrase, value, confidence in read:
-                if kind in kinds:
+                if is_wanted(kind, confidence):
                     start, end = (
                         tokens.spans[first_token(phrase)][0],
                         tokens.spans[phrase.end - 1][1],

@@ -31,6 +31,10 @@ class Tenses:
         word = self.deciding_word(phrase)
         return _direction(word) if word else default
 
+    def is_silent_on(self, phrase: Phrase) -> bool:
+        """Whether nothing, not even "for", says which way it lies."""
+        return phrase.start not in self._after_for and not self.deciding_word(phrase)
+
     def deciding_word(self, phrase: Phrase) -> Phrase | None:
         """The sentence's last before the phrase, or else its first after."""
         place = place_of(self._words, phrase.start)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from intentd_server.nlu.entities.builtin import days
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
-from intentd_server.nlu.entities.builtin.clock import HOUR, MINUTE, Clock, Duration, Part
+from intentd_server.nlu.entities.builtin.clock import HOUR, MINUTE, PARTS, Clock, Duration, Part
 from intentd_server.nlu.entities.builtin.days import FUTURE, PAST, Days
 
 Instant = Callable[[datetime], datetime]
@@ -23,6 +23,12 @@ Instant = Callable[[datetime], datetime]
 @rule("time", "time=time|run_on_time h")
 def same(time: Clock) -> Clock:
     return time
+
+
+@rule("time", "near_one_oclock time=hour|time", confidence=GUARDED)
+def one_oclock(time: Clock) -> Clock | None:
+    """The singular of "la una" fits no other hour: "la 2" is a choice or a channel."""
+    return time if time.seconds // HOUR == 1 else None
 
 
 @rule("time", "time=time|run_on_time meridiem", surest=True)
@@ -45,6 +51,8 @@ def utc_offset(zone: tzinfo, sign: int, offset: Clock) -> tzinfo | None:
 @rule("time", "time=hour|time oclock minute", confidence=SURE)
 @rule("time", "time=hour minute", confidence=WEAK)
 @rule("time", "time=hour minute=round_minute", at_most=GUARDED)
+@rule("time", "time=hour dash minute=spelled_minute", at_most=GUARDED)
+@rule("time", "at_hour time=hour dash minute=spelled_minute", confidence=SURE)
 @rule("time", "time plus minute=minute|clock_fraction minute_word?")
 @rule("time", "time=hour plus minute=clock_fraction", confidence=GUARDED)
 @rule("time", "time=hour plus minute", confidence=WEAK)
@@ -118,9 +126,14 @@ def minutes_before_small_hour(time: Clock, minute: int) -> Clock | None:
     return minutes_before(time, minute) if time.seconds < minute * HOUR else None
 
 
-@rule("part", "in_part part", confidence=SURE)
+@rule("part", "in_part part=part|half_day", confidence=SURE)
 def same_part(part: Part) -> Part:
     return part
+
+
+@rule("half_day", "meridiem", confidence=GUARDED)
+def half_day(meridiem: int) -> Part:
+    return PARTS["afternoon" if meridiem else "morning"]
 
 
 @rule("time", "time comma? part", surest=True)
@@ -135,7 +148,7 @@ def hour_in_part(hour: Phrase, part: Phrase) -> Clock | None:
     return in_part(hour.value, part.value) if part.confidence > WEAK else None
 
 
-@rule("day_part", "which part", confidence=SURE)
+@rule("day_part", "which part=part|half_day", confidence=SURE)
 def part_of_today(which: int, part: Part) -> tuple[Days, Part] | None:
     return (days.from_today(0), part) if which == 0 else None
 

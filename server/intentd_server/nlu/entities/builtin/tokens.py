@@ -26,6 +26,7 @@ def _pattern(group_separators: str) -> re.Pattern[str]:
     )
 
 
+_DIGIT, _LETTERS = re.compile(r"\d"), re.compile(r"[^\W\d_]+")
 _TOKEN = _pattern(r"\u00a0\u202f\u2009")
 _TOKEN_WITH_SPACED_DIGITS = _pattern(r"\u00a0\u202f\u2009 ")
 
@@ -53,6 +54,12 @@ def tokenize(text: str, spaced_digits: bool = False) -> Tokens:
         lower = text.lower()
         return Tokens(text, [lower[start:end] for start, end in spans], spans)
     return Tokens(text, [_folded(text[start:end]) for start, end in spans], spans)
+
+
+def letter_runs(text: str) -> list[str] | None:
+    """Its folded words, which are quicker to find than its tokens. None if it has a digit."""
+    folded = fold(text)
+    return None if _DIGIT.search(folded) else _LETTERS.findall(folded)
 
 
 def _folded(token: str) -> str:
