@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, timezone
 
-from google.protobuf.json_format import ParseDict
-
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.domain.content import EntityType, Example, Span, Texts
 from intentd_server.domain.errors import InvalidInputError, quoted
@@ -78,8 +76,14 @@ def entity_type_message(one: EntityType) -> pb.EntityType:
 
 
 def entity_message(entity: Entity) -> pb.Entity:
-    fields = entity._asdict()
-    value = fields.pop("value")
-    message = pb.Entity(**fields)
-    ParseDict(value, message.value)
+    kind, text, value, start, end, role, confidence = entity
+    message = pb.Entity(
+        type=kind, text=text, start=start, end=end, role=role, confidence=confidence
+    )
+    if isinstance(value, str):
+        message.value.string_value = value
+    elif isinstance(value, Mapping):
+        message.value.struct_value.update(value)
+    else:
+        message.value.number_value = value
     return message

@@ -1,5 +1,6 @@
 """Folding that keeps offsets: a text's words, and their places in a rewritten form of it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ _WORD = regex.compile(
     rf"{_LETTER}(?:{_LETTER}|\p{{M}}|[\u00ad\u200c\u200d]+(?={_LETTER}))*|\d+|(?![\s\p{{Cf}}])\X",
     regex.V1,
 )
-_ASCII_WORD = regex.compile(r"[a-z]+|[0-9]+|[^\s\x1c-\x1f]")
+_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+|\S")
 
 
 class Word(NamedTuple):
