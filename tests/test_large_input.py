@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import resource
 import sys
 import time
 import tracemalloc
@@ -11,13 +12,18 @@ from pathlib import Path
 
 import grpc
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2_grpc import HealthStub
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.drills.large_input import filled, zipped
 from intentd import ResourceExhaustedError
 from intentd.v1 import intent_service_pb2 as pb
+from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
+from intentd_server.api.room import Room
 from intentd_server.domain.errors import InvalidInputError
+from intentd_server.domain.limits import REQUEST_BYTES
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.json_size import check_json_size
 from intentd_server.formats.reading import read_bot
@@ -155,3 +161,38 @@ def test_a_parsers_bug_is_logged_without_its_text(capfd):
         asyncio.run(Sandbox().run("owner", int, "secret"))
     log = capfd.readouterr().err
     assert ("ValueError" in log, "secret" in log) == (True, False)
+
+
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
+def test_a_compressed_call_is_read_as_a_plain_one_up_to_the_same_limit(server, compression):
+    with grpc.insecure_channel(server.address, compression=compression) as channel:
+        asked = pb.ClassifyRequest(bot_id="absent", text="hello " * 500)
+        for body, code in (
+            (asked.SerializeToString(), grpc.StatusCode.NOT_FOUND),
+            (bytes(REQUEST_BYTES + 1), grpc.StatusCode.RESOURCE_EXHAUSTED),
+        ):
+            with pytest.raises(grpc.RpcError) as refusal:
+                channel.unary_unary(f"/{RPC}Classify")(body)
+            assert refusal.value.code() == code
+        messages = iter([pb.StreamClassifyRequest(id="first", message=asked)])
+        assert [one.id for one in IntentServiceStub(channel).StreamClassify(messages)] == ["first"]
+        with pytest.raises(grpc.RpcError) as refusal:
+            HealthStub(channel).Check(HealthCheckRequest(service="a" * 500))
+        assert refusal.value.code() == grpc.StatusCode.NOT_FOUND
+
+
+@linux_only
+def test_a_large_read_is_copied_into_memory_that_has_been_touched():
+    async def read(arrived):
+        await asyncio.sleep(0.02)
+        arrived.append(b"x" * 2**25)
+        await asyncio.sleep(0)
+        faults = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        message = arrived[0] + b"y"
+        return message, resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - faults
+
+    async def run():
+        return await Room().read(read([]))
+
+    message, faults = asyncio.run(run())
+    assert (len(message), faults < 1_000) == (2**25 + 1, True)

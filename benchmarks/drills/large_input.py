@@ -92,6 +92,9 @@ INPUTS: dict[str, Callable[[], Request]] = {
     "Upsert, 63 MiB of examples, the last blank": lambda: upsert(["a" * 4_000] * 16_500 + [""]),
     "A bot id of 79 MiB": lambda: classify(bot_id="a" * 79 * MIB + "😀"),
     "A text of 79 MiB, to no bot": lambda: classify(bot_id=f"{BOT}.no", text="a" * 79 * MIB + "😀"),
+    "gRPC, 79 MiB in gzip": lambda: classify(bot_id="a" * 79 * MIB)._replace(
+        transport="gRPC, gzip"
+    ),
     "gRPC, 400 MiB in gzip": lambda: Request("Classify", bytes(400 * MIB), "gRPC, gzip"),
     "JSON batch, 100 MiB of empty entries": lambda: Request(
         "BatchClassify", b'{"messages":[' + filled(b"{},", 100) + b"{}]}", "JSON"

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert
 from intentd_server.api.convert_diff import diff_message
+from intentd_server.api.decoding import files_of
 from intentd_server.api.rules import require_role, rpc
 from intentd_server.app import Service
 from intentd_server.domain import limits
@@ -66,7 +67,7 @@ class BotCalls:
 
     @rpc("edit", heavy=True)
     async def ImportBot(self, request: pb.ImportBotRequest, key: Key) -> pb.ImportBotResponse:
-        upload = await self._threads.quick.run(_upload, request)
+        upload = await self._threads.quick.run(_upload, request, await files_of(request.inputs))
         edit, warnings, _ = await self._sandbox.run(key.root.id, read_upload, upload)
         left_out = tuple(BotWarning("import", text) for text in warnings)
         return pb.ImportBotResponse(result=await self._write(request, key, edit, left_out))
@@ -109,12 +110,11 @@ class BotCalls:
         return info
 
 
-def _upload(request: pb.ImportBotRequest) -> Upload:
+def _upload(request: pb.ImportBotRequest, inputs: list[dict[str, bytes]]) -> Upload:
     named = "language", "encoding", "text_column", "intent_column", "blank_intent"
     labels = tuple(request.out_of_domain_labels)
     return Upload(
-        # Sorted, since a protobuf map has no order.
-        [dict(sorted(one.files.items())) for one in request.inputs],
+        inputs,
         ReadOptions(out_of_domain_labels=labels, **convert.given(request, *named)),
         convert.upsert_mode(request.mode),
         **convert.given(request, "encoder", "method"),

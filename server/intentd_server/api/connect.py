@@ -4,19 +4,20 @@ import asyncio
 import json
 import math
 import zlib
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable
+from collections.abc import AsyncIterable, Awaitable
 
 import grpc
 from aiohttp import web
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
+from intentd_server.api import bodies
 from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import Gateway, Method
 from intentd_server.api.metrics import MethodMetrics, Metrics
 from intentd_server.api.status import retry_after, status_of, trailers
 from intentd_server.domain import limits
-from intentd_server.domain.errors import InvalidInputError, OverloadedError
+from intentd_server.domain.errors import InvalidInputError
 from intentd_server.threads import Threads
 
 _JSON, _PROTO = "application/json", "application/proto"
@@ -25,8 +26,6 @@ _JSON_BYTES = limits.REQUEST_BYTES * 4 // 3
 # Above this, JSON is converted off the event loop.
 _SMALL_BYTES = 4_096
 _ENCODINGS = "gzip", "deflate", "identity"
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-_PIECE_BYTES = 2**17
 _HTTP_STATUS = {
     grpc.StatusCode.INVALID_ARGUMENT: 400,
     grpc.StatusCode.FAILED_PRECONDITION: 400,
@@ -112,6 +111,7 @@ class Connect:
         else:
             asked = await self._decoder.from_wire(method.request_type, data)
         del data  # The call may take minutes.
+        await self._decoder.make_room_for_files(asked, size)
         traceparent = request.headers.get("traceparent", "")
         answer = await self._gateway.call(method, asked, size, authorization, traceparent)
         if request.content_type == _PROTO:
@@ -122,32 +122,15 @@ class Connect:
 
 
 async def read_body(request: web.Request, most: int) -> bytearray:
-    too_large = OverloadedError(f"The request is over {most:,} bytes. Send less.", None)
     if (request.content_length or 0) > most:
-        raise too_large
-    body, pieces = bytearray(), request.content.iter_chunked(_PIECE_BYTES)
+        raise bodies.too_large(most)
+    pieces: AsyncIterable[bytes] = request.content.iter_chunked(bodies.PIECE_BYTES)
+    if _encoding(request) != "identity":
+        pieces = bodies.inflating(pieces)
     try:
-        async for piece in pieces if _encoding(request) == "identity" else _inflated(pieces):
-            if len(body) + len(piece) > most:
-                body.clear()  # The error's traceback holds it until the next garbage collection.
-                raise too_large
-            body += piece
+        return await bodies.gathered(pieces, most)
     except (web.RequestPayloadError, ConnectionError, zlib.error):
         raise InvalidInputError("The request's body is cut short, or wrongly compressed.") from None
-    return body
-
-
-async def _inflated(pieces: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
-    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-    async for piece in pieces:
-        while inflated := inflater.decompress(piece, _PIECE_BYTES):
-            yield inflated
-            piece = inflater.unconsumed_tail
-            await asyncio.sleep(0)  # A piece can grow a thousandfold, and other calls are waiting.
-        if inflater.unused_data:
-            raise zlib.error
-    if not inflater.eof:
-        raise zlib.error
 
 
 def _encoding(request: web.Request) -> str:

@@ -1,8 +1,15 @@
-"""Requests from their bytes. The larger one is, the further from the event loop it is decoded."""
+"""Requests from their bytes, in such a way that a large one holds up no other call for long."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import partial
 
 from google.protobuf.message import DecodeError, Message
 
-from intentd_server.api import json_requests, wire
+from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.api import bodies, json_requests, wire
+from intentd_server.api.room import LARGE_BYTES, Room
+from intentd_server.domain import limits
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
 from intentd_server.threads import Threads
@@ -11,17 +18,25 @@ from intentd_server.threads import Threads
 _ON_THE_LOOP_BYTES = 2**12
 _UNCHECKED_BYTES = 2**14
 _JSON_IN_A_THREAD_BYTES = 2**18
+_WITH_FILES = pb.ImportBotRequest, pb.EvaluateBotRequest
 
 
 class Decoder:
     def __init__(self, threads: Threads) -> None:
         self._threads = threads
+        self.room = Room()
+
+    async def from_grpc(self, kind: type[Message], data: bytes) -> tuple[Message, int]:
+        """Also give its size."""
+        plain = await bodies.plain(data, limits.REQUEST_BYTES)
+        return await self.from_wire(kind, plain), len(plain)
 
     async def from_wire(self, kind: type[Message], data: bytes | bytearray) -> Message:
         try:
             if len(data) <= _UNCHECKED_BYTES:
                 return kind.FromString(bytes(data))
-            return await self._threads.quick.run(_checked, kind, data)
+            bounded = await self._threads.quick.run(wire.bounded, kind.DESCRIPTOR, data)
+            return await self._parsed(kind, bounded)
         except DecodeError:
             name = kind.__name__
             raise InvalidInputError(f"The request is not a valid {name}, or not UTF-8.") from None
@@ -36,9 +51,32 @@ class Decoder:
         else:
             converted = await self._threads.sandbox.run(key.root.id, json_requests.as_wire, job)
         data.clear()
-        return await self._threads.quick.run(kind.FromString, converted)
+        return await self._parsed(kind, converted)
+
+    async def _parsed(self, kind: type[Message], data: wire.Data) -> Message:
+        # The parser copies any buffer but bytes and a memoryview.
+        parse = partial(kind.FromString, memoryview(data))  # type: ignore[arg-type]
+        if len(data) <= LARGE_BYTES:
+            return await self._threads.quick.run(parse)
+        # It keeps the interpreter's lock, so on another thread it would stall as much.
+        await self.room.make(len(data))
+        self.room.taken()
+        return parse()
+
+    async def make_room_for_files(self, request: Message, size: int) -> None:
+        """For `files_of`. Call it last before the handler, when the request's bytes are freed."""
+        if size > LARGE_BYTES and isinstance(request, _WITH_FILES):
+            await self.room.make(size)
+            self.room.taken()
 
 
-def _checked(kind: type[Message], data: bytes | bytearray) -> Message:
-    # The parser copies any buffer but bytes and a memoryview.
-    return kind.FromString(memoryview(wire.bounded(kind.DESCRIPTOR, data)))  # type: ignore[arg-type]
+async def files_of(inputs: Iterable[pb.ImportInput]) -> list[dict[str, bytes]]:
+    """On the event loop, where the decoder has made room for this copy."""
+    copies: list[dict[str, bytes]] = []
+    for one in inputs:
+        copies.append({})
+        for name in sorted(one.files):  # A protobuf map has no order.
+            copies[-1][name] = one.files[name]
+            await asyncio.sleep(0)
+        await asyncio.sleep(0)
+    return copies

@@ -6,6 +6,7 @@ from functools import cache
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import convert
 from intentd_server.api.convert_entities import spans
+from intentd_server.api.decoding import files_of
 from intentd_server.api.rules import rpc
 from intentd_server.app import Service
 from intentd_server.authoring.evaluator import DEFAULT_PRECISION, Evaluation
@@ -26,10 +27,11 @@ class EvaluationCalls:
 
     @rpc("edit", heavy=True)
     async def EvaluateBot(self, request: pb.EvaluateBotRequest, key: Key) -> pb.EvaluateBotResponse:
+        files = await files_of(request.test_files.inputs)
         tests, candidate = await self._threads.quick.run(_tests_and_candidate, request)
         left_out: list[str] = []
         if request.HasField("test_files"):
-            upload = await self._threads.quick.run(_upload, request)
+            upload = _upload(request, files)
             tests, left_out = await self._threads.sandbox.run(key.root.id, read_tests, upload)
         result = await self._evaluator.evaluate(
             request.bot_id,
@@ -58,16 +60,12 @@ def _tests_and_candidate(request: pb.EvaluateBotRequest) -> tuple[list[LabeledTe
     return tests, convert.edit(request.candidate) if request.HasField("candidate") else None
 
 
-def _upload(request: pb.EvaluateBotRequest) -> Upload:
+def _upload(request: pb.EvaluateBotRequest, inputs: list[dict[str, bytes]]) -> Upload:
     if request.tests:
         raise InvalidInputError("tests and test_files are both given. Keep one.")
     files, labels = request.test_files, tuple(request.out_of_domain_labels)
     named = "language", "encoding", "text_column", "intent_column", "blank_intent"
-    return Upload(
-        # Sorted, since a protobuf map has no order.
-        [dict(sorted(one.files.items())) for one in files.inputs],
-        ReadOptions(out_of_domain_labels=labels, **convert.given(files, *named)),
-    )
+    return Upload(inputs, ReadOptions(out_of_domain_labels=labels, **convert.given(files, *named)))
 
 
 def _response(

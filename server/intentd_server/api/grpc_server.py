@@ -12,6 +12,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from intentd_server.access.keyring import Keyring
+from intentd_server.api.bodies import plain_piece
 from intentd_server.api.decoding import Decoder
 from intentd_server.api.gateway import SERVICE, Gateway, Method
 from intentd_server.api.listening import Listening
@@ -27,6 +28,8 @@ _OPEN_PREFIX = "/grpc.health.v1.Health/"
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # Otherwise a second server silently shares the port.
     ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
+    # gRPC would do it on the event loop, where 80 kB can stall every call for a fifth of a second.
+    ("grpc.per_message_decompression", 0),
     # The SDK pings every 30 s; by default that would earn it too_many_pings.
     ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
     ("grpc.keepalive_permit_without_calls", 1),
@@ -48,11 +51,9 @@ async def serving_grpc(
             handlers[name] = grpc.stream_stream_rpc_method_handler(
                 partial(_stream, *parts, stopping)
             )
-        elif method.rule.heavy:
-            # The same on the wire, but gRPC then does not hold the request's bytes to the end.
-            handlers[name] = grpc.stream_unary_rpc_method_handler(partial(_unary, *parts))
         else:
-            handlers[name] = grpc.unary_unary_rpc_method_handler(partial(_unary, *parts))
+            # The same on the wire, but we then read the request, and gRPC does not hold its bytes.
+            handlers[name] = grpc.stream_unary_rpc_method_handler(partial(_unary, *parts))
     server = grpc.aio.server(
         handlers=[grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)],
         interceptors=[_RequireKey(gateway.keyring, metrics)],
@@ -111,7 +112,14 @@ class _RequireKey(grpc.aio.ServerInterceptor):
                 if counts := self._metrics.of.get(path.rpartition("/")[2]):
                     counts.end(counts.begin(), status_of(error)[0])
                 return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
-        return await continuation(handler_call_details)
+        return _inflating(await continuation(handler_call_details))
+
+
+def _inflating(handler: Any) -> Any:
+    """For health checks and reflection, whose handlers have gRPC parse their requests."""
+    if not (handler and (parse := handler.request_deserializer)):
+        return handler
+    return handler._replace(request_deserializer=lambda data: parse(plain_piece(data)))
 
 
 async def _refuse(error: Exception, _requests: object, context: Context) -> None:
@@ -131,16 +139,17 @@ async def _unary(
     decoder: Decoder,
     method: Method,
     counts: MethodMetrics,
-    incoming: bytes | AsyncIterator[bytes],
+    _incoming: AsyncIterator[bytes],
     context: Context,
 ) -> bytes:
     async with _reported(counts, context):
         header = _headers(context.invocation_metadata()).get
-        data = incoming if isinstance(incoming, bytes) else await context.read()
+        data = await decoder.room.read(context.read())
         if not isinstance(data, bytes):
             raise InvalidInputError("The call ended without a request.")
-        size, request = len(data), await decoder.from_wire(method.request_type, data)
+        request, size = await decoder.from_grpc(method.request_type, data)
         del data
+        await decoder.make_room_for_files(request, size)
         response = await gateway.call(
             method, request, size, header("authorization", ""), header("traceparent", "")
         )
@@ -160,7 +169,7 @@ async def _stream(
     async def requests() -> AsyncIterator[Message]:
         async for data in stopping.while_busy(incoming):
             counts.received.inc()
-            yield await decoder.from_wire(method.request_type, data)
+            yield (await decoder.from_grpc(method.request_type, data))[0]
 
     async def send(response: Message) -> None:
         data = response.SerializeToString()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from intentd_server.domain.content import Content
+from intentd_server.domain.content import Content, Intent
 from intentd_server.domain.errors import InvalidInputError, quoted
 
 INTENTS_PER_BOT = 2_000
@@ -101,8 +101,13 @@ def check_size(content: Content) -> None:
     field, remedy = "intents: the bot", "Remove some, or split the bot."
     check_count(len(content.intents), INTENTS_PER_BOT, field, "intents", remedy)
     check_count(content.example_count, EXAMPLES_PER_BOT, field, "examples", remedy)
-    size = sum(len("".join(texts).encode()) for _, texts in content.groups())
+    size = sum(intent.derived(_text_bytes) for intent in content.intents.values())
+    size += sum(len(text.encode()) for text in content.out_of_domain)
     check_count(size, TEXT_BYTES_PER_BOT, field, "bytes of examples", remedy)
+
+
+def _text_bytes(intent: Intent) -> int:
+    return sum(len(text.encode()) for text in intent.texts)
 
 
 def check_content(content: Content) -> None:
