@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from operator import itemgetter
 from typing import NamedTuple
 from zlib import crc32
 
+import numpy as np
 import regex
 
-from intentd_server.arrays import Floats, Halves
+from intentd_server.arrays import Floats, Halves, Ints
+from intentd_server.compiled import compiled
 
 BUCKETS = 2**15
 # A reply says yes or no at its start. The encoder reads the rest.
@@ -24,6 +27,9 @@ class Kind(IntEnum):
     NAME = 3
 
 
+_KINDS = tuple(Kind)
+
+
 class Reply(NamedTuple):
     probabilities: list[float]
     """By `Kind`."""
@@ -32,7 +38,7 @@ class Reply(NamedTuple):
 
     @property
     def kind(self) -> Kind:
-        return Kind(self.probabilities.index(max(self.probabilities)))
+        return _KINDS[self.probabilities.index(max(self.probabilities))]
 
 
 @dataclass(frozen=True)
@@ -50,17 +56,35 @@ class ReplyHead:
     bias: Floats
 
     def read(self, folded: str, vector: Halves) -> Reply:
-        outputs = vector @ self.by_vector + self.by_word.take(buckets(folded), axis=0).sum(axis=0)
-        *logits, plain = (outputs + self.bias).tolist()
-        highest = max(logits)
-        odds = [math.exp(logit - highest) for logit in logits]
-        total = sum(odds)
-        return Reply([own / total for own in odds], (1 + math.tanh(plain / 2)) / 2)
+        inputs = vector.astype(np.float32), np.array(buckets(folded))
+        *probabilities, plain = _read(*inputs, self.by_vector, self.by_word, self.bias).tolist()
+        return Reply(probabilities, plain)
+
+
+@compiled
+def _read(vector: Floats, words: Ints, by_vector: Floats, by_word: Floats, bias: Floats) -> Floats:
+    assert (len(vector), len(by_word)) == (len(by_vector), BUCKETS)
+    outputs, kinds = np.empty(len(bias), np.float32), len(bias) - 1
+    for output in range(len(bias)):
+        total = bias[output]
+        for at in range(len(vector)):
+            total += vector[at] * by_vector[at, output]
+        for word in words:
+            total += by_word[word, output]
+        outputs[output] = total
+    highest, odds = max(outputs[:kinds]), 0.0
+    for kind in range(kinds):
+        outputs[kind] = math.exp(outputs[kind] - highest)
+        odds += outputs[kind]
+    for kind in range(kinds):
+        outputs[kind] /= odds
+    outputs[kinds] = (1 + math.tanh(outputs[kinds] / 2)) / 2
+    return outputs
 
 
 def buckets(folded: str) -> list[int]:
     """Hash a text's length and last mark, then its first words: alone, in pairs and in place."""
-    start = _DRAWN_OUT.sub(r"\1", folded[:_CHARACTERS])
+    start = _DRAWN_OUT.sub(itemgetter(1), folded[:_CHARACTERS])
     words = [word.replace("'", "") for word in _WORD.findall(start)[:_WORDS]]
     asks = folded.endswith(("?", "؟"))
     features = [f"#{len(words)} {asks}", "=" + " ".join(words), "^" + "".join(words[:1]), *words]
