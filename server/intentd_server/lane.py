@@ -22,6 +22,8 @@ _result: ContextVar[asyncio.Future[Any] | None] = ContextVar("result", default=N
 """On a lane's thread: where its job's result is awaited."""
 
 _USUAL_CHARACTERS = 64
+# The last chunks of a job are this many times smaller than the first.
+_TAPER = 4
 # Against an ordinary thread, such a one gets a tenth of the time.
 _NICENESS = 10
 
@@ -91,8 +93,7 @@ class Lane:
         characters: Callable[[T], int] = lambda _: 0,
     ) -> list[R]:
         """Apply `function` to chunks of at most `most` items, and of fewer if they are long."""
-        count = max(1, min(most, len(items) // self._threads))
-        chunks = _chunks([characters(item) for item in items], count, most * _USUAL_CHARACTERS)
+        chunks = _chunks([characters(item) for item in items], most, self._threads)
         done: dict[int, Sequence[R]] = {}
 
         async def work() -> None:
@@ -142,10 +143,13 @@ class Lane:
             result.set_result(done.result())
 
 
-def _chunks(sizes: Sequence[int], count: int, room: int) -> Iterator[slice]:
+def _chunks(sizes: Sequence[int], most: int, threads: int) -> Iterator[slice]:
+    """They shrink towards the end, so that the threads finish together."""
+    least = max(1, min(most // _TAPER, len(sizes) // threads))
     start = used = 0
     for at, size in enumerate(sizes):
-        if at > start and (at - start == count or used + size > room):
+        count = min(most, max(least, (len(sizes) - start) // threads))
+        if at > start and (at - start == count or used + size > most * _USUAL_CHARACTERS):
             yield slice(start, at)
             start, used = at, 0
         used += size
