@@ -13,14 +13,12 @@ from uuid import uuid4
 
 import grpc
 
+from intentd import _results
 from intentd._arguments import build, listed, text_list, texts
-from intentd._diffs import diff, setting_change
 from intentd._errors import IntentdError, InvalidArgumentError, TrainingError, from_status
 from intentd._examples import (
     EntityType,
-    entity_type,
     entity_types_message,
-    examples,
     intent_messages,
 )
 from intentd._files import read_files
@@ -28,9 +26,6 @@ from intentd._messages import Exchange, classify_request, context, options, resu
 from intentd._values import (
     Bot,
     BotSummary,
-    BotWarning,
-    Capture,
-    EncoderInfo,
     Message,
     Result,
     ServerInfo,
@@ -151,7 +146,7 @@ def upsert_intents(
         dry_run=dry_run,
         request_id=request_id or uuid4().hex,
     )
-    return write_result((yield Rpc("UpsertIntents", request, bot, WRITE_SECONDS)).result)
+    return _results.write_result((yield Rpc("UpsertIntents", request, bot, WRITE_SECONDS)).result)
 
 
 def classify(
@@ -217,7 +212,7 @@ def get_bot(bot: str, *, examples: bool = True, warnings: bool = False) -> Call[
     request = build(
         pb.GetBotRequest, bot_id=bot, omit_examples=not examples, with_warnings=warnings
     )
-    return _bot((yield Rpc("GetBot", request, bot)))
+    return _results.bot((yield Rpc("GetBot", request, bot)))
 
 
 def wait_until_trained(
@@ -233,7 +228,7 @@ def wait_until_trained(
     request, delay = build(pb.GetBotRequest, bot_id=bot, omit_examples=True), 0.0
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     while True:
-        found = _bot((yield Rpc("GetBot", request, bot, delay=delay)))
+        found = _results.bot((yield Rpc("GetBot", request, bot, delay=delay)))
         if found.training and on_progress:
             on_progress(found.training)
         if not found.training or found.training.state == "ready":
@@ -245,20 +240,6 @@ def wait_until_trained(
             raise from_status(grpc.StatusCode.DEADLINE_EXCEEDED, text)
 
 
-def _bot(response: pb.GetBotResponse) -> Bot:
-    own = response.training
-    return Bot(
-        **vars(_summary(response.summary)),
-        intents={intent.name: examples(intent) for intent in response.intents},
-        out_of_domain=list(response.out_of_domain),
-        metadata={name: dict(own.entries) for name, own in response.metadata.items()},
-        training=Training(own.state, own.progress, own.error) if own.state else None,
-        warnings=_warnings(response.warnings),
-        descriptions=dict(sorted(response.descriptions.items())),
-        entities={name: entity_type(response.entities[name]) for name in sorted(response.entities)},
-    )
-
-
 def list_bots(*, prefix: str = "", page_size: int = 1_000) -> Call[list[BotSummary]]:
     """List all bots whose id starts with `prefix`, sorted by id, fetching page after page."""
     bots: list[BotSummary] = []
@@ -266,7 +247,7 @@ def list_bots(*, prefix: str = "", page_size: int = 1_000) -> Call[list[BotSumma
     while True:
         request = build(pb.ListBotsRequest, prefix=prefix, page_size=page_size, page_token=token)
         response = yield Rpc("ListBots", request)
-        bots += map(_summary, response.bots)
+        bots += map(_results.summary, response.bots)
         if not (token := response.next_page_token):
             return bots
 
@@ -286,7 +267,7 @@ def delete_intents(
         expected_revision=expected_revision,
         request_id=request_id or uuid4().hex,
     )
-    return write_result((yield Rpc("DeleteIntents", request, bot, WRITE_SECONDS)).result)
+    return _results.write_result((yield Rpc("DeleteIntents", request, bot, WRITE_SECONDS)).result)
 
 
 def delete_bot(
@@ -343,7 +324,7 @@ def import_bot(
         dry_run=dry_run,
         request_id=request_id or uuid4().hex,
     )
-    return write_result((yield Rpc("ImportBot", request, bot, WRITE_SECONDS)).result)
+    return _results.write_result((yield Rpc("ImportBot", request, bot, WRITE_SECONDS)).result)
 
 
 def import_input(given: Input) -> pb.ImportInput:
@@ -352,63 +333,10 @@ def import_input(given: Input) -> pb.ImportInput:
 
 def get_server_info() -> Call[ServerInfo]:
     """Read the server's version, encoders, methods and limits."""
-    info = yield Rpc("GetServerInfo", pb.GetServerInfoRequest())
-    encoders = [
-        EncoderInfo(e.alias, e.model, e.loaded, e.precision, e.fingerprint, e.trained)
-        for e in info.encoders
-    ]
-    limits = dict(sorted(info.limits.items()))
-    return ServerInfo(
-        info.version, encoders, list(info.methods), info.default_method, limits, info.role
-    )
+    return _results.server_info((yield Rpc("GetServerInfo", pb.GetServerInfoRequest())))
 
 
 def _mode(mode: str) -> pb.UpsertMode:
     if mode not in _MODES:
         raise InvalidArgumentError(f"mode {mode!r} is unknown. Choose from: {', '.join(_MODES)}.")
     return _MODES[mode]
-
-
-def write_result(written: pb.WriteResult) -> WriteResult:
-    return WriteResult(
-        revision=written.revision,
-        created=written.created,
-        changed=written.changed,
-        intents_added=list(written.intents_added),
-        intents_removed=list(written.intents_removed),
-        examples_added=written.examples_added,
-        examples_removed=written.examples_removed,
-        warnings=_warnings(written.warnings),
-        settings_changed=[*map(setting_change, written.settings_changed)],
-        metadata_changed=list(written.metadata_changed),
-        descriptions_changed=list(written.descriptions_changed),
-        examples_changed=written.examples_changed,
-        entities_changed=list(written.entities_changed),
-        diff=diff(written.diff) if written.HasField("diff") else None,
-    )
-
-
-def _warnings(warnings: Iterable[pb.BotWarning]) -> list[BotWarning]:
-    return [BotWarning(w.kind, w.message, list(w.intents), dict(w.fields)) for w in warnings]
-
-
-def _summary(bot: pb.BotSummary) -> BotSummary:
-    has_threshold = bot.HasField("confidence_threshold")
-    return BotSummary(
-        id=bot.bot_id,
-        revision=bot.revision,
-        language=bot.language or None,
-        time_zone=bot.time_zone or None,
-        encoder=bot.encoder,
-        encoder_named=bot.encoder_named,
-        method=bot.method,
-        confidence_threshold=bot.confidence_threshold if has_threshold else None,
-        intent_count=bot.intent_count,
-        example_count=bot.example_count,
-        capture=Capture(
-            bot.capture.enabled,
-            bot.capture.retention_days,
-            bot.capture.max_messages,
-            bot.capture.mask_cards,
-        ),
-    )

@@ -4,8 +4,9 @@ from typing import Literal
 from uuid import uuid4
 
 from intentd._arguments import build
-from intentd._calls import WRITE_SECONDS, Call, Rpc, write_result
+from intentd._calls import WRITE_SECONDS, Call, Rpc
 from intentd._diffs import RevisionDiff, diff
+from intentd._results import write_result
 from intentd._values import Export, LabelMove, Revision, WriteResult
 from intentd.v1 import intent_service_pb2 as pb
 

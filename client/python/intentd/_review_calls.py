@@ -5,9 +5,10 @@ from uuid import uuid4
 
 from intentd import _arguments
 from intentd._arguments import build, texts
-from intentd._calls import WRITE_SECONDS, Call, Rpc, write_result
+from intentd._calls import WRITE_SECONDS, Call, Rpc
 from intentd._errors import InvalidArgumentError
 from intentd._examples import Span, span_messages
+from intentd._results import write_result
 from intentd._values import (
     Candidate,
     CapturedMessage,
