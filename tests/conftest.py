@@ -13,10 +13,9 @@ from uuid import uuid4
 
 import pytest
 from hypothesis import settings
-from platformdirs import user_cache_path
 
 from intentd_server.encoders.cache import exported
-from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.encoders.catalog import BUILT_IN, default_cache
 from intentd_server.encoders.onnx_runner import open_exported
 from tests.harness.forked import run_forked
 from tests.harness.postgres import LocalPostgres, postgres_programs
@@ -25,7 +24,7 @@ from tests.harness.server import COMMAND, LocalServer, environment
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-CACHE = Path(os.environ.get("INTENTD_CACHE_DIR") or user_cache_path("intentd"))
+CACHE = default_cache()
 ROOT = Path(__file__).parents[1]
 TYPESCRIPT = ROOT / "client/typescript"
 UNUSED_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The default one is slow to make.

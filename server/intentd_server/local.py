@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-from platformdirs import user_cache_path
 
 from intentd import Client, IntentdError
 from intentd._calls import Rpc
@@ -29,7 +28,7 @@ from intentd_server.api.tracing import Tracing
 from intentd_server.app import ServiceConfig, running_service
 from intentd_server.cpu import usable_cores
 from intentd_server.domain.key import OPERATOR
-from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.encoders.catalog import BUILT_IN, default_cache
 from intentd_server.serving.encoder_pool import EncoderConfig
 from intentd_server.store.opening import IN_MEMORY
 
@@ -52,7 +51,7 @@ class LocalClient(Client):
         Whoever can open a store may do anything in it; with an `api_key`, only what that key may.
         `encoders` offers more sentence-transformers models, by alias.
         """
-        cache = Path(cache_dir or os.environ.get("INTENTD_CACHE_DIR") or user_cache_path("intentd"))
+        cache = Path(cache_dir or default_cache())
         models = EncoderConfig(models={**BUILT_IN, **(encoders or {})}, spaces={}, cache=cache)
         config = ServiceConfig(models, threads or usable_cores(), api_key=secrets.token_urlsafe())
         self._api_key, self._timeout, self._revisions = api_key, timeout, Revisions()

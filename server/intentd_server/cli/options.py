@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-from platformdirs import user_cache_path
 
 from intentd import Client, Tls
+from intentd_server.encoders.catalog import default_cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,7 +54,7 @@ store_option = option(
 cache_option = option(
     "--cache-dir",
     type=click.Path(file_okay=False, path_type=Path),
-    default=lambda: user_cache_path("intentd"),
+    default=default_cache,
     show_default="the user's cache folder",
     help="Where exported encoders are kept.",
 )

@@ -1,6 +1,10 @@
-"""The aliases that callers use, and the models behind them."""
+"""The aliases that callers use, the models behind them, and where their exports are kept."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
+
+from platformdirs import user_cache_path
 
 BUILT_IN: Mapping[str, str] = {
     "english": "sentence-transformers/all-MiniLM-L6-v2",
@@ -9,6 +13,10 @@ BUILT_IN: Mapping[str, str] = {
     "distiluse": "sentence-transformers/distiluse-base-multilingual-cased-v2",
 }
 DEFAULTS = ("english", "multilingual")
+
+
+def default_cache() -> Path:
+    return Path(os.environ.get("INTENTD_CACHE_DIR") or user_cache_path("intentd"))
 
 
 def default_alias(language: str) -> str:
