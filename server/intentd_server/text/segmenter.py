@@ -61,6 +61,8 @@ _ABBREVIATION = r"\b(?:\p{L}\.\p{L}|(?-i:\p{Lu}(?<!I))|mrs?|ms|dr|prof|st|nr|sra
 _GERMAN_DATE = r"(?<=\b\d\d?)\.\s(?:jan|feb|mär|apr|mai|jun|jul|aug|sep|okt|nov|dez)"
 _JOINT = regex.compile(
     rf"""
+    (?!(?<=[a-z])[a-z])  # None starts inside a word, and saying so first saves a third of the time.
+    (?:
       (?P<item>(?<!\S)(?:\(?[1-9a-d]\)|(?<=(?:^|[\n:;,.?!])\s{{0,3}})[1-9]\.|(?<=^|\n\s{{0,8}})[-*•])
         (?=\s))
     | (?P<stop>[\n;；؟।。！？]|\?(?!\w*=)|!|(?<!{_ABBREVIATION})(?!{_GERMAN_DATE})[.…](?!\S))
@@ -73,6 +75,7 @@ _JOINT = regex.compile(
     | (?P<but>{_word(words.BUT)})
     | (?P<because>{_word(words.BECAUSE)})
     | (?P<run_on>(?<=\w)\x20(?={_word(words.ASKING)}))
+    )
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
