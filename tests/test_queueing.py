@@ -176,3 +176,22 @@ def test_a_lane_maps_in_order_and_in_chunks_that_are_short_or_of_one_item(sizes,
             pool.close()
 
     assert asyncio.run(run()) == sizes
+
+
+def test_turns_are_shorter_once_a_second_owner_has_asked():
+    def longest_turn(*owners):
+        turns = []
+
+        async def run():
+            with closing_queue(lambda items, _: turns.append(len(items)) or items) as messages:
+                messages._seconds = lambda size: size / 1_000
+                for owner in owners:
+                    await messages.ask("first", 10, owner)
+                with messages._ready:
+                    flood = [messages.submit(number, 1, owners[-1]) for number in range(100)]
+                await asyncio.gather(*flood)
+
+        asyncio.run(run())
+        return max(turns)
+
+    assert (longest_turn("a", "a"), longest_turn("b", "a")) == (30, 5)

@@ -17,6 +17,9 @@ R = TypeVar("R")
 # A thread takes its share of what is waiting, up to this much work, so that others get a turn.
 _TURN_SECONDS = 0.03
 _MOST_PER_TURN = 64
+# Far less for a while after a second owner has asked. Its message would share a turn with a flood,
+# or else the processor and the interpreter's lock with all of the flood's turns that are under way.
+_SHARED_TURN_SECONDS, _SHARED_FOR_SECONDS = 0.005, 2.0
 # The weight of one turn in the running means of turns' seconds and sizes.
 _SMOOTHING = 0.1
 # A burst is no overload. For so long after an owner's queue was short, its messages may wait
@@ -68,6 +71,8 @@ class MessageQueue(Generic[T, R]):
         self._running = Counter[Hashable]()
         self._working = 0
         self._turn_seconds, self._turn_size = 0.002, 1.0
+        self._last_owner: Hashable = None
+        self._shared_until = 0.0
         self._arrivals = 0
         self._inline_left = self._inline_run = 0
         self._closed = False
@@ -86,6 +91,9 @@ class MessageQueue(Generic[T, R]):
         would wait too long. With `no_deadline`, its owner has to bound them.
         """
         self._arrivals += 1
+        if owner != self._last_owner:
+            self._shared_until = time.monotonic() + _SHARED_FOR_SECONDS * (self._arrivals > 1)
+            self._last_owner = owner
         arrival, alone = self._arrivals, not (self._working or self.depth)
         quick = size <= _INLINE_SIZE and self._seconds(size) < _INLINE_SECONDS
         if alone and quick and self._inline_left and self._idle():
@@ -161,7 +169,8 @@ class MessageQueue(Generic[T, R]):
 
     def _take(self) -> list[_Job]:
         share = self._waiting_size / max(1, self._threads - self._working)
-        room = min(share, _TURN_SECONDS / self._seconds(1))
+        seconds = _SHARED_TURN_SECONDS if time.monotonic() < self._shared_until else _TURN_SECONDS
+        room = min(share, seconds / self._seconds(1))
         jobs: list[_Job] = []
         while not self._closed and len(jobs) < _MOST_PER_TURN and (backlog := self._next()):
             job = backlog.jobs[0]
