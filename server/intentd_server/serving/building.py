@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from intentd_server import heap
 from intentd_server.arrays import Halves
 from intentd_server.domain.bot import TRAINED_METHOD, Bot, Summary
 from intentd_server.domain.content import Content
@@ -121,9 +122,17 @@ class Builder:
         return await self._threads.fit(content.size).run(_fitted, *parts)
 
     async def build(
-        self, bot: StoredBot, previous: LoadedBot | None = None, *, stored: bool = False
+        self,
+        bot: StoredBot,
+        previous: LoadedBot | None = None,
+        *,
+        stored: bool = False,
+        held: Vectors | None = None,
     ) -> tuple[LoadedBot, Fit]:
-        """Also give what the store lacked. A `previous` model is reused or updated."""
+        """Also give what the store lacked. A `previous` model is reused or updated.
+
+        Vectors that are `held` in memory are not read from the store again.
+        """
         summary, content = bot.summary, bot.snapshot.content
         loaded = await self._encoders.get(summary.settings.encoder)
         old = previous.model if previous and previous.encoder is loaded.encoder else None
@@ -136,8 +145,13 @@ class Builder:
             lacking = await compute.run(previous.model.lacks, content)
         texts = await compute.run(texts_to_embed, content) if lacking is None else lacking
         vectors, new = await self._vectors(
-            summary.id, loaded.encoder, texts, taggers.vectors, fit if stored else None
+            summary.id,
+            loaded.encoder,
+            [text for text in texts if text not in held] if held else texts,
+            taggers.vectors,
+            fit if stored else None,
         )
+        vectors.update(held or {})
         fit = replace(fit, vectors=new)
         if previous and previous.key == ModelKey.of(summary):
             return previous.serving(bot), fit
@@ -156,16 +170,20 @@ class Builder:
         built = LoadedBot(summary, bot.snapshot, loaded.encoder, model)
         return built, replace(fit, solution=solution)
 
-    async def load(self, bot: StoredBot, previous: LoadedBot | None = None) -> LoadedBot:
+    async def load(
+        self, bot: StoredBot, previous: LoadedBot | None = None, held: Vectors | None = None
+    ) -> LoadedBot:
         """Build a stored revision, and keep what the store lacked."""
-        built, fit = await self.build(bot, previous, stored=True)
+        built, fit = await self.build(bot, previous, stored=True, held=held)
         if fit.vectors or fit.solution or fit.taggers:
             self.keep_later(bot.summary.id, fit)
         return built
 
     async def refit(self, bot: LoadedBot) -> LoadedBot:
         """The full fit of what an update stands in for."""
-        return await self.load(StoredBot(bot.summary, bot.snapshot))
+        lane = self._threads.compute(bot.summary.example_count)
+        held = await lane.run(bot.model.intents.vectors)
+        return await self.load(StoredBot(bot.summary, bot.snapshot), held=held)
 
     async def with_capsule(self, built: LoadedBot) -> LoadedBot:
         """Add the bot's trained model, if it wants one and that is ready."""
@@ -248,7 +266,13 @@ def _fitted(
 ) -> Model:
     solution, own = Solution.from_bytes(known) if known else None, bot.settings
     parts = bot.content, own.method, vectors, loaded.learned, solution
-    return Model.fit(*parts, taggers=taggers, language=own.language, previous=previous)
+    is_large = len(vectors) > MAX_LANDMARKS
+    if is_large:  # What other threads have freed is of no use to this one.
+        heap.trim()
+    model = Model.fit(*parts, taggers=taggers, language=own.language, previous=previous)
+    if is_large:
+        heap.trim()
+    return model
 
 
 def _solution_to_keep(model: Model) -> bytes | None:

@@ -63,7 +63,7 @@ class Examples:
     def of(cls, content: Content, vectors: Mapping[str, Halves], dimension: int) -> Self:
         names, texts, labels, taught = _written(content)
         written, phrases, every = len(texts), list(map(name_phrase, names)), np.arange(len(names))
-        stacked = np.array([vectors[text] for text in texts + phrases], dtype=np.float16, ndmin=2)
+        stacked = _stacked([vectors[text] for text in texts + phrases])
         helpful = _helpful(stacked, labels, stacked[written + every, :dimension], every)
         stacked[written : written + len(helpful)] = stacked[written + helpful]
         texts += [phrases[label] for label in helpful]
@@ -163,6 +163,14 @@ def _written(content: Content) -> tuple[list[str], list[str], Ints, int]:
 
 def _in_order(intent: Intent) -> list[str]:
     return sorted(intent.texts)
+
+
+def _stacked(rows: Sequence[Halves]) -> Halves:
+    """In chunks, between which other threads get the interpreter's lock."""
+    stacked = np.empty((len(rows), len(rows[0]) if rows else 0), np.float16)
+    for part in chunks(len(rows)):
+        stacked[part] = rows[part]
+    return stacked
 
 
 def _sums(

@@ -108,6 +108,10 @@ class IntentModel:
             return None
         return lacking(self._content, content, min(rows // 4, _MOST_CHANGED))
 
+    def vectors(self) -> dict[str, Halves]:
+        """Of its `texts`; none is a copy."""
+        return {text: self._examples.vectors[row] for row, text in enumerate(self.texts)}
+
     def with_network(self, network: Network) -> Self:
         twin = copy(self)
         twin.method, twin.reads_layers = TRAINED_METHOD, network.reads_layers

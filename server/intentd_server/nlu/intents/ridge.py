@@ -58,8 +58,11 @@ def fit_ridge(landmarks: Rows, others: Iterable[Rows], classes: int) -> RidgeFit
         more_gram, more_moments = _sums(times_transposed(rows.kernel, whiten), rows, classes)
         gram += more_gram
         moments += more_moments
-    factor = inverse_root(_plus_diagonal(gram, 1.0))
+        del rows, more_gram, more_moments  # Or they would stay while the next are made.
+    gram[np.diag_indices(len(gram))] += 1
+    factor = inverse_root(gram)
     solution = factor.T @ (factor @ moments)
+    del gram, moments
 
     # Leaving row i out moves its scores to (y_hat - h y) / (1 - h), where h is its leverage.
     leverage = np.square(times_transposed(own, factor)).sum(axis=1) / landmarks.ridge
