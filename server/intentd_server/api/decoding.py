@@ -60,14 +60,12 @@ class Decoder:
             return await self._threads.quick.run(parse)
         # It keeps the interpreter's lock, so on another thread it would stall as much.
         await self.room.make(len(data))
-        self.room.taken()
         return parse()
 
     async def make_room_for_files(self, request: Message, size: int) -> None:
         """For `files_of`. Call it last before the handler, when the request's bytes are freed."""
         if size > LARGE_BYTES and isinstance(request, _WITH_FILES):
             await self.room.make(size)
-            self.room.taken()
 
 
 async def files_of(inputs: Iterable[pb.ImportInput]) -> list[dict[str, bytes]]:
