@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from multiprocessing import get_context
 from multiprocessing.synchronize import Event
@@ -23,6 +24,8 @@ from intentd_server.domain.limits import EXAMPLE_CHARACTERS, MESSAGES_PER_BATCH
 from tests.harness.server import LocalServer
 
 SECONDS, MESSAGES_A_SECOND, WRITES_A_SECOND, BURST = 8, 40, 3, 200
+UPLOADS = "New bots of 8,622 examples"
+UPLOAD_SECONDS = 40  # Long enough for them to be embedded, fitted and stored.
 
 
 class Busy:
@@ -44,7 +47,8 @@ class Busy:
             "`explain`": (64, lambda n: client.classify("busy", self.text(n), explain=True)),
             "Appends to one bot": (200, self.append),
             "Cross-validation": (2, lambda _: client.evaluate("busy")),
-            "New bots of 8,622 examples": (4, self.upload),
+            UPLOADS: (4, self.upload),
+            "Dry runs of such bots": (4, partial(self.upload, dry_run=True)),
             "Batches of long messages": (4, lambda _: client.classify_batch("busy", batch)),
         }
 
@@ -54,9 +58,9 @@ class Busy:
     async def append(self, number: int) -> None:
         await self.client.upsert_intents("busy", {"more": [self.text(number)]}, mode="append")
 
-    async def upload(self, number: int) -> None:
+    async def upload(self, number: int, *, dry_run: bool = False) -> None:
         intents = {name: [f"{t} {number}" for t in own] for name, own in self.intents.items()}
-        await self.client.upsert_intents(f"busy.{number}", intents, language="en")
+        await self.client.upsert_intents(f"busy.{number}", intents, language="en", dry_run=dry_run)
 
 
 def keep_busy(data: Path, address: str, key: str, load: str, started: Event) -> None:
@@ -78,7 +82,7 @@ def keep_busy(data: Path, address: str, key: str, load: str, started: Event) -> 
     asyncio.run(run())
 
 
-async def quiet(address: str, key: str, texts: list[str]) -> list[str]:
+async def quiet(address: str, key: str, texts: list[str], seconds: int) -> list[str]:
     times: dict[str, list[float]] = {"message": [], "write": []}
 
     async def timed(kind: str, call: Awaitable[object]) -> None:
@@ -96,10 +100,10 @@ async def quiet(address: str, key: str, texts: list[str]) -> list[str]:
         await asyncio.gather(
             open_loop(
                 MESSAGES_A_SECOND,
-                SECONDS,
+                seconds,
                 lambda n: timed("message", client.classify("quiet", texts[n])),
             ),
-            open_loop(WRITES_A_SECOND, SECONDS, write),
+            open_loop(WRITES_A_SECOND, seconds, write),
         )
     return [f"{median(own):.1f} / {p99(own):.0f}" for own in times.values()]
 
@@ -151,7 +155,8 @@ def main(data: Path, only: list[str]) -> None:
             (process := context.Process(target=keep_busy, args=arguments)).start()
             try:
                 started.wait(60)
-                figures = asyncio.run(quiet(server.address, key, texts))
+                seconds = UPLOAD_SECONDS if load == UPLOADS else SECONDS
+                figures = asyncio.run(quiet(server.address, key, texts, seconds))
             finally:
                 process.kill()
                 process.join()

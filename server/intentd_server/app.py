@@ -61,7 +61,8 @@ def _threads(cores: int, *, shared_store: bool) -> Threads:
         write=Lane("write", _SHARED_WRITERS if shared_store else 1),
         encode=Lane("encode", cores, spare=True),
         quick=Lane("quick", max(2, cores), spare=True),
-        large=Lane("large", max(2, cores // 4), spare=True, long=True),
+        # Its work is mostly Python's, so a second thread would only slow other tenants' calls.
+        large=Lane("large", max(2, cores // 4), spare=True, long=True, one_each=True),
         # A large fit can take a gigabyte, so this also bounds memory.
         slow=Lane("slow", max(2, cores // 4), long=True),
     )

@@ -66,10 +66,20 @@ class Lane:
     """One owner may keep `threads` busy. A `spare` one is kept for owners with nothing running.
 
     In such a lane, an owner's further jobs yield the processor to others. So do all `long` ones.
+    With `one_each`, an owner's jobs run one after another.
     """
 
-    def __init__(self, name: str, threads: int, *, spare: bool = False, long: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        threads: int,
+        *,
+        spare: bool = False,
+        long: bool = False,
+        one_each: bool = False,
+    ) -> None:
         self._threads, self._most = threads, threads + spare
+        self._one_each = one_each
         yielding = ThreadPoolExecutor(self._most, name, _start_yielding_thread)
         self._first = yielding if long else ThreadPoolExecutor(self._most, name, start_thread)
         self._further = yielding if spare else self._first
@@ -77,6 +87,8 @@ class Lane:
         self._running = Counter[Hashable]()
         self.jobs = 0
         """Those that are running."""
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when one has started or ended."""
 
     async def run(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
         result: asyncio.Future[R] = asyncio.get_running_loop().create_future()
@@ -115,7 +127,7 @@ class Lane:
         while self._waiting and self.jobs < self._most:
             # Of equals, the first has waited longest for a turn.
             who = min(self._waiting, key=self._running.__getitem__)
-            if self._running[who] and self.jobs >= self._threads:
+            if self._running[who] and (self._one_each or self.jobs >= self._threads):
                 return
             own = self._waiting.pop(who)
             call, result = own.popleft()
@@ -125,6 +137,7 @@ class Lane:
                 pool = self._further if own or self._running[who] else self._first
                 self.jobs += 1
                 self._running[who] += 1
+                self.on_change()
                 running = asyncio.wrap_future(pool.submit(_run_for, result, call))
                 running.add_done_callback(partial(self._finish, who, result))
 
@@ -133,6 +146,7 @@ class Lane:
     ) -> None:
         self.jobs -= 1
         self._running -= Counter([who])
+        self.on_change()
         self._start_jobs()
         error = done.exception()  # Taken in any case, or asyncio would log it.
         if result.cancelled():

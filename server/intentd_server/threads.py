@@ -21,6 +21,9 @@ R = TypeVar("R")
 # A message takes the interpreter's lock a few dozen times, and beside a busy thread it waits this
 # long for each. The default is 5 ms, and half of this costs a tenth of the throughput.
 _SWITCH_SECONDS = 0.001
+# A long job may keep the lock busy throughout, and a small write takes it hundreds of times.
+_SWITCH_BESIDE_LONG_JOBS = 0.0001
+_EXAMPLE_BYTES = 64
 
 
 def tune_process() -> None:
@@ -47,9 +50,22 @@ class Threads:
         """For work that passes over this many examples a few times, and takes seconds at most."""
         return self.large if examples > MAX_LANDMARKS else self.quick
 
+    def for_request(self, size: int) -> Lane:
+        """For a pass over a request of this many bytes."""
+        return self.compute(size // _EXAMPLE_BYTES)
+
     def fit(self, examples: int) -> Lane:
         """For a full fit of this many examples, or other work that can take minutes."""
         return self.slow if examples > MAX_LANDMARKS else self.quick
+
+    def switch_sooner_beside_long_jobs(self) -> None:
+        """For a process that is ours alone."""
+
+        def adjust() -> None:
+            busy = self.large.jobs or self.slow.jobs
+            sys.setswitchinterval(_SWITCH_BESIDE_LONG_JOBS if busy else _SWITCH_SECONDS)
+
+        self.large.on_change = self.slow.on_change = adjust
 
     @property
     def idle(self) -> bool:

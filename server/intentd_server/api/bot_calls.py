@@ -32,7 +32,8 @@ class BotCalls:
     async def UpsertIntents(
         self, request: pb.UpsertIntentsRequest, key: Key
     ) -> pb.UpsertIntentsResponse:
-        edit = await self._threads.quick.run(convert.edit, request)
+        examples = sum(len(one.examples) for one in request.intents[: limits.INTENTS_PER_BOT])
+        edit = await self._threads.compute(examples).run(convert.edit, request)
         return pb.UpsertIntentsResponse(result=await self._write(request, key, edit))
 
     @rpc("classify", heavy=True)

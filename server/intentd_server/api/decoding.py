@@ -35,7 +35,8 @@ class Decoder:
         try:
             if len(data) <= _UNCHECKED_BYTES:
                 return kind.FromString(bytes(data))
-            bounded = await self._threads.quick.run(wire.bounded, kind.DESCRIPTOR, data)
+            lane = self._threads.for_request(len(data))
+            bounded = await lane.run(wire.bounded, kind.DESCRIPTOR, data)
             return await self._parsed(kind, bounded)
         except DecodeError:
             name = kind.__name__

@@ -42,6 +42,7 @@ async def running_server(config: ServerConfig) -> AsyncIterator[tuple[str, str]]
     async with AsyncExitStack() as stack:
         tracing = await stack.enter_async_context(running_tracing(config.tracing))
         service = await stack.enter_async_context(running_service(config.store, config.service))
+        service.threads.switch_sooner_beside_long_jobs()
         if loaded := next(iter(service.encoders.loaded.values()), None):
             await service.threads.quick.run(warm_up, loaded.encoder, loaded.learned)
         gateway = Gateway(service, service.keyring, config.quotas, tracing)

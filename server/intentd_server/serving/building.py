@@ -245,8 +245,8 @@ class Builder:
         vectors = await self._threads.read.run(known, bot_id, encoder.fingerprint, texts)
         unstored = [text for text in texts if text not in vectors]
         new = {text: at_hand[text] for text in unstored if text in at_hand}
-        # Texts of a similar length share their batches more often.
-        lacking = sorted((text for text in unstored if text not in new), key=len)
+        # Texts of a similar length share batches more often, and threads end on short ones.
+        lacking = sorted((text for text in unstored if text not in new), key=len, reverse=True)
         for start in range(0, len(lacking), _TEXTS_PER_SAVE):
             part = lacking[start : start + _TEXTS_PER_SAVE]
             fresh = await self._threads.encode.map(encoder.vectors, part, encoder.batch_size, len)

@@ -13,7 +13,7 @@ from zlib import crc32
 
 import sqlalchemy as sa
 
-from intentd_server.store.database import batches, each
+from intentd_server.store.database import batches, insert_plain
 from intentd_server.store.schema import blocks
 
 EMPTY = ""
@@ -24,7 +24,7 @@ _MEAN_ENTRIES = 32
 _NAMED = blocks.c.bot_id == sa.bindparam("bot"), blocks.c.hash.in_(sa.bindparam("keys"))
 _FETCH = sa.select(blocks.c.hash, blocks.c.kind, blocks.c.data).where(*_NAMED)
 _STORED = sa.select(blocks.c.hash).where(*_NAMED)
-_INSERT, _DELETE = blocks.insert(), blocks.delete().where(*_NAMED)
+_DELETE = blocks.delete().where(*_NAMED)
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -84,8 +84,7 @@ def write_blocks(db: sa.Connection, bot_id: str, new: Mapping[str, Block]) -> in
     for some in _named(bot_id, new):
         for key in db.scalars(_STORED, some):
             del lacking[key]
-    rows = (block._asdict() | {"bot_id": bot_id, "hash": key} for key, block in lacking.items())
-    each(db, _INSERT, rows)
+    insert_plain(db, blocks, ((bot_id, key, *block) for key, block in lacking.items()))
     return sum(len(block.data) for block in lacking.values())
 
 

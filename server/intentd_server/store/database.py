@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -24,7 +24,7 @@ POOL: dict[str, Any] = {"hide_parameters": True, "max_overflow": 0, "pool_timeou
 FAILURES = OSError, sqlite3.Error, sa.exc.DBAPIError
 # These are bugs of ours, and no failure of the store.
 _MISTAKES = sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError
-_ROWS_PER_STATEMENT = 2_000
+_ROWS_PER_STATEMENT, _ROWS_PER_INSERT = 2_000, 100
 _INSERTS: Mapping[str, Callable[[sa.Table], postgresql.Insert | sqlite.Insert]] = {
     "postgresql": postgresql.insert,
     "sqlite": sqlite.insert,
@@ -104,6 +104,20 @@ def insert_new(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite
 @cache
 def _insert_new(dialect: str, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     return _INSERTS[dialect](table).on_conflict_do_nothing()
+
+
+def insert_plain(db: sa.Connection, table: sa.Table, rows: Iterable[Sequence[str | bytes]]) -> None:
+    """As `insert_new`, for whole rows of text and bytes, many to a statement.
+
+    The driver gives up the interpreter's lock for each statement, and beside a busy thread waits
+    a millisecond to get it back. All other writes would wait too.
+    """
+    mark = "%s" if db.dialect.name == "postgresql" else "?"
+    into, row = f"{table.name} ({', '.join(table.c.keys())})", ", ".join([mark] * len(table.c))
+    for some in batches(rows, _ROWS_PER_INSERT):
+        values = ", ".join([f"({row})"] * len(some))
+        statement = f"INSERT INTO {into} VALUES {values} ON CONFLICT DO NOTHING"
+        db.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
 
 
 def each(db: sa.Connection, statement: sa.Executable, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -15,7 +15,7 @@ from intentd_server.arrays import Halves
 from intentd_server.domain.bot import TRAINED_METHOD, Summary
 from intentd_server.domain.reference import Reference
 from intentd_server.store import history
-from intentd_server.store.database import Database, batches, each, insert_new, upsert
+from intentd_server.store.database import Database, batches, each, insert_new, insert_plain, upsert
 from intentd_server.store.history import SERVED
 from intentd_server.store.schema import (
     bots,
@@ -42,6 +42,7 @@ _VECTORS = sa.select(embeddings.c.key, embeddings.c.vector).where(
     embeddings.c.fingerprint == _FINGERPRINT,
     embeddings.c.key.in_(sa.bindparam("keys")),
 )
+_ANY_VECTOR = sa.select(sa.exists().where(embeddings.c.bot_id == _BOT))
 _TAGGER_KEYS = sa.select(taggers.c.key).where(taggers.c.bot_id == _BOT)
 _DROP_FITS, _DROP_TRAININGS = (
     table.delete().where(table.c.bot_id == _BOT, table.c.content_hash.not_in(sa.bindparam("kept")))
@@ -93,11 +94,13 @@ class VectorStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def vectors(self, bot_id: str, fingerprint: str, texts: Iterable[str]) -> dict[str, Halves]:
+    def vectors(self, bot_id: str, fingerprint: str, texts: Sequence[str]) -> dict[str, Halves]:
         """Give the stored embeddings of those `texts` that have one from this encoder file."""
-        wanted = {_key(text): text for text in texts}
         own = {"bot_id": bot_id, "fingerprint": fingerprint}
         with self._database.read() as db:
+            if len(texts) > SLICE and not db.scalar(_ANY_VECTOR, own):  # As for a new bot.
+                return {}
+            wanted = {_key(text): text for text in texts}
             return {
                 wanted[key]: np.frombuffer(blob, "<f2")
                 for some in batches(sorted(wanted))
@@ -202,10 +205,12 @@ def _write_fit(db: sa.Connection, bot_id: str, fit: Fit) -> None:
 
 
 def _add_vectors(db: sa.Connection, bot_id: str, fit: Fit) -> None:
-    own = {"bot_id": bot_id, "fingerprint": fit.fingerprint}
-    by_key = {_key(text): vector for text, vector in fit.vectors.items()}
-    rows = (own | {"key": k, "vector": by_key[k].astype("<f2").tobytes()} for k in sorted(by_key))
-    each(db, insert_new(db, embeddings), rows)
+    by_key = sorted((_key(text), text) for text in fit.vectors)
+    rows = (
+        (bot_id, key, fit.fingerprint, fit.vectors[text].astype("<f2").tobytes())
+        for key, text in by_key
+    )
+    insert_plain(db, embeddings, rows)
 
 
 def _key(text: str) -> bytes:

@@ -2,13 +2,15 @@
 
 import os
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 _LOG_HEADER = struct.Struct(">8xI4x8s8x")  # The page size, and the salt of the frames that count.
 _FRAME_HEADER = struct.Struct(">II8s8x")  # The page, 0 unless it ends a commit, and the salt.
 _LEAF_HEADER = struct.Struct(">B2xHHx")  # Its kind, its count of rows, and where their bytes begin.
 _LEAF_KINDS = 0x0A, 0x0D
+_FRAMES_PER_READ = 64  # Each read gives up the interpreter's lock, while other writes wait.
 # An overflow page begins with a page's number, which up to here cannot pass for a leaf's kind.
 MOST_PAGES = (min(_LEAF_KINDS) << 24) - 1
 
@@ -36,11 +38,8 @@ class Log:
             page_size, salt = _LOG_HEADER.unpack(header)
             if salt != self._salt:  # It has started over.
                 self._salt, self._read_to = salt, _LOG_HEADER.size
-            step, end = _FRAME_HEADER.size + page_size, file.seek(0, os.SEEK_END)
-            for start in range(self._read_to, end - step + 1, step):
-                frame = os.pread(file.fileno(), _FRAME_HEADER.size, start)
-                # A server may empty the log while a backup reads it.
-                page, commits, own = _FRAME_HEADER.unpack(frame.ljust(_FRAME_HEADER.size, b"\0"))
+            step = _FRAME_HEADER.size + page_size
+            for start, (page, commits, own) in _frames(file.fileno(), self._read_to, step):
                 if own != salt:
                     break
                 pending.append(page)
@@ -48,6 +47,14 @@ class Log:
                     committed.update(pending)
                     pending, self._read_to = [], start + step
         return committed
+
+
+def _frames(descriptor: int, start: int, step: int) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """Each whole frame's place and header. A server may empty the log while a backup reads it."""
+    while len(data := os.pread(descriptor, _FRAMES_PER_READ * step, start)) >= step:
+        for at in range(0, len(data) - step + 1, step):
+            yield start, _FRAME_HEADER.unpack_from(data, at)
+            start += step
 
 
 def zero_unused_space(descriptor: int, page_size: int, pages: Iterable[int]) -> None:
