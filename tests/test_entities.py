@@ -97,6 +97,10 @@ def check(client, bot, markup, expected=()):
         "train from [zurich](city:origin) to [geneva](city:destination) [tomorrow](day)",
         "I need a train to [Madrid](city:destination)",
         "a ticket 🚆 from [Genoa](city:origin) to [Turin](city:destination)!!",
+        "[Munich](city:origin) to [Cologne](city:destination)",
+        "a ticket to [Frankfurt am Main](city:destination)",
+        "a train from [Hull](city:origin) to [Newcastle upon Tyne](city:destination)",
+        "a ticket to [Turin](city:destination) in May",
         "I want to book a ticket",
         "I want to travel [tomorrow](day)",
         "book a table at [8](hour) for [3](party)",
@@ -193,6 +197,8 @@ def test_other_languages(client, bot):
     intents = {"book": german, "greet": ["hallo", "guten Tag"]}
     teach(client, bot, intents, language="de", entities={"day": TYPES["day"]})
     check(client, bot, "[morgen](day) von [München](city:origin) nach [Graz](city:destination)")
+    check(client, bot, "[München](city:origin) nach [Freiburg im Breisgau](city:destination)")
+    check(client, bot, "ein Zug nach [Frankfurt](city:destination) am [Montag](day)")
     check(client, bot, "Guten Morgen")
     check(client, bot, "keine Ahnung", ["city"])
     chinese = ["我要从[北京](city:origin)到[上海](city:destination)", "去[广州](city:destination)"]
@@ -247,6 +253,7 @@ def test_small_intents_that_share_a_type_are_one_lesson():
 
 
 def test_a_large_lesson_is_fitted_through_landmarks(english, monkeypatch):
+    monkeypatch.setattr(regression, "_TWO_FITS_WORDS", 100)
     monkeypatch.setattr(regression, "_EXACT_WORDS", 100)
     monkeypatch.setattr(regression, "_LEAST_LANDMARKS", 150)
     rng, frames = random.Random(0), ["play {} by {}", "put on {} from {} please", "{} by {}"]

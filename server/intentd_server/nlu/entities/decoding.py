@@ -8,6 +8,8 @@ from intentd_server.compiled import compiled
 _BEAM = 16
 # A span is not extended once its words together speak this much against it.
 _HOPELESS = -14.0
+# A reading this far behind the best so far has no share worth counting.
+_MARGIN = 10.0
 _LONGEST_SPAN = 64
 _NONE = -1e9
 BARRED = -1e3
@@ -36,6 +38,7 @@ def decode(
     # Each reading's last step: its first word, label and offer, its parent, and the labels so far.
     steps = np.zeros((count + 1, _BEAM, 5), np.int64)
     scores[0, 0], steps[0, 0, 1] = 0, labels
+    bound = 2 * max(transitions.max(), 0)
     offer, no_offer = np.int64(0), np.int64(-1)
     for last in range(count):
         _extend(scores, steps, transitions, repeats, last, last, labels, no_offer, 0.0)
@@ -47,7 +50,7 @@ def decode(
                 if inside < _HOPELESS:
                     break
                 gain = inside + odds[first, label, 1] + odds[last, label, 2] + support
-                if gain > _HOPELESS:
+                if scores[first, 0] + gain + bound > scores[last + 1, 0] - _MARGIN:
                     _extend(scores, steps, transitions, repeats, first, last, label, no_offer, gain)
         while offer < len(offers) and offers[offer, 1] == last:
             first, label, gain = offers[offer, 0], offers[offer, 2], float(bonuses[offer])
@@ -83,7 +86,7 @@ def _extend(
         used = steps[first, parent, 4]
         if used & bit:
             score -= repeats[label]
-        if score <= beam[-1]:
+        if score <= max(beam[-1], beam[0] - _MARGIN):
             continue
         place = _BEAM - 1
         while place and beam[place - 1] < score:

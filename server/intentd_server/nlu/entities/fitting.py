@@ -13,7 +13,7 @@ from intentd_server.nlu.entities.lessons import Lesson
 from intentd_server.nlu.entities.regression import solve
 from intentd_server.nlu.entities.sentences import CASE, DIGIT, LENGTH, LETTER, SPLIT
 from intentd_server.nlu.entities.table import GUESS, Reading, Row, Table
-from intentd_server.nlu.entities.tagger import LABEL_FACTS, Tagger, word_code
+from intentd_server.nlu.entities.tagger import LABEL_FACTS, Tagger, frequency, word_code
 
 Pair = tuple[int, str | None]
 """A label and a role."""
@@ -46,7 +46,7 @@ def fit(
         np.rint(weights / steps[:, None]).transpose(0, 2, 1).astype(np.int16, order="C"),
         steps,
         _label_facts(table, taught, intents),
-        _transitions(taught, len(labels)),
+        transitions(taught, len(labels)),
         _repeats(taught, len(labels)),
         _outside(taught),
         _role_counts(taught, pairs, intents),
@@ -64,7 +64,7 @@ def _label_facts(table: Table, rows: Sequence[Row], intents: int) -> Floats:
     sizes = np.bincount(table.tags[own], minlength=labels)[:labels]
     facts = np.empty((intents, labels, LABEL_FACTS), np.float32)
     facts[..., 0] = having / np.maximum(examples, 1)[:, None]
-    facts[..., 1] = np.log1p(np.minimum(having.sum(axis=0), 100)) / 3
+    facts[..., 1] = frequency(having.sum(axis=0))
     averaged = table.begins, *table.marks[[CASE, DIGIT, LETTER, LENGTH, SPLIT]]
     for column, values in enumerate(averaged, 2):
         sums = np.bincount(table.tags[own], values[own], labels)[:labels]
@@ -72,7 +72,7 @@ def _label_facts(table: Table, rows: Sequence[Row], intents: int) -> Floats:
     return facts
 
 
-def _transitions(rows: Sequence[Row], labels: int) -> Floats:
+def transitions(rows: Sequence[Row], labels: int) -> Floats:
     steps = Counter[tuple[int, int]]()
     for row in rows:
         path, reached = [labels], 0

@@ -20,19 +20,20 @@ _FIRST, _LAST, _JOINED, _CASE, INTENT, _CONTEXT_SCALE, _STEP = range(7)
 _FACTS = _STEP + 2
 
 # The kernel is a sum of two RBFs, one about the word and one about what precedes it. A term costs
-# its weight times (1 - cosine), or its weight if two marks differ. These numbers were fitted by
-# gradient descent, on simulated bots from the data sets that docs/entities.md lists.
+# its weight times (1 - cosine), or its weight if two marks differ. `benchmarks.entities_kernel`
+# fits these numbers, down to the whitening.
 #                word, word's context, left, left's context, right, all before, joined
-_WORD_COSTS = (0.55, 0.55, 0.00, 0.00, 0.13, 0.07, 0.11)
-_LEAD_COSTS = (0.12, 0.20, 0.13, 0.41, 0.08, 0.43, 0.08)
-_WORD_SHARE, _CASE_COST, _INTENT_COST = 0.82, 0.35, 0.24
+_WORD_COSTS = (0.55, 0.53, 0.00, 0.00, 0.08, 0.08, 0.12)
+_LEAD_COSTS = (0.30, 0.45, 0.03, 0.35, 0.08, 0.25, 0.19)
+_WORD_SHARE, _CASE_COST, _INTENT_COST = 0.79, 0.17, 0.42
 # In "all before", each step back counts this much less.
-_DECAY = 0.62
+DECAY = 0.59
 # The power of its spread that divides each dimension of the two vectors.
-_WHITENING = np.array([[0.45], [-0.45]], np.float32)
-# A word takes twice this many bytes, with any encoder. Against all 384 dimensions, it costs a
-# fifth of a point of F1 on validation rows.
-_WIDTH = 320
+_WHITENING = np.array([[0.14], [-0.42]], np.float32)
+# A word takes twice this many bytes, with any encoder. On validation rows, 320 are no better and
+# 192 cost half a point of F1.
+WIDTH = 256
+_PEAK_STEPS = 4_096
 
 
 class Space(NamedTuple):
@@ -46,7 +47,7 @@ class Space(NamedTuple):
     def of(cls, vectors: Floats) -> Self:
         """Those that vary most among these words' vectors."""
         spreads = vectors.std(axis=1) + np.float32(0.01)
-        kept = np.sort(np.argsort(-spreads, axis=1, kind="stable")[:, :_WIDTH], axis=1)
+        kept = np.sort(np.argsort(-spreads, axis=1, kind="stable")[:, :WIDTH], axis=1)
         parts = vectors.mean(axis=1), spreads**-_WHITENING
         return cls(kept, *(np.take_along_axis(part, kept, axis=1) for part in parts))
 
@@ -87,8 +88,22 @@ def many_cosines(rows: Floats, columns: Floats) -> Floats:
 
 
 @compiled
-def few_cosines(rows: Floats, levels: Bytes, facts: Floats) -> Floats:
-    """The same between a message's few `unit_vectors` and `Words`, which need not be widened.
+def compared(
+    levels: Bytes, facts: Floats, their_levels: Bytes, their_facts: Floats, with_case: bool
+) -> tuple[Floats, Floats]:
+    """The cosines and the kernel between a message's `Words` and a tagger's."""
+    rows = np.empty(levels.shape, np.float32)
+    for view in range(2):
+        for word in range(levels.shape[1]):
+            for at in range(levels.shape[2]):
+                rows[view, word, at] = levels[view, word, at] * facts[_STEP + view, word]
+    cosines = _few_cosines(rows, their_levels, their_facts)
+    return cosines, kernel(cosines, facts, their_facts, with_case)
+
+
+@compiled
+def _few_cosines(rows: Floats, levels: Bytes, facts: Floats) -> Floats:
+    """`many_cosines` between a few `unit_vectors` and `Words`, which need not be widened.
 
     Four rows and two columns are taken at once, so that each number is loaded less often. At an
     edge, the last one is taken twice.
@@ -116,15 +131,12 @@ def few_cosines(rows: Floats, levels: Bytes, facts: Floats) -> Floats:
 
 
 @compiled
-def kernels(cosines: Floats, rows: Floats, columns: Floats) -> Floats:
-    """From the cosines and both sides' facts, without letter case and then with it: (2, N, M).
-
-    Each is 1 between a word and itself.
-    """
+def kernel(cosines: Floats, rows: Floats, columns: Floats, with_case: bool) -> Floats:
+    """From the cosines and both sides' facts: (N, M). It is 1 between a word and itself."""
     count, size = cosines.shape[1], cosines.shape[2]
-    one, decay = np.float32(1), np.float32(_DECAY)
-    other_case = _falling(np.float32(_CASE_COST))
-    result = np.empty((2, count, size), np.float32)
+    one, decay = np.float32(1), np.float32(DECAY)
+    other_case = _falling(np.float32(_CASE_COST)) if with_case else one
+    result = np.empty((count, size), np.float32)
     before, left, left_context, right = np.zeros((4, size), np.float32)
     first, last, context_scale = columns[_FIRST], columns[_LAST], columns[_CONTEXT_SCALE]
     joined, case, intent = columns[_JOINED], columns[_CASE], columns[INTENT]
@@ -151,8 +163,7 @@ def kernels(cosines: Floats, rows: Floats, columns: Floats) -> Floats:
             right[-1] = 0
             for at in range(size - 1):
                 right[at] = below[at + 1] * (one - last[at])
-        word, context = cosines[0, row], cosines[1, row]
-        caseless, cased = result[0, row], result[1, row]
+        word, context, out = cosines[0, row], cosines[1, row], result[row]
         own_first, own_scale = rows[_FIRST, row], rows[_CONTEXT_SCALE, row] / decay
         own_joined, own_case, own_intent = rows[_JOINED, row], rows[_CASE, row], rows[INTENT, row]
         for at in range(size):
@@ -168,8 +179,7 @@ def kernels(cosines: Floats, rows: Floats, columns: Floats) -> Floats:
             other_intent = np.float32(_INTENT_COST) * np.float32(intent[at] != own_intent)
             itself = np.float32(_WORD_SHARE) * _falling(other_intent + _weighed(_WORD_COSTS, gaps))
             lead = np.float32(1 - _WORD_SHARE) * _falling(_weighed(_LEAD_COSTS, gaps))
-            caseless[at] = lead + itself
-            cased[at] = lead + itself * (one if case[at] == own_case else other_case)
+            out[at] = lead + itself * (one if case[at] == own_case else other_case)
     return result
 
 
@@ -202,14 +212,17 @@ def _quantised(
         for mark in range(INTENT):
             facts[mark, word] = marks[mark, word]
         for view in range(2):
-            peak, squares = np.float32(1e-9), 1
+            own = vectors[view, word]
             for at in range(width):
-                scaled[at] = vectors[view, word, kept[view, at]] - centre[view, at]
-                scaled[at] *= factors[view, at]
-                peak = max(peak, abs(scaled[at]))
+                scaled[at] = (own[np.uint64(kept[view, at])] - centre[view, at]) * factors[view, at]
+            # Among whole numbers, the compiler takes many steps of a maximum at once.
+            peak, squares = np.int32(0), np.float32(1)
             for at in range(width):
-                level = int(np.rint(scaled[at] * (np.float32(127) / peak)))
-                levels[view, word, at] = level
+                peak = max(peak, np.int32(abs(scaled[at]) * np.float32(_PEAK_STEPS)))
+            factor = np.float32(127 * _PEAK_STEPS / (peak + 1))
+            for at in range(width):
+                level = np.rint(scaled[at] * factor)
+                levels[view, word, at] = np.int32(level)
                 squares += level * level
             facts[_STEP + view, word] = squares**-0.5
         if marks[_FIRST, word]:
@@ -217,7 +230,7 @@ def _quantised(
             continue
         length = np.float32(1e-9)
         for at in range(width):
-            before[at] *= np.float32(_DECAY)
+            before[at] *= np.float32(DECAY)
             before[at] += levels[0, word - 1, at] * facts[_STEP, word - 1]
             length += before[at] * before[at]
         facts[_CONTEXT_SCALE, word] = length**-0.5

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intentd_server.arrays import Embedding, Floats
+from intentd_server.arrays import Embedding, Floats, Ints
 from intentd_server.domain.content import EntityType
 from intentd_server.nlu.entities import head, roles, sentences
 from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE
 from intentd_server.nlu.entities.decoding import BARRED, decode
+from intentd_server.nlu.entities.long_names import name_end
 from intentd_server.nlu.entities.mention import Mention
 from intentd_server.nlu.entities.tagger import Tagger
 from intentd_server.text.offsets import Word
@@ -23,9 +24,13 @@ _STANDING, _WEAK, _PER_WORD, _EXPECTED = 4.0, 1.0, 1.0, 4.0
 _DOUBTED = -3.5
 # A team may mark "4 people" where the built-in type sees "4".
 _OTHER_EDGES = -2.5
+# The head has seldom seen a message open with a value, as "Munich to Cologne" does. Where the
+# examples are too few to settle that, a first word's score counts so much more towards a beginning.
+_OPENING = 3.0
 _SURE_ROLE = 0.62
 # A number alone says nothing of what it counts, so the examples' context decides.
 _COUNTS = ("number", "ordinal")
+_NO_OFFERS = np.empty((0, 3), np.int64), np.empty(0, np.float32)
 
 
 class Choice(NamedTuple):
@@ -64,7 +69,11 @@ class IntentTagger:
             self.roles.setdefault(kind, {})[role] = number
         self._builtins = {types[kind].builtin for kind in self.labels if kind in types} - {""}
         free = [BARRED if kind in closed else 0 for kind in tagger.labels]
-        self._bias = np.array(free, np.float32)
+        self._bias = np.array([free], np.float32)
+        self._rare = tagger.rare_labels()
+        self._transitions = head.TRANSITION_WEIGHT * tagger.transitions
+        self._repeats = head.REPEAT_WEIGHT * tagger.repeats
+        self._with_roles = [kind for kind, own in self.roles.items() if own.keys() != {None}]
 
     def has_its_own(self, kind: str) -> bool:
         """Whether the intent marks another type of the same built-in, such as guests for nights."""
@@ -93,18 +102,13 @@ class IntentTagger:
         if not (seen := [words[at] for at in sentence.seen.tolist()]):
             return []
         vectors = tagger.words(sentence, self._intent)
-        odds = head.log_odds(tagger.features(sentence, vectors, self._intent, expected))
-        bias = np.empty(odds.shape[:2], np.float32)
-        bias[:] = self._bias
-        offers = sorted(self._offers(seen, mentions, expected, bias), key=lambda offer: offer.last)
-        spans, shares = decode(
-            odds,
-            head.TRANSITION_WEIGHT * tagger.transitions,
-            head.REPEAT_WEIGHT * tagger.repeats,
-            bias,
-            np.array([offer[:3] for offer in offers], np.int64).reshape(-1, 3),
-            np.array([offer.bonus for offer in offers], np.float32),
-        )
+        features = tagger.features(sentence, vectors, self._intent, expected)
+        odds = head.log_odds(features)
+        if len(self._rare) and len(seen) > 1:
+            odds[0, self._rare, 1] += _OPENING * features[0, self._rare, 0]
+        bias = self._bias.repeat(len(seen), axis=0)
+        offers = sorted(self._offers(seen, mentions, expected, bias), key=attrgetter("last"))
+        spans, shares = decode(odds, self._transitions, self._repeats, bias, *_as_arrays(offers))
         choices: dict[tuple[int, int], Choice] = {}
         for (first, last, label, offer), share in zip(spans.tolist(), shares.tolist(), strict=True):
             if offer >= 0:
@@ -114,13 +118,36 @@ class IntentTagger:
             else:
                 edges = seen[first].start, seen[last].end
                 choices[first, last] = Choice(tagger.labels[label], None, *edges, None, share)
-        for kind in self.roles.keys() & {choice.type for choice in choices.values()}:
-            if self.roles[kind].keys() != {None}:
-                own = sorted(span for span, choice in choices.items() if choice.type == kind)
+        self._complete_names(text, seen, choices)
+        for kind in self._with_roles:
+            if own := sorted(span for span, choice in choices.items() if choice.type == kind):
                 named = self._roles(kind, own, seen, vectors.unit_vectors()[0], expected)
                 for span, role in zip(own, named, strict=True):
                     choices[span] = choices[span]._replace(role=role)
         return list(choices.values())
+
+    def _complete_names(
+        self, text: str, words: Sequence[Word], choices: dict[tuple[int, int], Choice]
+    ) -> None:
+        """Unless the examples leave that ending out, or another type has it."""
+        for (first, last), choice in list(choices.items()):  # The last comes first.
+            if choice.mention or not (ending := name_end(text, choice.start, choice.end)):
+                continue
+            end, is_doubtful = ending
+            final = bisect_left(words, end, key=attrgetter("start")) - 1
+            parts = [span for span in choices if last < span[0] <= final]
+            if (
+                words[final].end == end
+                and (parts or not is_doubtful)
+                and all(
+                    choices[one].type == choice.type and not choices[one].mention for one in parts
+                )
+                and not self.tagger.taught_as_outside(words[final].folded)
+            ):
+                for span in (*parts, (first, last)):
+                    final = max(final, span[1])
+                    del choices[span]
+                choices[first, final] = choice._replace(end=words[final].end)
 
     def _roles(
         self,
@@ -149,7 +176,8 @@ class IntentTagger:
         bias: Floats,
     ) -> Iterator[_Offer]:
         """Also raises the `bias` of a built-in type on the words that mention it."""
-        untagged, parts = len(self.tagger.labels), _parts_of_longer(mentions)
+        untagged = len(self.tagger.labels)
+        parts = _parts_of_longer(mentions) if len(mentions) > 1 else ()
         for mention in mentions:
             first, stop = _covered(words, mention)
             if first >= stop:
@@ -171,6 +199,13 @@ class IntentTagger:
             yield _Offer(first, stop - 1, label, bonus, mention)
             if builtin:
                 bias[first:stop, label] = np.maximum(bias[first:stop, label], bonus + _OTHER_EDGES)
+
+
+def _as_arrays(offers: Sequence[_Offer]) -> tuple[Ints, Floats]:
+    if not offers:
+        return _NO_OFFERS
+    places = np.array([offer[:3] for offer in offers], np.int64)
+    return places, np.array([offer.bonus for offer in offers], np.float32)
 
 
 def _parts_of_longer(mentions: Sequence[Mention]) -> set[tuple[int, int]]:

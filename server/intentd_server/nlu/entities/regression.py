@@ -1,6 +1,6 @@
 """Kernel ridge regression from a lesson's words onto their tags: exact, or through landmarks."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +8,20 @@ from scipy import linalg
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.compiled import compiled
-from intentd_server.nlu.entities.kernel import Words, kernels, many_cosines
+from intentd_server.lane import on_two_threads
+from intentd_server.nlu.entities.kernel import kernel, many_cosines
 from intentd_server.nlu.entities.table import GUESS, Table
 from intentd_server.nlu.intents.ridge import inverse_root, times_transposed
 
-_RIDGE = 0.025  # Fitted with the kernel.
+_RIDGE = 0.071  # Fitted with the kernel.
 _GUESS_RIDGE = 0.15  # Our guesses give way to the team's examples.
 # Beyond so many words, a share of them are landmarks, within these bounds. The time per word then
 # stays near the encoder's.
 _EXACT_WORDS = 1_200
 _LANDMARK_SHARE, _LEAST_LANDMARKS, _MOST_LANDMARKS = 1 / 10, 800, 2_400
-# One in so many of a large lesson's sentences is learned as if it had no capitals.
+# Up to so many words, a lesson is fitted twice. Beyond, one in so many of its sentences is learned
+# as if it had no capitals, which does as well on validation rows.
+_TWO_FITS_WORDS = 400
 _CASELESS_EVERY = 3
 
 
@@ -32,12 +35,14 @@ class Solution(NamedTuple):
 def solve(table: Table) -> Solution:
     """Many people type no capitals, so a tagger must not come to depend on them.
 
-    A small lesson is fitted with them and without. A large one has enough to learn both in one fit.
+    A small lesson is fitted with them and without. A larger one can learn both in one fit.
     """
     rows = np.arange(len(table.rows))
-    if len(table.tags) <= _EXACT_WORDS:
+    if len(table.tags) <= _TWO_FITS_WORDS:
         return _Landmarks(table, rows).exact(both=table.words.cased)
     table.words.hide_case(table.words_of(rows[::_CASELESS_EVERY]))
+    if len(table.tags) <= _EXACT_WORDS:
+        return _Landmarks(table, rows).exact(both=False)
     most = int(np.clip(_LANDMARK_SHARE * len(table.tags), _LEAST_LANDMARKS, _MOST_LANDMARKS))
     return _Landmarks(table, table.within(_hardest_first(table, most // 2), most)).nystrom()
 
@@ -66,25 +71,25 @@ class _Landmarks:
 
     def kernel(self, numbers: Ints) -> Floats:
         words = self._table.words.take(numbers)
-        return np.asarray(self._kernels(words, words.unit_vectors())[1])
+        cosines = many_cosines(words.unit_vectors(), self._vectors)
+        return kernel(cosines, words.facts, self._words.facts, True)
 
-    def _kernels(self, words: Words, vectors: Floats) -> Floats:
-        return kernels(many_cosines(vectors, self._vectors), words.facts, self._words.facts)
-
-    def _own_kernels(self, ridges: Floats | float) -> Floats:
-        own, diagonal = self._kernels(self._words, self._vectors), np.arange(len(self._numbers))
-        own[:, diagonal, diagonal] += ridges
-        return own
+    def _own_kernels(self, ridges: Floats | float, *, both: bool = False) -> Iterator[Floats]:
+        cosines, facts = many_cosines(self._vectors, self._vectors), self._words.facts
+        for with_case in (False, True) if both else (True,):
+            own = kernel(cosines, facts, facts, with_case)
+            own[np.diag_indices(len(own))] += ridges
+            yield own
 
     def exact(self, *, both: bool) -> Solution:
         """W = (K + ridge)^-1 Y, on the landmarks alone."""
-        systems = self._own_kernels(self._ridges[self._numbers])[0 if both else 1 :]
+        systems = self._own_kernels(self._ridges[self._numbers], both=both)
         targets = self._table.targets(self._numbers)
         return Solution(self._numbers, np.stack([_solved(system, targets) for system in systems]))
 
     def nystrom(self) -> Solution:
         """Ridge regression on the features L^-1 k(word, landmarks), where L L^T is their kernel."""
-        table, whiten = self._table, inverse_root(self._own_kernels(_RIDGE / 4)[1])
+        table, whiten = self._table, inverse_root(*self._own_kernels(_RIDGE / 4))
 
         def sums(rows: Ints) -> tuple[Floats, Floats]:
             gram = np.zeros_like(whiten)
@@ -97,8 +102,7 @@ class _Landmarks:
             return gram, moments
 
         # Someone is waiting for it, and a lesson this large is often a bot's only one.
-        with ThreadPoolExecutor(2) as pool:
-            first, second = pool.map(sums, np.array_split(np.arange(len(table.rows)), 2))
+        first, second = on_two_threads(sums, np.array_split(np.arange(len(table.rows)), 2))
         gram = first[0] + second[0] + np.eye(len(whiten), dtype=np.float32)
         moments = first[1] + second[1]
         return Solution(self._numbers, (whiten.T @ _solved(gram, moments))[None])

@@ -10,12 +10,13 @@ import numpy as np
 
 from intentd_server.arrays import Floats, Ints, Mask, unit
 from intentd_server.nlu.entities.everyday import DETERMINERS
+from intentd_server.nlu.entities.kernel import DECAY
 from intentd_server.text.offsets import Word
 
-# The shares of the word before, of all words before, and of the word after; then what a score is
-# worth in log-odds. Fitted on episodes of 1 to 6 examples, where the value's own share fell to 0.
-_SHARES = np.sqrt(np.array([[0.28], [0.5], [0.22]], np.float32))
-_DECAY, _RIDGE, _SHARPNESS = 0.6, 0.03, 3.6
+# The shares of the word before, of all words before, and of the word after; then the ridge, and
+# what a score is worth in log-odds. `benchmarks.entities_roles` fits them.
+_SHARES = np.sqrt(np.array([[0.63], [0.11], [0.26]], np.float32))
+_RIDGE, _SHARPNESS = 0.01, 3.4
 _EXPECTED = 1.5
 # The odds of a role that another value of the request has, unless some example has it twice.
 _REPEAT_ODDS = 0.1
@@ -35,7 +36,7 @@ def contexts(words: Sequence[Word], vectors: Floats, spans: Sequence[tuple[int, 
             first -= 1  # "From my" is no nearer to "to my" than "from" is to "to".
         if first > start:
             own[0, :-1] = vectors[first - 1]
-            own[1, :-1] = unit(_DECAY ** np.arange(first - start)[::-1] @ vectors[start:first])
+            own[1, :-1] = unit(DECAY ** np.arange(first - start)[::-1] @ vectors[start:first])
         else:
             own[:2, -1] = 1
         if last + 1 < stop:

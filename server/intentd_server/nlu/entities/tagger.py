@@ -13,16 +13,17 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.compiled import compiled
-from intentd_server.nlu.entities.kernel import Bytes, Space, Words, few_cosines, kernels
-from intentd_server.nlu.entities.sentences import MARKS, Sentence
+from intentd_server.nlu.entities.kernel import Bytes, Space, Words, compared
+from intentd_server.nlu.entities.sentences import CASE, MARKS, UNKNOWN_CASE, Sentence
 
 Shorts = NDArray[np.int16]
 
 LABEL_FACTS = 8
+_FEW_EXAMPLES = 6
 _SCORES, _WORD_FACTS = 11, 8
 FEATURES = _SCORES + _WORD_FACTS + len(MARKS) + LABEL_FACTS + 2
 
@@ -70,18 +71,22 @@ class Tagger:
         self, sentence: Sentence, words: Words, intent: int, expected: Collection[str]
     ) -> Floats:
         """(words, L, `FEATURES`). `expected` has the types that the bot has just asked for."""
-        if not self._reads_case:
+        cased = bool(sentence.marks[CASE, 0] != UNKNOWN_CASE)
+        if cased and not self._reads_case:
             words.hide_case(slice(None))
-        cased = words.cased
-        own = 0 if len(self.weights) > 1 and not cased else -1
-        cosines = few_cosines(words.unit_vectors(), self.levels, self.facts)
-        likeness = kernels(cosines, words.facts, self.facts)[own]
-        scores = _scores(likeness, self.weights[own], self.steps[own])
-        nearest = _nearest(cosines, likeness, self.tags, self.facts, len(self.labels))
-        features = _joined(scores, nearest, *words, sentence.marks, self.label_facts[intent], cased)
+            cased = False
+        with_case = cased or len(self.weights) == 1
+        cosines, likeness = compared(*words, self.levels, self.facts, with_case)
+        fit = self.weights[-with_case], self.steps[-with_case], self.tags, self.facts
+        own = *words, sentence.marks, self.label_facts[intent], cased
+        features = _features(cosines, likeness, *fit, *own)
         if expected:
             features[:, :, -2], features[:, :, -1] = [kind in expected for kind in self.labels], 1
         return features
+
+    def rare_labels(self) -> Ints:
+        """Those that only a few examples have."""
+        return np.flatnonzero(self.label_facts[0, :, 1] < frequency(_FEW_EXAMPLES))
 
     def taught_as_outside(self, folded: str) -> bool:
         at = self.outside.searchsorted(code := word_code(folded))
@@ -114,84 +119,102 @@ class Tagger:
         return {field.name: getattr(self, field.name) for field in fields(self)[3:]}
 
 
+def frequency(examples: ArrayLike) -> Floats:
+    """The second of a label's facts, from how many examples have it."""
+    return np.asarray(np.log1p(np.minimum(examples, 100)) / 3, np.float32)
+
+
 def word_code(folded: str) -> int:
     return zlib.crc32(folded.encode())
 
 
 @compiled
-def _scores(likeness: Floats, weights: Shorts, steps: Floats) -> Floats:
-    """(words, 3, L): inside, begins, ends."""
-    scores = np.empty((len(likeness), len(weights)), np.float32)
-    for target in range(len(weights)):
-        for word in range(len(likeness)):
-            total = np.float32(0)
-            for at in range(weights.shape[1]):
-                total += likeness[word, at] * np.float32(weights[target, at])
-            scores[word, target] = total * steps[target]
-    return scores.reshape(len(likeness), 3, -1)
-
-
-@compiled
-def _nearest(
-    cosines: Floats, likeness: Floats, tags: NDArray[np.int32], facts: Floats, labels: int
-) -> Floats:
-    """Each word's best match in each label: (words, L + 1, 5).
-
-    By each vector, by the kernel, by the word before a span and by the word after one.
-    """
-    count = len(likeness)
-    nearest = np.zeros((count, labels + 1, 5), np.float32)
-    for word in range(count):
-        for at in range(tags.shape[1]):
-            tag = tags[0, at]
-            for view in range(2):
-                nearest[word, tag, view] = max(nearest[word, tag, view], cosines[view, word, at])
-            nearest[word, tag, 2] = max(nearest[word, tag, 2], likeness[word, at])
-            for side in range(2):
-                if tags[1 + side, at]:
-                    step = 2 * side - 1
-                    at_edge, its_at_edge = not 0 <= word + step < count, facts[side, at] > 0
-                    match = np.float32(at_edge and its_at_edge)
-                    if not (at_edge or its_at_edge):
-                        match = cosines[0, word + step, at + step]
-                    nearest[word, tag, 3 + side] = max(nearest[word, tag, 3 + side], match)
-    for word in range(count):
-        for tag in range(labels + 1):
-            nearest[word, tag, 2] = max(2 * nearest[word, tag, 2] - 1, 0)
-    return nearest
-
-
-@compiled
-def _joined(
-    scores: Floats,
-    nearest: Floats,
+def _features(
+    cosines: Floats,
+    likeness: Floats,
+    weights: Shorts,
+    steps: Floats,
+    tags: NDArray[np.int32],
+    landmark_facts: Floats,
     levels: Bytes,
     facts: Floats,
     marks: Floats,
     label_facts: Floats,
     cased: bool,
 ) -> Floats:
-    count, labels = scores.shape[0], scores.shape[2]
+    count, labels = len(likeness), len(label_facts)
+    scores = _scores(likeness, weights, steps)
+    nearest = _nearest(cosines, likeness, tags, landmark_facts, labels)
     features = np.zeros((count, labels, FEATURES), np.float32)
-    about = np.zeros(_WORD_FACTS, np.float32)
+    about = np.zeros(_WORD_FACTS + len(marks), np.float32)
     for word in range(count):
         for part in range(3):
-            about[part], about[3 + part] = scores[word, part].sum(), nearest[word, labels, part]
+            about[part], about[3 + part] = 0, nearest[labels, part, word]
+            for label in range(labels):
+                about[part] += scores[word, part * labels + label]
         # Words of one phrase have had much the same added by their context.
-        product = 0
+        product = np.float32(0)
         for at in range(levels.shape[2] if word else 0):
-            product += np.int32(levels[1, word, at]) * levels[1, word - 1, at]
+            product += np.float32(levels[1, word, at]) * np.float32(levels[1, word - 1, at])
         about[6], about[7] = 2 * product * facts[-1, word] * facts[-1, word - 1], cased
+        for mark in range(len(marks)):
+            about[_WORD_FACTS + mark] = marks[mark, word]
         for label in range(labels):
-            cell = features[word, label]
             for part in range(3):
-                score = scores[word, part, label]
-                cell[part], cell[3 + part] = score, np.arcsinh(20 * score) / 3
+                score = features[word, label, part] = scores[word, part * labels + label]
+                # A small score tells much, so this spreads them out.
+                features[word, label, 3 + part] = score / (abs(score) + np.float32(0.15))
             for part in range(5):
-                cell[6 + part] = nearest[word, label, part]
-            at = _SCORES
-            for source in (about, marks[:, word].copy(), label_facts[label]):
-                for value in source:
-                    cell[at] = value
-                    at += 1
+                features[word, label, 6 + part] = nearest[label, part, word]
+            for at in range(len(about)):
+                features[word, label, _SCORES + at] = about[at]
+            for at in range(LABEL_FACTS):
+                features[word, label, _SCORES + len(about) + at] = label_facts[label, at]
     return features
+
+
+@compiled
+def _scores(likeness: Floats, weights: Shorts, steps: Floats) -> Floats:
+    """(words, 3 L): inside each label, then begins it, then ends it."""
+    labels = len(weights) // 3
+    scores = np.empty((len(likeness), len(weights)), np.float32)
+    for inside in range(labels):
+        begins, ends = inside + labels, inside + 2 * labels
+        for word in range(len(likeness)):
+            a = b = c = np.float32(0)
+            for at in range(weights.shape[1]):
+                a += likeness[word, at] * np.float32(weights[inside, at])
+                b += likeness[word, at] * np.float32(weights[begins, at])
+                c += likeness[word, at] * np.float32(weights[ends, at])
+            scores[word, inside], scores[word, begins] = a * steps[inside], b * steps[begins]
+            scores[word, ends] = c * steps[ends]
+    return scores
+
+
+@compiled
+def _nearest(
+    cosines: Floats, likeness: Floats, tags: NDArray[np.int32], facts: Floats, labels: int
+) -> Floats:
+    """Each word's best match in each label: (L + 1, 5, words).
+
+    By each vector, by the kernel, by the word before a span and by the word after one.
+    """
+    count = len(likeness)
+    nearest = np.zeros((labels + 1, 5, count), np.float32)
+    for at in range(tags.shape[1]):
+        tag = np.uint64(tags[0, at])
+        for word in range(count):
+            nearest[tag, 0, word] = max(nearest[tag, 0, word], cosines[0, word, at])
+            nearest[tag, 1, word] = max(nearest[tag, 1, word], cosines[1, word, at])
+            nearest[tag, 2, word] = max(nearest[tag, 2, word], 2 * likeness[word, at] - 1)
+        for side in range(2):
+            if not tags[1 + side, at]:
+                continue
+            if facts[side, at] > 0:  # The edge of a sentence is like another edge.
+                nearest[tag, 3 + side, side * (count - 1)] = 1
+                continue
+            step = 2 * side - 1
+            for word in range(1 - side, count - side):
+                match = cosines[0, word + step, at + step]
+                nearest[tag, 3 + side, word] = max(nearest[tag, 3 + side, word], match)
+    return nearest

@@ -3,17 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from intentd_server.domain.content import Example, Span, plain
+from intentd_server.domain.content import plain
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.encoders.probes import PROBES
 from intentd_server.nlu.entities import fitting, sentences
 from intentd_server.nlu.entities.everyday import small_talk
+from intentd_server.nlu.entities.guesses import guesses
 from intentd_server.nlu.entities.lessons import Lesson
 from intentd_server.nlu.entities.table import Reading
 from intentd_server.text.offsets import words
-
-# So many values of each type are also read bare. One is enough in a lesson of many examples.
-_BARE_VALUES, _MANY_EXAMPLES = 2, 50
 
 
 class Teacher:
@@ -30,7 +28,9 @@ class Teacher:
         return Teacher(encoder)
 
     def texts_to_read(self, lessons: Iterable[Lesson]) -> list[str]:
-        examples = (one for own in lessons for one in (*own.all_examples, *_bare_values(own)))
+        examples = (
+            one for own in lessons for one in (*own.all_examples, *guesses(own.all_examples))
+        )
         return list(dict.fromkeys(example.text for example in examples))
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
@@ -47,25 +47,12 @@ class Teacher:
         said = small_talk(word.folded for reading in own.values() for word in reading.words)
         new = [text for text in said if text not in self._small_talk]
         self._small_talk.update(zip(new, self.read(new), strict=True))
-        guesses = [*plain(text for text in said if text not in own), *_bare_values(lesson)]
+        ours = [*plain(text for text in said if text not in own), *guesses(lesson.all_examples)]
         own = {text: self._small_talk[text] for text in said} | own
-        return fitting.fit(lesson, guesses, own, self.mix).to_bytes()
+        return fitting.fit(lesson, ours, own, self.mix).to_bytes()
 
     def teach(self, lessons: Sequence[Lesson]) -> dict[str, bytes]:
         """All of the above on one thread: each lesson's tagger, by its key."""
         texts = self.texts_to_read(lessons)
         readings = dict(zip(texts, self.read(texts), strict=True))
         return {lesson.key: self.fit(lesson, readings) for lesson in lessons}
-
-
-def _bare_values(lesson: Lesson) -> list[Example]:
-    """A few values of each type with no words around them, as the answer to a question has."""
-    by_type: dict[str, dict[str, Example]] = {}
-    examples = lesson.all_examples
-    most = _BARE_VALUES if len(examples) < _MANY_EXAMPLES else 1
-    for example in examples:
-        for start, end, kind, *_ in example.spans:
-            if len(own := by_type.setdefault(kind, {})) < most:
-                value = example.text[start:end]
-                own[value.lower()] = Example(value, (Span(0, len(value), kind),))
-    return [example for own in by_type.values() for example in own.values()]
