@@ -16,10 +16,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from intentd_server.authoring.edits import apply
-from intentd_server.domain.content import plain
+from intentd_server.domain.content import Content, Intent, plain
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import SetupError
 from intentd_server.domain.reference import Reference
+from intentd_server.store import snapshots
+from intentd_server.store.migrations.versions import format_3
 from intentd_server.store.opening import open_database
 from intentd_server.store.schema import metadata
 from intentd_server.store.store import Store
@@ -138,6 +140,23 @@ def test_format_2_keeps_its_history_keys_traffic_and_trained_model(location, tmp
         assert [hour.messages for hour in client.get_traffic("shop")] == [2]
         client.set_label("shop", "production", 2)
         assert client.classify("shop@production", "any news").intent == "track"
+
+
+def test_the_migration_to_format_3_writes_the_blocks_that_a_write_would():
+    """So a migrated bot shares them with its next revisions. It holds until the format changes."""
+    examples = {f"é{number}": [f"é {n}" for n in range(number + 1)] for number in range(100)}
+    negatives, noted = examples["é99"], {name: {"b": name, "a": ""} for name in examples}
+    intents = {name: Intent(plain(own), noted[name]) for name, own in examples.items()}
+    snapshot, expected = snapshots.take(Content(intents, tuple(negatives)), snapshots.Snapshot())
+    row = format_3._snapshot(written := {}, format_3._Content(examples, negatives, noted))
+    assert written == expected
+    assert row["content_hash"] == snapshot.content_hash
+    assert row["metadata_hash"] == snapshot.metadata_hash
+
+
+def test_no_migration_imports_code_that_may_change():
+    files = Path(format_3.__file__).parent.glob("*.py")
+    assert [file.name for file in files if "intentd" in file.read_text()] == []
 
 
 def test_a_migrated_bot_keeps_an_encoder_that_somebody_may_have_named(location):

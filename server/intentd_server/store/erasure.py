@@ -26,7 +26,14 @@ from intentd_server.store.blocks import (
 from intentd_server.store.database import each
 from intentd_server.store.history import lock_bot, read_summary
 from intentd_server.store.schema import blocks, bots, messages, revisions
-from intentd_server.store.snapshots import EXAMPLES, INDEX, OUT_OF_DOMAIN, VALUES, Snapshot
+from intentd_server.store.snapshots import (
+    EXAMPLES,
+    INDEX,
+    METADATA,
+    OUT_OF_DOMAIN,
+    VALUES,
+    Snapshot,
+)
 from intentd_server.store.vector_store import delete_vectors
 
 
@@ -76,8 +83,10 @@ class _Rewriter:
             rest = [self._example(*entry) for entry in entries if self.keeps(entry[0])]
         elif block.kind == VALUES:
             rest = [[one, list(filter(self.keeps, own))] for one, own in entries if self.keeps(one)]
+        elif block.kind == METADATA:
+            rest = [[name, kept] for name, own in entries if (kept := self._pairs(own))]
         if rest != entries:
-            lost = 0 if block.kind == VALUES else len(entries) - len(rest)
+            lost = len(entries) - len(rest) if block.kind in (EXAMPLES, OUT_OF_DOMAIN) else 0
             self.done[key] = _Rewritten(add_block(self.new, block.kind, rest), lost)
 
     def rewritten(self, key: str) -> _Rewritten:
@@ -105,6 +114,9 @@ class _Rewriter:
         spans = [[*own, value if value and self.keeps(value) else None] for *own, value in spans]
         return [text, spans, *others]
 
+    def _pairs(self, pairs: list[list[str]]) -> list[list[str]]:
+        return [pair for pair in pairs if all(map(self.keeps, pair))]
+
     def _index_entry(self, entry: list[Any], child: _Rewritten) -> list[Any] | None:
         name, kind, _, fields = entry
         fields = dict(fields)
@@ -126,11 +138,12 @@ def plan(
         rewriter.see(row.hash, Block(row.kind, row.data))
     changed = []
     for row in db.execute(revisions.select().where(revisions.c.bot_id == bot_id)).all():
-        root = rewriter.rewritten(row.content_hash)
+        root, metadata = map(rewriter.rewritten, (row.content_hash, row.metadata_hash))
         note = row.note if row.note and rewriter.keeps(row.note) else ""
-        if (root.hash, note) != (row.content_hash, row.note):
+        if (root.hash, metadata.hash, note) != (row.content_hash, row.metadata_hash, row.note):
             changed.append(
-                {"which": row.revision, "content_hash": root.hash, "note": note}
+                {"which": row.revision, "note": note}
+                | {"content_hash": root.hash, "metadata_hash": metadata.hash}
                 | {"example_count": row.example_count - root.examples_lost}
                 | {"intent_count": row.intent_count - root.intents_lost}
             )
@@ -139,8 +152,8 @@ def plan(
         new = {key: rewriter.new[key] for key in keys if key in rewriter.new}
         return fetch_blocks(db, bot_id, keys) | new
 
-    root = rewriter.rewritten(head.content_hash)
-    content = snapshots.read(fetch, root.hash, head.metadata_hash, Snapshot()).content
+    root, metadata = map(rewriter.rewritten, (head.content_hash, head.metadata_hash))
+    content = snapshots.read(fetch, root.hash, metadata.hash, Snapshot()).content
     captured = sa.select(messages.c.id).where(*_messages(bot_id, message_ids)).limit(1)
     found = bool(changed or db.scalar(captured))
     done = rewriter.texts, rewriter.done.keys(), rewriter.new

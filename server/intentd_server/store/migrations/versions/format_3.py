@@ -1,23 +1,33 @@
-"""Store format 3: revisions as snapshots, labels, keys' makers and masked card numbers."""
+"""Store format 3: revisions as snapshots, labels, keys' makers and masked card numbers.
 
+It imports nothing of the server, so that it writes this format whatever becomes of that code.
+"""
+
+import hashlib
 import json
 import re
 import zlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from alembic import op
-
-from intentd_server.domain.content import Content, Intent, plain
-from intentd_server.store import snapshots
-from intentd_server.store.blocks import write_blocks
 
 revision = "3"
 down_revision = "2"
 
 _BOT_ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 _SETTINGS = "language", "encoder", "method", "confidence_threshold"
+_MEAN_ENTRIES = 32
+
+_Blocks = dict[str, tuple[str, bytes]]
+
+
+class _Content(NamedTuple):
+    examples: dict[str, list[str]]
+    out_of_domain: list[str]
+    metadata: dict[str, dict[str, str]]
 
 
 def upgrade() -> None:
@@ -28,7 +38,7 @@ def upgrade() -> None:
     op.create_index("ix_api_keys_made_by", "api_keys", ["made_by"])
     for table in ("revisions", "fits", "trainings"):
         op.rename_table(table, f"old_{table}")
-    _convert_history(_create_history())
+    _convert_history(*_create_history())
     _models()
     for table in ("examples", "intents", "old_revisions", "old_fits", "old_trainings"):
         op.drop_table(table)
@@ -45,8 +55,8 @@ def _key(name: str, kind: Any = sa.Text) -> sa.Column[Any]:
     return sa.Column(name, kind, primary_key=True)
 
 
-def _create_history() -> sa.Table:
-    _table("blocks", _key("hash"), kind=sa.Text, data=sa.LargeBinary)
+def _create_history() -> tuple[sa.Table, sa.Table]:
+    blocks = _table("blocks", _key("hash"), kind=sa.Text, data=sa.LargeBinary)
     _table("labels", _key("name"), revision=sa.BigInteger, earlier=sa.JSON)
     texts = "author", "summary", "note", "language", "encoder", "method", "time_zone"
     revisions = _table(
@@ -61,26 +71,65 @@ def _create_history() -> sa.Table:
         **dict.fromkeys((*texts, "content_hash", "metadata_hash"), sa.Text),
     )
     op.create_index("ix_revisions_kind", "revisions", ["method", "encoder"])
-    return revisions
+    return revisions, blocks
 
 
-def _convert_history(revisions: sa.Table) -> None:
+def _convert_history(revisions: sa.Table, blocks: sa.Table) -> None:
     db = op.get_bind()
     for bot in db.execute(sa.text("SELECT * FROM bots WHERE NOT deleted")).mappings().all():
-        snapshot, rows = snapshots.Snapshot(), []
+        stored, rows = set[str](), []
         for row, content in _states(db, bot):
-            snapshot, blocks = snapshots.take(content, snapshot)
-            row |= {"bot_id": bot["id"], "note": "", "time_zone": ""}
-            row |= {"content_hash": snapshot.content_hash, "metadata_hash": snapshot.metadata_hash}
-            row |= {"intent_count": len(content.intents), "example_count": content.example_count}
+            own: _Blocks = {}
+            row |= {"bot_id": bot["id"], "note": "", "time_zone": ""} | _snapshot(own, content)
+            new = [
+                {"bot_id": bot["id"], "hash": key, "kind": kind, "data": data}
+                for key, (kind, data) in own.items()
+                if key not in stored
+            ]
+            stored.update(own)
+            if new:
+                db.execute(blocks.insert(), new)
             row["encoder_named"] = row["encoder"] != _default_encoder(row["language"])
-            rows.append(row | {"size": write_blocks(db, bot["id"], blocks)})
+            rows.append(row | {"size": sum(len(one["data"]) for one in new)})
         if _left_behind(rows):
             rows[0]["encoder_named"] = False
         db.execute(revisions.insert(), rows)
 
 
-def _states(db: sa.Connection, bot: sa.RowMapping) -> Iterator[tuple[dict[str, Any], Content]]:
+def _snapshot(blocks: _Blocks, content: _Content) -> dict[str, Any]:
+    """Add its blocks, and give the columns of its revision."""
+    examples, negatives, metadata = content
+    index: list[list[Any]] = [
+        [name, "examples", _list(blocks, "examples", [[text, []] for text in own], own), {}]
+        for name, own in examples.items()
+    ]
+    index.append(["", "out_of_domain", _list(blocks, "out_of_domain", negatives, negatives), {}])
+    noted = {name: sorted(metadata[name].items()) for name in examples if metadata.get(name)}
+    return {
+        "content_hash": _list(blocks, "index", index, [*examples, ""]),
+        "metadata_hash": _list(blocks, "metadata", list(noted.items()), list(noted)),
+        "intent_count": len(examples),
+        "example_count": sum(map(len, examples.values())) + len(negatives),
+    }
+
+
+def _list(blocks: _Blocks, kind: str, entries: Sequence[Any], names: Sequence[str]) -> str:
+    """Add a list's tree of blocks, and give its root's hash."""
+    if len(entries) <= 2 * _MEAN_ENTRIES:
+        return _block(blocks, kind, entries) if entries else ""
+    ends = (n for n, name in enumerate(names, 1) if zlib.crc32(name.encode()) % _MEAN_ENTRIES == 0)
+    bounds = pairwise([0, *ends, len(entries)])
+    pieces = [_block(blocks, kind, entries[start:end]) for start, end in bounds if start < end]
+    return _list(blocks, "branch", pieces, pieces)
+
+
+def _block(blocks: _Blocks, kind: str, entries: Sequence[Any]) -> str:
+    data = json.dumps(entries, ensure_ascii=False, separators=(",", ":")).encode()
+    blocks[key := hashlib.sha256(kind.encode() + data).hexdigest()[:32]] = kind, data
+    return key
+
+
+def _states(db: sa.Connection, bot: sa.RowMapping) -> Iterator[tuple[dict[str, Any], _Content]]:
     """From the newest back. Each revision was stored as the step back to the one before."""
 
     def rows(query: str, **types: Any) -> Any:
@@ -88,26 +137,24 @@ def _states(db: sa.Connection, bot: sa.RowMapping) -> Iterator[tuple[dict[str, A
 
     named = "SELECT name, metadata FROM intents WHERE bot_id = :id ORDER BY position"
     metadata = dict(rows(named, metadata=sa.JSON).all())
-    texts: dict[str, list[str]] = {name: [] for name in metadata}
+    examples: dict[str, list[str]] = {name: [] for name in metadata}
     for name, text in rows(
         "SELECT intent, text FROM examples WHERE bot_id = :id ORDER BY position"
     ):
-        texts[name].append(text)
-    negatives = tuple(texts.pop("", ()))
-    examples = {name: plain(own) for name, own in texts.items()}
+        examples[name].append(text)
+    negatives = examples.pop("", [])
     settings = {name: bot[name] for name in _SETTINGS}
     for row in rows("SELECT * FROM old_revisions WHERE bot_id = :id ORDER BY revision DESC").all():
         facts = {
             name: row._mapping[name] for name in ("revision", "written_at", "author", "summary")
         }
-        intents = {name: Intent(own, metadata.get(name, {})) for name, own in examples.items()}
-        yield facts | settings, Content(intents, negatives)
+        yield facts | settings, _Content(examples, negatives, metadata)
         if not row.undo:
             return
         # Null stands for what stayed.
         step = json.loads(zlib.decompress(row.undo))
-        examples = {n: plain(own) if own else examples[n] for n, own in step["intents"].items()}
-        negatives = negatives if step["out_of_domain"] is None else tuple(step["out_of_domain"])
+        examples = {n: own or examples[n] for n, own in step["intents"].items()}
+        negatives = negatives if step["out_of_domain"] is None else step["out_of_domain"]
         metadata = metadata if step["metadata"] is None else step["metadata"]
         settings = settings | {
             name: own for name, own in step["settings"].items() if name in settings
