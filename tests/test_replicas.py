@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psycopg
 import pytest
@@ -117,7 +118,8 @@ def test_while_the_database_is_down_loaded_bots_answer_known_keys(postgres, pair
 
 def test_behind_the_proxy_each_replica_holds_its_share_and_none_is_missed(postgres, tmp_path):
     need(haproxy(), "HAProxy")
-    with fleet(tmp_path, postgres.new_database(), size=2) as running:
+    start = partial(QuickServer, real_encoders=True)
+    with fleet(tmp_path, postgres.new_database(), 2, start) as running:
         with Client(running.address) as client:
             for bot in replicas.BOTS * 2:
                 client.upsert_intents(bot, replicas.INTENTS, language="en")

@@ -4,7 +4,7 @@ import shutil
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -13,9 +13,12 @@ from tests.harness.server import LocalServer
 
 ROUTING = Path(__file__).parents[2] / "deploy/routing.cfg"
 
+Start = Callable[..., LocalServer]
+
 
 class Fleet:
-    def __init__(self, folder: Path, store: str, size: int, stack: ExitStack) -> None:
+    def __init__(self, folder: Path, store: str, size: int, start: Start, stack: ExitStack) -> None:
+        self._start = start
         self._folder, self._store, self._stack = folder, store, stack
         self._ports = [(free_port(), free_port()) for _ in range(size)]
         self.replicas = [self._started(number) for number in range(size)]
@@ -43,13 +46,13 @@ class Fleet:
     def _started(self, number: int) -> LocalServer:
         port, http_port = map(str, self._ports[number])
         options = "--port", port, "--http-port", http_port, "--grace", "1", "--preload", "english"
-        return self._stack.enter_context(LocalServer(self._folder, *options, store=self._store))
+        return self._stack.enter_context(self._start(self._folder, *options, store=self._store))
 
 
 @contextmanager
-def fleet(folder: Path, store: str, size: int = 3) -> Iterator[Fleet]:
+def fleet(folder: Path, store: str, size: int = 3, start: Start = LocalServer) -> Iterator[Fleet]:
     with ExitStack() as stack:
-        yield Fleet(folder, store, size, stack)
+        yield Fleet(folder, store, size, start, stack)
 
 
 def haproxy() -> str:
