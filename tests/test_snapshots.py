@@ -12,11 +12,12 @@ from intentd_server.authoring.write_queue import Target
 from intentd_server.domain import entity_limits
 from intentd_server.domain.content import Content, EntityType, Example, Intent, Span, plain
 from intentd_server.domain.edit import Edit
-from intentd_server.domain.errors import InvalidInputError, NotFoundError
+from intentd_server.domain.errors import InvalidInputError, NotFoundError, OverloadedError
 from intentd_server.domain.reference import Reference
-from intentd_server.store import blocks, retention, snapshots
+from intentd_server.store import blocks, disk_quota, retention, snapshots
 from intentd_server.store.bot_store import BotStore
 from intentd_server.store.changes import changes_since
+from intentd_server.store.disk_quota import DiskQuota
 from intentd_server.store.label_store import Label, Move
 from intentd_server.store.opening import open_database
 from intentd_server.store.receipts import Receipt
@@ -232,6 +233,42 @@ def test_an_erasure_brings_back_nothing_that_expired_while_it_was_planned(
     with_service(database, lambda service: service.eraser.erase(Target("bot"), ["private"]))
     texts = "text 1", "text 2", "text 3", "private"
     assert [text for text in texts if text in everything(database)] == ["text 3"]
+
+
+def test_a_bot_past_its_share_of_the_disk_takes_no_more_until_some_is_freed(database, monkeypatch):
+    monkeypatch.setattr(disk_quota, "_MEASURED_PER_BYTES", 1)
+
+    async def scenario(service):
+        service.store.bots.disk, bot = DiskQuota(database, 5_000), Target("bot")
+        edit, move = service.writer.edit, service.releases.set_label
+        for change in (FIRST, adding("second")):
+            await edit(bot, change)
+            await move(bot, "live", Reference("bot"))
+        await edit(bot, adding(*(texts := [f"text {number}" for number in range(200)])))
+        for refused in (edit(bot, adding("more")), move(bot, "other", Reference("bot"))):
+            with pytest.raises(OverloadedError, match="--bot-disk"):
+                await refused
+        await edit(Target("neighbour"), FIRST)
+        await edit(bot, Edit(confidence_threshold=0.5))
+        await move(bot, "live", "back")
+        await service.eraser.erase(bot, texts)
+        assert (await edit(bot, adding("more"))).changed
+
+    with_service(database, scenario)
+
+
+def test_an_erasure_takes_metadata_whose_key_or_value_is_the_text(database, small_blocks):
+    intents = {name: plain([f"text {name}"]) for name in "abcdefghi"}
+    kept = {name: {"team": name} for name in intents}
+    noted = {name: own | {"from": "Ada Quill!", "ada quill": "x"} for name, own in kept.items()}
+    first = write(database, "bot", Edit(intents, metadata=noted | {"a": {"by": "Ada Quill"}}))
+    write(database, "bot", Edit(metadata=kept | {"b": noted["b"]}), first)
+    with_service(database, lambda service: service.eraser.erase(Target("bot"), ["Ada Quill"]))
+    assert "quill" not in everything(database).lower()
+    assert read(database, "bot@2").content.metadata == kept
+    assert read(database, "bot@3").content.metadata == kept
+    del kept["a"]
+    assert read(database, "bot@1").content.metadata == kept
 
 
 def test_replicas_hear_of_an_erasure_that_finds_nothing(database):

@@ -51,6 +51,7 @@ class ServiceConfig:
     host: str = "localhost"
     """Any but loopback needs a key."""
     api_key: str | None = field(default=None, repr=False)
+    bot_disk_bytes: int | None = None
 
 
 def _threads(cores: int, *, shared_store: bool) -> Threads:
@@ -133,7 +134,7 @@ async def running_service(location: str, config: ServiceConfig) -> AsyncIterator
     """A started service with no ports, on the store at `location`, which may be ":memory:"."""
     with open_database(location) as database:
         logger.info("Bots are stored in %s", described(location))
-        service = Service(Store(database, config.max_bots), config)
+        service = Service(Store(database, config.max_bots, config.bot_disk_bytes), config)
         try:
             await service.start()
             yield service

@@ -84,6 +84,9 @@ def prepare(store: BotStore, before: StoredBot | None, request: Request) -> Prep
         counts = len(content.intents), content.example_count
         hashes = snapshot.content_hash, snapshot.metadata_hash
         after = StoredBot(Summary(target.bot_id, number, settings, *counts, *hashes), snapshot)
+        if before and replace(diff, settings=()) and not plan.erasure:
+            size = sum(len(block.data) for block in blocks.values())
+            store.disk.check_write(target.bot_id, size)
     handled = {which: DISMISSED * gone for which, gone in plan.dismissed.items()}
     write = Write(
         before.summary if before else None,

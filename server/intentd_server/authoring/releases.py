@@ -57,6 +57,8 @@ class Releases:
     ) -> Moved:
         before = await self._threads.read.run(self._store.labels.label, which)
         _check_expected(target, which, before)
+        if to != "back":
+            await self._threads.read.run(self._store.bots.disk.check, which.bot_id)
         bot = await self._loaded.read(_last_place(which, before) if to == "back" else to)
         built, fit = await self._builder.build(bot, self._models.loaded(bot))
         built = await self._models.settled(bot, built)

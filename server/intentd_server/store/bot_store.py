@@ -16,6 +16,7 @@ from intentd_server.store import erasure, history, receipts, schema, snapshots
 from intentd_server.store.blocks import Block, fetch_blocks, write_blocks
 from intentd_server.store.changes import announce_bot
 from intentd_server.store.database import Database, each, upsert
+from intentd_server.store.disk_quota import DiskQuota
 from intentd_server.store.erasure import Erasure
 from intentd_server.store.history import IS_HEAD, SERVED, SUMMARIES, Revision
 from intentd_server.store.label_store import read_labels
@@ -50,9 +51,12 @@ class Write:
 
 
 class BotStore:
-    def __init__(self, database: Database, max_bots: int | None = None) -> None:
+    def __init__(
+        self, database: Database, max_bots: int | None = None, bot_bytes: int | None = None
+    ) -> None:
         self._database = database
         self._max_bots = max_bots
+        self.disk = DiskQuota(database, bot_bytes)
         self.shared = database.shared
 
     def summary(self, which: Reference) -> Summary:

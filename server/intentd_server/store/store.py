@@ -11,9 +11,11 @@ from intentd_server.store.vector_store import VectorStore
 
 
 class Store:
-    def __init__(self, database: Database, max_bots: int | None = None) -> None:
+    def __init__(
+        self, database: Database, max_bots: int | None = None, bot_bytes: int | None = None
+    ) -> None:
         self.database = database
-        self.bots = BotStore(database, max_bots)
+        self.bots = BotStore(database, max_bots, bot_bytes)
         self.labels = LabelStore(database)
         self.retention = Retention(database)
         self.vectors = VectorStore(database)
