@@ -31,6 +31,7 @@ from intentd_server.store.schema import (
 UNUSED_SECONDS = 7 * 24 * 60 * 60
 SLICE = 500
 """The most vectors that one transaction should write or delete."""
+_TAGGERS_SLICE = 4
 
 # Every write runs these, and building a statement takes longer than running it.
 _BOT, _FINGERPRINT = (
@@ -77,7 +78,8 @@ class Fit:
         """Parts of it, each of which holds up other writes for a few hundredths of a second."""
         bare = self.bare()
         parts = [replace(bare, vectors=dict(some)) for some in batches(self.vectors.items(), SLICE)]
-        parts += (replace(bare, taggers=dict(some)) for some in batches(self.taggers.items(), 4))
+        fitted = batches(self.taggers.items(), _TAGGERS_SLICE)
+        parts += (replace(bare, taggers=dict(some)) for some in fitted)
         return [*parts, replace(bare, solution=self.solution)] if self.solution else parts
 
 
@@ -87,7 +89,9 @@ def now_and_later(fit: Fit | None, *, shared: bool) -> tuple[Fit | None, Fit | N
     One server's writes share a thread, so a large fit follows in slices. Replicas' do not, and they
     need the vectors as soon as they hear of the write.
     """
-    return (fit.bare(), fit) if fit and not shared and len(fit.vectors) > SLICE else (fit, None)
+    if fit and not shared and (len(fit.vectors) > SLICE or len(fit.taggers) > _TAGGERS_SLICE):
+        return fit.bare(), fit
+    return fit, None
 
 
 class VectorStore:
