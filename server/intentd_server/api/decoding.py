@@ -60,7 +60,7 @@ class Decoder:
         if len(data) <= LARGE_BYTES:
             return await self._threads.quick.run(parse)
         # It keeps the interpreter's lock, so on another thread it would stall as much.
-        await self.room.make(len(data))
+        await self.room.make(len(data), in_one_piece=kind in _WITH_FILES)
         return parse()
 
     async def make_room_for_files(self, request: Message, size: int) -> None:

@@ -13,6 +13,7 @@ from resource import RUSAGE_SELF, getpagesize, getrusage
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from intentd_server import heap
 from intentd_server.domain import limits
@@ -20,6 +21,7 @@ from intentd_server.domain import limits
 T = TypeVar("T")
 
 LARGE_BYTES = 2**24
+_PIECE_BYTES = 2**18
 _KEPT_SECONDS = 1
 _PROMPT_SECONDS = 0.005  # No large request arrives as quickly.
 
@@ -30,17 +32,18 @@ class Room:
         self._turns = asyncio.Lock()
         self._expiry: asyncio.TimerHandle | None = None
 
-    async def make(self, size: int) -> None:
+    async def make(self, size: int, *, in_one_piece: bool = True) -> None:
         """For a copy that the event loop makes at once."""
+        piece = size if in_one_piece else _PIECE_BYTES
         async with self._turns:
             if self._expiry:
                 self._expiry.cancel()
             try:
                 await asyncio.to_thread(heap.trim)
-                with heap.reusable():  # The next allocation of its size gets the same place.
-                    block = [np.empty(size, np.uint8)]
-                await asyncio.to_thread(lambda: block[0].fill(0))
-                block.clear()  # Here and now, whenever the thread lets go of its function.
+                with heap.reusable():  # The next allocations of this size get the same places.
+                    pieces = [np.empty(piece, np.uint8) for _ in range(0, size, piece)]
+                await asyncio.to_thread(_touch, pieces)
+                pieces.clear()  # Here and now, whenever the thread lets go of its arguments.
             finally:
                 self._expiry = self._loop.call_later(_KEPT_SECONDS, self._give_back)
 
@@ -68,6 +71,11 @@ class Room:
     def _give_back(self) -> None:
         heap.as_usual()
         self._loop.run_in_executor(None, heap.trim)
+
+
+def _touch(pieces: list[NDArray[np.uint8]]) -> None:
+    for piece in pieces:
+        piece.fill(0)
 
 
 def _touched() -> int:
