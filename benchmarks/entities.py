@@ -9,6 +9,7 @@ import random
 import statistics
 import string
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -96,7 +97,7 @@ def costs(server: LocalServer, client: Client, data: Path) -> Iterator[list[str]
         "A message: 70 annotated examples an intent, all built-in types", ms, "annotated"
     )
     yield _compared(f"A message: a list of {VALUES_PER_BOT:,} values", ms, "listed")
-    ms = _medians({name: partial(seconds, kinds[name]) for name in ("plain", "annotated")})
+    ms = _medians({name: partial(_rested, kinds[name]) for name in ("plain", "annotated")})
     yield _compared("Teaching the first of those bots", ms, "annotated")
 
     for title, intents in (("seven intents", sets.SNIPS_INTENTS), ("one intent", ["PlayMusic"])):
@@ -109,12 +110,18 @@ def costs(server: LocalServer, client: Client, data: Path) -> Iterator[list[str]
             bots[count] = teach_afresh(client, sized[count])
             megabytes[count] = (_loaded_bytes(server) - before) / 1e6
         ms = _medians(
-            {n: partial(seconds, teach_afresh, client, own) for n, own in sized.items()}, 3
+            {n: partial(_rested, teach_afresh, client, own) for n, own in sized.items()}, 3
         )
         yield _compared(f"Teaching 200 and 2,000 examples, {title}", ms, 2_000)
         ms = _medians({count: partial(message, bots[count]) for count in sized}, 3)
         yield _compared("A message to them", ms, 2_000)
         yield _compared("Their memory", megabytes, 2_000, "MB")
+
+
+def _rested(job: Callable[..., object], *arguments: object) -> float:
+    """Its seconds, once the server has stored what the last write left for later."""
+    time.sleep(0.2)
+    return seconds(job, *arguments)
 
 
 def _medians(jobs: Mapping[Any, Callable[[], float]], rounds: int = ROUNDS) -> dict[Any, float]:

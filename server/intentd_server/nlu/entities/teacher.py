@@ -43,11 +43,13 @@ class Teacher:
 
     def fit(self, lesson: Lesson, readings: Mapping[str, Reading]) -> bytes:
         """Give the lesson's tagger. `readings` has those of `texts_to_read`."""
-        own = {text: readings[text] for text in self.texts_to_read([lesson])}
+        examples = lesson.all_examples
+        guessed = guesses(examples)
+        own = {one.text: readings[one.text] for one in (*examples, *guessed)}
         said = small_talk(word.folded for reading in own.values() for word in reading.words)
         new = [text for text in said if text not in self._small_talk]
         self._small_talk.update(zip(new, self.read(new), strict=True))
-        ours = [*plain(text for text in said if text not in own), *guesses(lesson.all_examples)]
+        ours = [*plain(text for text in said if text not in own), *guessed]
         own = {text: self._small_talk[text] for text in said} | own
         return fitting.fit(lesson, ours, own, self.mix).to_bytes()
 

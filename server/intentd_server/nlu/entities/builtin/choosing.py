@@ -60,9 +60,10 @@ def readings(
         owners[phrase.start : phrase.end] = [phrase] * (phrase.end - phrase.start)
         if phrase.symbol != "numbers":
             cuts.update(range(first_token(phrase) + 1, phrase.end))
-    # The dots of "5. Mai" and "p.m." end no sentence.
-    clues = [one for one in clues if one.start not in cuts]
     about_time = [one for one in chosen if one.symbol in _ABOUT_TIME]
+    has_use = about_time or not _CALENDAR_KINDS.isdisjoint(weak)
+    # The dots of "5. Mai" and "p.m." end no sentence.
+    clues = [one for one in clues if one.start not in cuts] if has_use else []
     context = Context(now, kinds, conventions, clues, about_time)
     for phrase in chosen:
         yield from _values(phrase, phrase.confidence, context)

@@ -157,9 +157,9 @@ def _lexicon(
 
 
 def _cues(lexicon: Mapping[str, Mapping[Words, tuple[Reading, ...]]]) -> frozenset[str]:
-    """The longest word of each such phrase, which is seldom a common one."""
+    """The longest word of each such phrase, which is seldom a common one; of equals, the last."""
     return frozenset(
-        max((first.lstrip("~"), *rest), key=len)
+        max(filter(str.isalpha, reversed((first, *rest))), key=len, default="")
         for first, entries in lexicon.items()
         for rest, readings in entries.items()
         if any(one.symbol in _CUE_SYMBOLS for one in readings)
