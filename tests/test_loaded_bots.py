@@ -92,6 +92,9 @@ class FakeBuilder:
         self.finished.append(bot.summary.revision)
         return replace(bot, model=self._model(bot, settled=True))
 
+    async def kept(self, bot_id):
+        pass
+
     async def with_capsule(self, bot):
         return bot
 

@@ -321,3 +321,18 @@ def test_one_more_example_fits_nothing_also_after_a_restart(sqlite, monkeypatch)
         assert not loaded.ready("bot").settled
 
     with_bots(sqlite, scenario)
+
+
+def test_vectors_that_follow_their_write_are_stored_whatever_comes_next(sqlite, monkeypatch):
+    monkeypatch.setattr("intentd_server.store.vector_store.SLICE", 2)
+    monkeypatch.setattr("intentd_server.nlu.intents.model._UPDATED_FROM", 2)
+    monkeypatch.setattr("intentd_server.serving.models.QUIET_SECONDS", 60)
+    taught = Edit({"greet": plain(f"hello {number}" for number in range(60))})
+
+    async def scenario(writer, _):
+        await writer.edit(Target("edited"), taught)
+        await writer.edit(Target("edited"), adding("howdy"))
+        await writer.edit(Target("stopped"), taught)
+
+    with_bots(sqlite, scenario)
+    assert scalar(sqlite, "SELECT count(*) FROM embeddings") == 2 * (60 + len(["greet"])) + 1

@@ -59,6 +59,7 @@ class Releases:
         _check_expected(target, which, before)
         if to != "back":
             await self._threads.read.run(self._store.bots.disk.check, which.bot_id)
+            await self._builder.kept(which.bot_id)
         bot = await self._loaded.read(_last_place(which, before) if to == "back" else to)
         built, fit = await self._builder.build(bot, self._models.loaded(bot))
         built = await self._models.settled(bot, built)
@@ -71,8 +72,8 @@ class Releases:
         now, later = now_and_later(fit, shared=self._store.database.shared)
         move = Move(which, before, Label(bot.summary.revision, earlier), receipt, bot.summary, now)
         moved = await uninterrupted(self._commit(target, move, built))
-        if later:  # The next move may be a rollback, which must not wait for this.
-            self._threads.detach(self._builder.keep(which.bot_id, later))
+        if later:
+            self._builder.keep_later(which.bot_id, later)
         return moved
 
     async def _commit(self, target: Target, move: Move, built: LoadedBot) -> Moved:

@@ -159,6 +159,8 @@ class Writer:
         if not previous and _is_small_step(writes):
             with suppress(NotFoundError):  # Then the commit fails too, and it all starts again.
                 previous = await self._loaded.get(after.summary.id)
+        # Once the head has moved, the store takes no more of the last one's vectors.
+        await self._builder.kept(after.summary.id)
         return await self._builder.build(after, previous)
 
     async def _commit(

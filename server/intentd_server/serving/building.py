@@ -136,7 +136,6 @@ class Builder:
         summary, content = bot.summary, bot.snapshot.content
         loaded = await self._encoders.get(summary.settings.encoder)
         old = previous.model if previous and previous.encoder is loaded.encoder else None
-        await self.kept(summary.id)
         taggers = await self._taggers(bot.bot, loaded.encoder, old)
         fit = replace(_empty_fit(summary, loaded), taggers=taggers.fitted, tagger_keys=taggers.keys)
         compute = self._threads.compute(content.size)
@@ -205,7 +204,7 @@ class Builder:
                 await self._threads.write.run(save, bot_id, part, complete=whole)
 
     def keep_later(self, bot_id: str, fit: Fit) -> None:
-        """The bot's next build waits for it, or else would embed the same texts again."""
+        """Wait until it is `kept` before a build that would embed the same texts again."""
         task = self._threads.detach(self.keep(bot_id, fit))
         self._keeping[task] = bot_id
         task.add_done_callback(self._keeping.pop)
