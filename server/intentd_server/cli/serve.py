@@ -89,6 +89,7 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 )
 @option("--max-streams", default=1_000, type=click.IntRange(1), help="Open at once.")
 @option("--max-bots", default=1_000_000, type=click.IntRange(0), help="In the store.")
+@option("--bot-disk", default=8_192, type=click.IntRange(1), help="MiB of the store for one bot.")
 @option("--grace", default=10.0, type=click.FloatRange(0), help="Seconds to finish calls on stop.")
 @option("--log-format", default="text", type=click.Choice(["text", "json"]), help="Of the log.")
 @option("--slow-call", default=1.0, type=_POSITIVE, help="Log calls that take this many seconds.")
@@ -150,6 +151,7 @@ def _config(given: SimpleNamespace) -> "ServerConfig":
             preload,
             given.host,
             given.api_key,
+            given.bot_disk * 2**20,
         ),
         quotas=Quotas(given.rate_limit, given.max_streams),
         grace_seconds=given.grace,

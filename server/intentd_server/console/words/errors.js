@@ -23,6 +23,7 @@ const KINDS = {
   bad_pattern: ({ cause }) => `That pattern cannot be used: ${cause}.`,
   bad_time_zone: () => "That is not a time zone that the server knows.",
   bot_quota: () => "Your key has as many bots as it may. Delete one first.",
+  disk_quota: () => "This bot has used up its storage. Remove a label, or ask the operator.",
   empty_intent: ({ intent }) => `${quoted(intent)} needs an example or a description.`,
   import_option: ({ cause, option }) => `${cause} ${IMPORT_REMEDIES[option]}`,
   needs_role: () => "Your key may not read or change bots. Ask for one that may edit.",
