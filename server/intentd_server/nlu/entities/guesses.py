@@ -18,7 +18,7 @@ def guesses(examples: Sequence[Example]) -> list[Example]:
             by_type.setdefault(span.type, []).append((example, span))
     if len(examples) >= _MANY_EXAMPLES:
         return [_part(example, *span[:2]) for (example, span), *_ in by_type.values()]
-    found = []
+    found: list[Example] = []
     for places in by_type.values():
         values = {one.text[slice(*span[:2])].lower(): (one, span) for one, span in places}
         found += (_part(one, *span[:2]) for one, span in list(values.values())[:_BARE_VALUES])

@@ -77,9 +77,10 @@ class Tagger:
             cased = False
         with_case = cased or len(self.weights) == 1
         cosines, likeness = compared(*words, self.levels, self.facts, with_case)
-        fit = self.weights[-with_case], self.steps[-with_case], self.tags, self.facts
-        own = *words, sentence.marks, self.label_facts[intent], cased
-        features = _features(cosines, likeness, *fit, *own)
+        fit = -1 if with_case else 0
+        taught = self.weights[fit], self.steps[fit], self.tags, self.facts
+        own = words.levels, words.facts, sentence.marks, self.label_facts[intent]
+        features = _features(cosines, likeness, *taught, *own, cased)
         if expected:
             features[:, :, -2], features[:, :, -1] = [kind in expected for kind in self.labels], 1
         return features
