@@ -21,12 +21,14 @@ from benchmarks.drills.large_input import filled, zipped
 from intentd import ResourceExhaustedError
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
+from intentd_server import heap
 from intentd_server.api.room import Room
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.limits import REQUEST_BYTES
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.json_size import check_json_size
 from intentd_server.formats.reading import read_bot
+from intentd_server.lane import Lane
 from intentd_server.sandbox import Sandbox
 from tests.conftest import http
 
@@ -181,8 +183,14 @@ def test_a_compressed_call_is_read_as_a_plain_one_up_to_the_same_limit(server, c
         assert refusal.value.code() == grpc.StatusCode.NOT_FOUND
 
 
+@pytest.fixture
+def usual_heap():
+    yield
+    heap.as_usual()
+
+
 @linux_only
-def test_a_large_read_is_copied_into_memory_that_has_been_touched():
+def test_a_large_read_is_copied_into_memory_that_has_been_touched(usual_heap):
     async def read(arrived):
         await asyncio.sleep(0.02)
         arrived.append(b"x" * 2**25)
@@ -196,3 +204,28 @@ def test_a_large_read_is_copied_into_memory_that_has_been_touched():
 
     message, faults = asyncio.run(run())
     assert (len(message), faults < 1_000) == (2**25 + 1, True)
+
+
+@pytest.mark.parametrize(("beside", "rooms"), [("a fit", 0), ("something unknown", 1)])
+def test_slow_small_reads_do_not_wait_for_room_beside_a_fit_and_never_in_a_queue(
+    beside, rooms, monkeypatch, usual_heap
+):
+    touched, made = [0], []
+    monkeypatch.setattr("intentd_server.api.room._touched", lambda: touched[0])
+    monkeypatch.setattr("intentd_server.api.room._touch", made.append)
+
+    async def run():
+        room, arrived = Room(lane := Lane("slow", 1)), asyncio.Event()
+
+        async def read():
+            return await room.read(arrived.wait())
+
+        reads = asyncio.gather(*(read() for _ in range(50)))
+        await asyncio.sleep(0.02)
+        await (lane.run if beside == "a fit" else asyncio.to_thread)(touched.insert, 0, 2**30)
+        arrived.set()
+        assert await reads == [True] * 50
+        lane.close()
+
+    asyncio.run(run())
+    assert len(made) == rooms

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from contextlib import suppress
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -336,3 +337,28 @@ def test_vectors_that_follow_their_write_are_stored_whatever_comes_next(sqlite, 
 
     with_bots(sqlite, scenario)
     assert scalar(sqlite, "SELECT count(*) FROM embeddings") == 2 * (60 + len(["greet"])) + 1
+
+
+@pytest.mark.parametrize("meanwhile", ["deleted", "made anew", "erased", "crashed"])
+def test_vectors_that_come_late_bring_nothing_back_and_are_not_missed(sqlite, meanwhile):
+    async def scenario(service):
+        late, bot = [], Target("bot")
+        with mock.patch("intentd_server.store.vector_store.SLICE", 1):
+            service.builder.keep_later = lambda *arguments: late.append(arguments)
+            await service.writer.edit(bot, FIRST)
+        if meanwhile in ("deleted", "made anew"):
+            await service.writer.delete_bot(bot)
+        if meanwhile == "made anew":
+            await service.writer.edit(bot, adding("hello"))
+        if meanwhile == "erased":
+            await service.eraser.erase(bot, ["a private remark"])
+        (arguments,) = late
+        if meanwhile == "crashed":
+            service.loaded.clear()
+            assert "a private remark" in (await service.loaded.get("bot")).model.intents.texts
+        else:
+            await service.builder.keep(*arguments)
+            fingerprint = arguments[1].fingerprint
+            assert service.store.vectors.vectors("bot", fingerprint, ["a private remark"]) == {}
+
+    with_service(sqlite, scenario)

@@ -24,7 +24,7 @@ _WITH_FILES = pb.ImportBotRequest, pb.EvaluateBotRequest
 class Decoder:
     def __init__(self, threads: Threads) -> None:
         self._threads = threads
-        self.room = Room()
+        self.room = Room(threads.large, threads.slow)
 
     async def from_grpc(self, kind: type[Message], data: bytes) -> tuple[Message, int]:
         """Also give its size."""

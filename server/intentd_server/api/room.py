@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from intentd_server import heap
 from intentd_server.domain import limits
+from intentd_server.lane import Lane
 
 T = TypeVar("T")
 
@@ -27,7 +28,9 @@ _PROMPT_SECONDS = 0.005  # No large request arrives as quickly.
 
 
 class Room:
-    def __init__(self) -> None:
+    def __init__(self, *lanes: Lane) -> None:
+        """`lanes` are those whose jobs touch much memory."""
+        self._lanes, self._made = lanes, 0
         self._loop = asyncio.get_running_loop()
         self._turns = asyncio.Lock()
         self._expiry: asyncio.TimerHandle | None = None
@@ -45,6 +48,7 @@ class Room:
                 await asyncio.to_thread(_touch, pieces)
                 pieces.clear()  # Here and now, whenever the thread lets go of its arguments.
             finally:
+                self._made += 1
                 self._expiry = self._loop.call_later(_KEPT_SECONDS, self._give_back)
 
     @types.coroutine
@@ -52,14 +56,17 @@ class Room:
         """Await one of gRPC's reads, which copies its message twice in its last step.
 
         gRPC does not tell a message's size before that, so we go by the memory that was touched
-        meanwhile. That would mislead over a stream's long waits.
+        meanwhile. That would mislead over a stream's long waits, and beside other work that touches
+        much. There we make no room, since a small call must not wait for it.
         """
         steps, began, before = reading.__await__(), time.monotonic(), _touched()
+        finished = self._finished()
         try:
             while True:
                 yield next(steps)
-                is_slow = time.monotonic() - began > _PROMPT_SECONDS
-                if is_slow and (grown := _touched() - before) > LARGE_BYTES:
+                if time.monotonic() - began < _PROMPT_SECONDS or not self._alone_since(finished):
+                    continue
+                if (grown := _touched() - before) > LARGE_BYTES:
                     size = min(grown + LARGE_BYTES // 2, limits.REQUEST_BYTES)
                     yield from self.make(2 * size).__await__()
         except StopIteration as done:
@@ -67,6 +74,13 @@ class Room:
             return message
         finally:
             steps.close()
+
+    def _finished(self) -> int:
+        return self._made + sum(lane.finished for lane in self._lanes)
+
+    def _alone_since(self, finished: int) -> bool:
+        busy = self._turns.locked() or any(lane.jobs for lane in self._lanes)
+        return not busy and finished == self._finished()
 
     def _give_back(self) -> None:
         heap.as_usual()
