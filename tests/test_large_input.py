@@ -229,3 +229,16 @@ def test_slow_small_reads_do_not_wait_for_room_beside_a_fit_and_never_in_a_queue
 
     asyncio.run(run())
     assert len(made) == rooms
+
+
+def test_a_read_that_fails_handles_that_itself_as_grpcs_do():
+    async def read():
+        try:
+            await asyncio.to_thread(int, "no number")
+        except ValueError:
+            return "ended"
+
+    async def run():
+        return await Room().read(read())
+
+    assert asyncio.run(run()) == "ended"

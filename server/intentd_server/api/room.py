@@ -9,6 +9,7 @@ import asyncio
 import time
 import types
 from collections.abc import Awaitable, Generator
+from contextlib import suppress
 from resource import RUSAGE_SELF, getpagesize, getrusage
 from typing import Any, TypeVar
 
@@ -63,7 +64,9 @@ class Room:
         finished = self._finished()
         try:
             while True:
-                yield next(steps)
+                future = next(steps)
+                with suppress(Exception):  # The next step gets it from the future, and handles it.
+                    yield future
                 if time.monotonic() - began < _PROMPT_SECONDS or not self._alone_since(finished):
                     continue
                 if (grown := _touched() - before) > LARGE_BYTES:
