@@ -1,7 +1,7 @@
 """Meta-train on public data and the project's corpus, with the benchmarks' sentences left out.
 
 `python -m benchmarks.refit DATA [ENCODER...]` rewrites the weights that ship in the package.
-With `--keep-adapters` it fits all but the adapters, which takes minutes and not hours.
+`--keep layers` keeps the shipped tuned layers, and `--keep adapters` their stance heads too.
 """
 
 import json
@@ -33,21 +33,21 @@ _ENGLISH_ONLY = ("english", "accurate")
 # The slower encoders embed a smaller sample: of each source, and of the corpus's bots and replies.
 _SAMPLE, _SMALL_SAMPLE = "--per-source 6000", "--per-source 1500 --mock-bots 360"
 _SMALL_ONE_IN = 5
-_ADAPTERS = {
-    "english": "--teacher accurate --tune-epochs 3 --head-epochs 4",
+_TUNING = {
+    "english": "--teacher accurate --tune-epochs 4",
     "multilingual": (
         "--teacher multilingual --teacher accurate=en "
         "--teacher paraphrase=ar,de,es,fr,it,ja,nl,pl,pt,ru,tr,zh "
         "--add-encoder paraphrase=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 "
-        "--tune-epochs 2 --head-epochs 3"
+        "--tune-epochs 2"
     ),
-    "accurate": "--head-epochs 4",
-    "distiluse": "",  # It stays as Bavard AI's paper has it.
 }
+# `distiluse` stays as Bavard AI's paper has it.
+_HEAD_EPOCHS = {"english": 4, "multilingual": 3, "accurate": 4, "distiluse": 0}
 
 
 def refit(
-    data: Path, encoder: str, output: Path, without: str | None = None, *, adapt: bool = False
+    data: Path, encoder: str, output: Path, without: str | None = None, keep: str = "adapters"
 ) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -55,7 +55,7 @@ def refit(
         reserved.write_text("\n".join(reserved_sentences(data)), encoding="utf-8")
         public.write_text("\n".join(map(json.dumps, public_text(data))))
         corpus = shutil.copytree(CORPUS, Path(scratch) / "corpus")
-        small = encoder not in DEFAULTS and not adapt
+        small = encoder not in DEFAULTS and keep == "adapters"
         write_corpus_files(data, corpus, _SMALL_ONE_IN if small else 1)
         if small:
             _thin_out(corpus / "bots")
@@ -65,7 +65,8 @@ def refit(
         command += (_SMALL_SAMPLE if small else _SAMPLE).split()
         command += [] if without else ["--new-replies"]
         command += ["--language", "en"] if encoder in _ENGLISH_ONLY else []
-        command += _ADAPTERS[encoder].split() if adapt else []
+        command += _TUNING.get(encoder, "").split() if keep == "nothing" else []
+        command += [] if keep == "adapters" else ["--head-epochs", str(_HEAD_EPOCHS[encoder])]
         for source in filter(None, ("HINT3", without)):
             command += ["--skip-source", source]
         subprocess.run(command, check=True)
@@ -86,10 +87,10 @@ def _thin_out(folder: Path) -> None:
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("encoders", nargs=-1, type=click.Choice(list(BUILT_IN)))
-@click.option("--keep-adapters", is_flag=True)
-def main(data: Path, encoders: tuple[str, ...], keep_adapters: bool) -> None:
+@click.option("--keep", type=click.Choice(["nothing", "layers", "adapters"]), default="nothing")
+def main(data: Path, encoders: tuple[str, ...], keep: str) -> None:
     for alias in encoders or BUILT_IN:
-        refit(data, alias, file := SHIPPED / f"{alias}.safetensors", adapt=not keep_adapters)
+        refit(data, alias, file := SHIPPED / f"{alias}.safetensors", keep=keep)
         learned = MetaWeights.read(file)
         learned.write_replies(SHIPPED_REPLIES / file.name)
         adapter = Adapter.for_model(learned.weights_digest, [file])

@@ -89,6 +89,7 @@ def test_excluded_sentences_reach_no_training_text_even_when_generated():
     [
         (b"bot: a\nexamples: x", "line 2: expected bot, then intent"),
         (b"bot: a\nintent: b | request | fly", "line 2: expected NAME"),
+        (b"bot: a\noff_topic: play {tune}", "line 2: expected values for {tune}"),
         ("bot: café".encode("latin-1"), "save the file as UTF-8"),
     ],
 )
@@ -96,6 +97,27 @@ def test_a_faulty_corpus_file_is_explained(tmp_path, content, message):
     (tmp_path / "en.txt").write_bytes(content)
     with pytest.raises(InvalidInputError, match=message):
         read_bots(tmp_path, all_but([]))
+
+
+def test_frames_are_filled_alike_at_every_reading_and_only_with_usable_texts(tmp_path):
+    files = {
+        "values": "who: {first} lee | dr no\nfirst: ann | bo",
+        "bots": "bot: a\nintent: call | request | contact\nexamples: ring {who} | dial",
+    }
+    for part, content in files.items():
+        (tmp_path / part).mkdir()
+        (tmp_path / part / "en.txt").write_text(content)
+    (bot,), again = (read_bots(tmp_path / "bots", all_but(["ring dr no"])) for _ in range(2))
+    assert [bot] == again
+    assert bot.intents[0].framed
+    assert {"dial"} < set(bot.intents[0].tidy) <= {"dial", "ring ann lee", "ring bo lee"}
+
+
+def test_the_gate_meets_no_route_that_the_encoder_learned():
+    corpus = WrittenCorpus(CORPUS, None, ["en"], all_but([]))
+    learned = {one.intent for one in corpus.sentences(0, 0) if one.source == "routes"}
+    assert learned
+    assert learned.isdisjoint(route.name for route in corpus.routes(held_out=True))
 
 
 def test_what_ships_on_top_of_the_base_models_is_under_25_mb():

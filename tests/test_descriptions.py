@@ -58,3 +58,17 @@ def test_a_refusal_does_not_get_a_described_route(english):
     declined = ["don't wipe the disk", "please do not refund me", "don't renew my subscription"]
     found = ask(english, content, declined)
     assert [(one.intent, one.refused_intent) for one in found] == [(None, name) for name in routes]
+
+
+def test_out_of_domain_examples_do_not_let_outsiders_into_described_routes(english):
+    outsiders = "who painted the Mona Lisa", "tell me a joke", "restart my modem"
+    content = Content(described().intents, outsiders)
+    texts = ["is it going to be windy in Porto on Friday", "who painted the Night Watch"]
+    texts += ["tell me something funny", "reset my router"]
+    assert [one.intent for one in ask(english, content, texts)] == ["forecast", None, None, None]
+
+
+def test_a_described_route_competes_with_intents_that_have_examples(english):
+    content = described(alarm=Intent(plain(["set an alarm", "wake me at six", "alarm for 7 am"])))
+    texts = ["will it rain in Oslo at six", "wake me up at five tomorrow"]
+    assert [one.intent for one in ask(english, content, texts)] == ["forecast", "alarm"]

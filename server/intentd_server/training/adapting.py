@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 from intentd_server import weights_file
 from intentd_server.arrays import Floats
 from intentd_server.encoders import torch_model
-from intentd_server.encoders.adapter import Adapter, packed_delta
+from intentd_server.encoders.adapter import Adapter, adapter_files, packed_delta
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.training.embedding_cache import EmbeddingCache
 from intentd_server.training.head_training import purposes, report, train_head
+from intentd_server.training.reply_sentences import ANY_LANGUAGE
 from intentd_server.training.sentences import Sentence
 from intentd_server.training.tuning import TUNING_VERSION, tune
 from intentd_server.training.written_corpus import WrittenCorpus
@@ -62,7 +63,9 @@ class Base:
         return open_exported(folder).prompted(self.prompt)
 
     def meanings(self, texts: Iterable[str]) -> dict[str, Floats]:
-        encoder = self.served(Adapter())
+        # A head alone changes no meaning, and that export may be in the cache already.
+        shipped = Adapter.for_model(self.weights_digest, adapter_files())
+        encoder = self.served(Adapter() if shipped.deltas else shipped)
         vectors = EmbeddingCache(encoder, self.cache).vectors(texts).items()
         return {text: vector[: encoder.manifest.dimension].astype("f4") for text, vector in vectors}
 
@@ -81,7 +84,10 @@ def tuned(
     base: Base, teachers: Sequence[Teacher], corpus: WrittenCorpus, epochs: int, seed: int
 ) -> Adapter:
     """It takes long, so the result is kept in the cache for the next run with the same input."""
+    # The corpus has few subjects. With it alone, the encoder forgets what it knew of the others.
+    words = filter(corpus.usable, base.served(Adapter()).common_words())
     sentences = corpus.sentences(_TUNING_SENTENCES, seed)
+    sentences += (Sentence(word, ANY_LANGUAGE, "vocabulary") for word in words)
     taught_by = [(teacher.base.identity, *teacher.languages) for teacher in teachers]
     recipe = json.dumps([TUNING_VERSION, base.identity, taught_by, sentences, epochs, seed])
     file = base.cache / "tuned" / f"{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.safetensors"

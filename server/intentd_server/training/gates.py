@@ -19,6 +19,8 @@ from intentd_server.training.mock_bots import MockBot
 
 # The share of out-of-domain traffic at which confidences are calibrated.
 OUT_OF_DOMAIN_PRIOR = 0.2
+# For descriptions. It is the least at which each validation set has 80% of its outsiders rejected.
+_DESCRIBED_PRIOR = 0.25
 # No team would run a bot that is right less often. Such mock bots come from intents that only
 # name slot combinations, and they make the gate timid.
 _USABLE_ACCURACY = 0.8
@@ -67,9 +69,13 @@ def with_shifts(gate: Gate, described: Sequence[Traffic], unfamiliar: Sequence[T
     usual = np.vstack([gate.weight, gate.bias])
     shifts = np.zeros((2, *usual.shape), dtype=np.float32)
     if traffic := _where_special(described, 0):
-        start = (traffic.features - gate.mean) @ gate.weight + gate.bias
-        used = _used(traffic, "adaptive")
-        shifts[0] = _fit(traffic, gate.mean, used, start, traffic.special[:, 0])
+        # The usual weights give way to new ones, but for the objections.
+        shifts[0, :-1], share = -gate.weight, traffic.special[:, 0]
+        shifts[0, list(Adaptive.OBJECTIONS)] = 0
+        centred, used = traffic.features - gate.mean, np.zeros_like(gate.weight)
+        start = centred @ gate.weight + gate.bias + share[:, None] * (centred @ shifts[0, :-1])
+        used[list(Adaptive.TOPIC_FEATURES), :3] = 1
+        shifts[0] += _fit(traffic, gate.mean, used, start, share, _DESCRIBED_PRIOR)
     if traffic := _where_special(unfamiliar, 1):
         # Encoders crowd some unknown languages more than others. Only spelling carries over.
         used = np.zeros_like(gate.weight)
@@ -103,7 +109,14 @@ def _joined(bots: Sequence[Traffic]) -> Traffic:
     return Traffic(*map(np.concatenate, zip(*bots, strict=True)))
 
 
-def _fit(traffic: Traffic, mean: Floats, used: Floats, start: Floats, share: Floats) -> Floats:
+def _fit(
+    traffic: Traffic,
+    mean: Floats,
+    used: Floats,
+    start: Floats,
+    share: Floats,
+    prior: float = OUT_OF_DOMAIN_PRIOR,
+) -> Floats:
     """Maximise the likelihood of the right answers, out of domain included.
 
     The outputs are start + share * (weight * features + bias). Give the weight, then the bias.
@@ -131,8 +144,8 @@ def _fit(traffic: Traffic, mean: Floats, used: Floats, start: Floats, share: Flo
         factor = outputs[ranked, 2:3].clamp(max=MAX_LOG_FACTOR).exp()
         choice = cross_entropy((factor * gaps).masked_fill(missing, -1e9), rank[ranked])
         total = (
-            (1 - OUT_OF_DOMAIN_PRIOR) * (softplus(-log_odds[inside]).mean(dim=0).sum() + choice)
-            + OUT_OF_DOMAIN_PRIOR * softplus(log_odds[~inside]).mean(dim=0).sum()
+            (1 - prior) * (softplus(-log_odds[inside]).mean(dim=0).sum() + choice)
+            + prior * softplus(log_odds[~inside]).mean(dim=0).sum()
             + _WEIGHT_DECAY * weight.square().sum()
         )
         torch.autograd.backward(total)

@@ -37,9 +37,15 @@ class Labels(NamedTuple):
         return cls(torch.tensor(stances), torch.tensor(actions))
 
 
+def quick_products() -> torch.autocast:
+    """In bfloat16 a step takes a third of the time, but only on a processor that has it."""
+    return torch.autocast("cpu", enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16")))
+
+
 def head_loss(head: Head, states: Tensor, labels: Labels, rows: list[int]) -> Tensor:
     """The sum over the rows of -log P(a right stance) - log P(the action)."""
-    stance, action = head.logits(states)
+    with quick_products():
+        stance, action = head.logits(states)
     right = stance.log_softmax(dim=1).masked_fill(~labels.stances[rows], -torch.inf)
     actions = labels.actions[rows]
     missed = cross_entropy(action, actions, reduction="sum", label_smoothing=_SMOOTHING)

@@ -30,11 +30,13 @@ from intentd_server.training.spaces import (
     Split,
     scale_to_alpha,
     supported_detector,
+    topic_space,
     train_space,
 )
 from intentd_server.training.special_bots import (
     described_bots,
     in_a_made_up_language,
+    routes_of,
     with_a_foreign_intent,
 )
 from intentd_server.training.variants import Variants
@@ -46,6 +48,8 @@ logger = logging.getLogger(__name__)
 _RANDOM_PHRASES = 3_000
 # Of the mock bots. With half, the gate rejects less of the validation sets' near misses.
 _WRITTEN_SHARE = 1 / 3
+# Further bots: of tools, and of the written bots' intents with their descriptions.
+_TOOLS_SHARE, _DESCRIBED_SHARE = 0.6, 0.15
 # Their texts are all new to the cache, so they are few and small.
 _UNFAMILIAR_SHARE, _SMALL_BOT = 0.06, 12
 
@@ -86,8 +90,10 @@ def sample_bots(data: Data, variants: Variants, count: int, seed: int) -> MockBo
     usual = [sample_bot(corpus, variants, rng) for _ in range(count - written)]
     usual += [sample_written_bot(unseen, variants, rng) for _ in range(written)]
 
-    pools = data.written.routes() if data.written else []
-    described = list(described_bots(pools, count // 2, chance)) if pools else []
+    described: list[MockBot] = []
+    if routes := data.written and data.written.routes(held_out=True):
+        described += described_bots([routes], round(count * _TOOLS_SHARE), chance)
+        described += described_bots(map(routes_of, unseen), round(count * _DESCRIBED_SHARE), chance)
 
     each = 1 + round(count * _UNFAMILIAR_SHARE)
     small = (sample_bot(corpus, variants, rng, _SMALL_BOT) for _ in range(each))
@@ -134,7 +140,7 @@ def fit_spaces(
     known = np.vstack([train.meanings.numpy()[::4], ordinary, broad, *[noise] * 5])
     strange = meanings([text for bot in unfamiliar for text in bot.content.texts()])
     direction = _discriminant(known, strange)
-    return Spaces(
+    spaces = Spaces(
         classifier,
         scale_to_alpha(supported_detector(detector, checks, seed), checks, seed),
         centre=vectors(train.corpus.texts).mean(axis=0),
@@ -142,6 +148,11 @@ def fit_spaces(
         has_purpose=bool(encoder.adapter.head),
         unfamiliar=np.append(direction, -known.mean(axis=0) @ direction),
     )
+    if not (routes := data.written and data.written.routes(held_out=False)):
+        return spaces
+    found = encoder.vectors(text for one in routes for text in (*one.requests, *one.descriptions))
+    topic, origins = topic_space(routes, found, spaces.dimension)
+    return replace(spaces, topic=topic, topic_origins=origins)
 
 
 def fit_gates(bots: MockBots, encoder: AdaptedEncoder, spaces: Spaces) -> dict[str, Gate]:

@@ -12,12 +12,15 @@ from intentd_server.text.folding import name_phrase
 from intentd_server.training.actions import ACTIONS
 from intentd_server.training.corpus_files import is_held_out, language_of, lines
 from intentd_server.training.grammar import Grammar
+from intentd_server.training.special_bots import Route
 from intentd_server.training.variants import padded
 from intentd_server.training.written_bots import WrittenBot, WrittenIntent
 
+ROUTES = "routes"
 _ANY_BUT_REFUSAL = tuple(stance for stance in STANCES if stance != "refusal")
 _PADDED_SHARE = 0.06
 _HELD_OUT_ONE_IN = 10
+_DESCRIPTION_REPEATS = 2
 
 
 class Sentence(NamedTuple):
@@ -31,6 +34,8 @@ class Sentence(NamedTuple):
     bot: str | None = None
     intent: str | None = None
     """The intent that it is about, which a refusal is too."""
+    loose: bool = False
+    """Whether many of its words are beside the point, as titles and advertising are."""
 
 
 def from_bots(bots: Sequence[WrittenBot]) -> Iterator[Sentence]:
@@ -39,7 +44,7 @@ def from_bots(bots: Sequence[WrittenBot]) -> Iterator[Sentence]:
         yield from (Sentence(text, *source, _ANY_BUT_REFUSAL) for text in bot.off_topic)
         for intent in bot.intents:
             acts = intent.stance == "request" and intent.action in ACTIONS
-            about = intent.action if acts else None, bot.name, intent.name
+            about = intent.action if acts else None, bot.name, intent.name, intent.framed
             yield Sentence(name_phrase(intent.name), *source, _stances(intent), *about)
             for kind, texts in intent.texts.items():
                 stances = ("refusal",) if kind == "refusals" else _stances(intent)
@@ -47,6 +52,15 @@ def from_bots(bots: Sequence[WrittenBot]) -> Iterator[Sentence]:
                     yield Sentence(text, *source, stances, *about)
                     if bot.language == "en" and rng.random() < _PADDED_SHARE:
                         yield Sentence(padded(text, rng), *source, stances, *about)
+
+
+def from_routes(routes: Iterable[Route], language: str) -> Iterator[Sentence]:
+    """As the intents of one bot, so that each has hundreds of rivals."""
+    for route in routes:
+        about = language, ROUTES, _ANY_BUT_REFUSAL, None, ROUTES, route.name
+        yield from (Sentence(text, *about) for text in route.requests)
+        for text in route.descriptions:
+            yield from [Sentence(text, *about, loose=True)] * _DESCRIPTION_REPEATS
 
 
 def _stances(intent: WrittenIntent) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Meta-training the two linear spaces of Bavard AI's paper."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,11 @@ import torch
 from torch import Tensor
 from tqdm import trange
 
-from intentd_server.arrays import Floats
+from intentd_server.arrays import Floats, Halves
 from intentd_server.nlu.intents.spaces import ALPHA
 from intentd_server.training.episodes import Corpus, Episode, sample_episode
 from intentd_server.training.losses import margin_loss, prototypes, prototypical_loss, psi
+from intentd_server.training.special_bots import Route
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ CLASSIFIER_WIDTH, DETECTOR_WIDTH = 256, 512
 # HINT3's training rows, with a quarter of the intents as out of domain.
 INSIDE_ALPHA = 0.8
 
-_WHITENING_SHRINKAGE = 2.0
+_WHITENING_SHRINKAGE, _TOPIC_SHRINKAGE = 2.0, 1.0
 _LEARNING_RATE, _SCALE_LEARNING_RATE = 3e-4, 1e-2
 _CHECK_EVERY, _PATIENCE = 25, 4
 _VALIDATION_EPISODES = 12
@@ -79,14 +80,31 @@ def principal_axes(meanings: Tensor, width: int) -> Tensor:
     return torch.nn.functional.pad(kept, (0, width - kept.shape[1]))
 
 
-def within_intent_whitening(split: Split, power: float) -> Tensor:
+def whitening_of(residuals: Tensor, power: float, shrinkage: float) -> Tensor:
     """A (D, D) map that damps the axes along which paraphrases differ, and keeps their spread."""
-    groups = (split.meanings[rows] for rows in split.corpus.rows)
-    residuals = torch.cat([group - group.mean(dim=0) for group in groups])
     variances, axes = torch.linalg.eigh(torch.cov(residuals.T))
-    scales = (variances / variances.mean() + _WHITENING_SHRINKAGE) ** -power
+    scales = (variances / variances.mean() + shrinkage) ** -power
     whitening: Tensor = axes * scales * (variances.sum() / (variances * scales**2).sum()).sqrt()
     return whitening
+
+
+def topic_space(
+    routes: Sequence[Route], vectors: Mapping[str, Halves], dimension: int
+) -> tuple[Floats, Floats]:
+    """`Spaces.topic`, which damps what parts a request from its description, and its origins.
+
+    Measured from their own means, long requests and long descriptions are no longer all alike.
+    """
+
+    def meanings(texts: Iterable[str]) -> Tensor:
+        return torch.from_numpy(np.array([vectors[text][:dimension] for text in texts], "f4"))
+
+    gaps = [meanings(one.requests) - meanings(one.descriptions).mean(dim=0) for one in routes]
+    space = whitening_of(torch.cat(gaps), 0.5, _TOPIC_SHRINKAGE).contiguous()
+    requests = meanings(text for route in routes for text in route.requests)
+    descriptions = meanings(text for route in routes for text in route.descriptions)
+    origins = torch.stack([requests.mean(dim=0), descriptions.mean(dim=0)]) @ space
+    return space.numpy(), origins.numpy()
 
 
 def train_space(
@@ -100,7 +118,9 @@ def train_space(
     """Train from the whitened principal axes of `broad`, and keep the step that validates best."""
     rng = np.random.default_rng(seed)
     checks = [(split, episode) for split in validation for episode in _episodes(split, rng)]
-    whitening = within_intent_whitening(training, objective.whitening)
+    intents = (training.meanings[rows] for rows in training.corpus.rows)
+    residuals = torch.cat([own - own.mean(dim=0) for own in intents])
+    whitening = whitening_of(residuals, objective.whitening, _WHITENING_SHRINKAGE)
     start = whitening @ principal_axes(broad @ whitening, objective.width_for(len(whitening)))
     shift = torch.zeros_like(start, requires_grad=True)
     log_scale = torch.tensor(objective.first_scale).log().requires_grad_()

@@ -1,17 +1,18 @@
 """Mock bots for the gate's two special cases: described intents, and an unfamiliar language."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from intentd_server.domain.content import Content, Intent, Row, plain
-from intentd_server.training.corpus_files import lines
+from intentd_server.training.corpus_files import is_held_out, lines
 from intentd_server.training.mock_bots import MockBot, without_taught
 from intentd_server.training.written_bots import WrittenBot
 
 _IN_DOMAIN, _OUT_OF_DOMAIN = 60, 40
 _MOST_ROUTES = 30
+_HELD_OUT_ONE_IN = 4
 _EXAMPLES_BESIDE = (0, 0, 0, 0, 1, 2, 4)
 _LOAN_WORD_SHARE = 0.15
 # Onsets, vowels and endings of made-up languages, after ones that people type in Latin letters.
@@ -29,6 +30,11 @@ class Route:
     name: str
     descriptions: Sequence[str]
     requests: list[str] = field(default_factory=list)
+
+    @property
+    def held_out(self) -> bool:
+        """Kept from the encoder and its head, as some written bots are."""
+        return is_held_out(self.name, _HELD_OUT_ONE_IN)
 
 
 def read_routes(file: Path, usable: Callable[[str], bool]) -> list[Route]:
@@ -50,10 +56,11 @@ def routes_of(bot: WrittenBot) -> list[Route]:
 
 
 def described_bots(
-    pools: Sequence[Sequence[Route]], count: int, rng: random.Random
+    candidates: Iterable[Sequence[Route]], count: int, rng: random.Random
 ) -> Iterator[MockBot]:
     """Some routes of a pool. Requests for the rest, and for another pool's, are out of domain."""
-    for pool in rng.choices(pools, [len(pool) for pool in pools], k=count):
+    pools = [pool for pool in candidates if len(pool) > 1]
+    for pool in rng.choices(pools, [len(pool) for pool in pools], k=count) if pools else ():
         routes = rng.sample(pool, len(pool))
         size = rng.randint(1, min(_MOST_ROUTES, max(1, len(routes) * 4 // 5)))
         shots = rng.choice(_EXAMPLES_BESIDE)

@@ -13,15 +13,21 @@ from intentd_server.arrays import Floats
 from intentd_server.encoders import torch_model
 from intentd_server.encoders.head import tapped
 from intentd_server.text.folding import encoder_input
-from intentd_server.training.head_training import Labels, descend, head_loss, new_head
-from intentd_server.training.sentences import Sentence
+from intentd_server.training.head_training import (
+    Labels,
+    descend,
+    head_loss,
+    new_head,
+    quick_products,
+)
+from intentd_server.training.sentences import ROUTES, Sentence
 
 # Raise it when the same input would give other layers. Cached ones are then not used.
-TUNING_VERSION = 1
+TUNING_VERSION = 2
 _LEARNING_RATE, _HEAD_LEARNING_RATE = 2e-4, 1e-3
 # How far a message's target moves from the teacher's embedding towards its intent's prototype.
-_PULL = 0.6
-_CHOICE_WEIGHT, _HEAD_WEIGHT = 0.05, 0.05
+_PULL, _LOOSE_PULL = 0.6, 1.5
+_CHOICE_WEIGHT, _ROUTE_WEIGHT, _HEAD_WEIGHT = 0.05, 0.2, 0.05
 _SHARPNESS = 20.0
 
 
@@ -50,7 +56,11 @@ def tune(
         teacher[rows] += _aligned(np.array([known[sentences[r].text] for r in rows]), student[rows])
     teacher = normalize(teacher, dim=1)
     prototypes, own, rivals = _prototypes(sentences, teacher)
-    targets = normalize(teacher + _PULL * prototypes[own], dim=1)
+    pulls = torch.tensor([[_LOOSE_PULL if one.loose else _PULL] for one in sentences])
+    targets = normalize(teacher + pulls * prototypes[own], dim=1)
+    weights = torch.tensor(
+        [_ROUTE_WEIGHT if s.bot == ROUTES else _CHOICE_WEIGHT for s in sentences]
+    )
     labels = Labels.of(sentences)
 
     model.requires_grad_(False)
@@ -64,7 +74,7 @@ def tune(
         logits = (_SHARPNESS * meanings @ prototypes.T).masked_fill(~rivals[own[rows]], -torch.inf)
         loss = (
             -(meanings * targets[rows]).sum()
-            + _CHOICE_WEIGHT * cross_entropy(logits, own[rows], reduction="sum")
+            + weights[rows] @ cross_entropy(logits, own[rows], reduction="none")
             + _HEAD_WEIGHT * head_loss(head, tapped(states), labels, rows)
         )
         torch.autograd.backward(loss)
@@ -82,8 +92,9 @@ def _aligned(teacher: Floats, student: Floats) -> Tensor:
 
 
 def _run(model: SentenceTransformer, ids: list[list[int]]) -> tuple[Tensor, list[Tensor]]:
-    meanings, layers = torch_model.hidden_states(model, torch.tensor(ids))
-    return normalize(meanings, dim=1), layers
+    with quick_products():
+        meanings, layers = torch_model.hidden_states(model, torch.tensor(ids))
+    return normalize(meanings.float(), dim=1), layers
 
 
 def _prototypes(sentences: Sequence[Sentence], teacher: Tensor) -> tuple[Tensor, Tensor, Tensor]:

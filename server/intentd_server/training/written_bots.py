@@ -9,6 +9,7 @@ from intentd_server.arrays import STANCES
 from intentd_server.training.actions import ACTIONS
 from intentd_server.training.corpus_files import is_held_out, language_of, lines
 from intentd_server.training.meta_dataset import MIN_EXAMPLES, MetaIntent
+from intentd_server.training.values import Values, has_slots
 
 KINDS = ("examples", "everyday", "negated", "refusals")
 _STANCES = {*STANCES, "decline"} - {"refusal"}
@@ -16,7 +17,7 @@ _ACTIONS = {*ACTIONS, "keep", "none"}
 _HELD_OUT_ONE_IN = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class WrittenIntent:
     name: str
     stance: str
@@ -24,6 +25,8 @@ class WrittenIntent:
     texts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By kind. All but the refusals have this intent."""
     descriptions: list[str] = field(default_factory=list)
+    framed: bool = False
+    """Whether its texts are frames, filled with titles and names at random."""
 
     @property
     def tidy(self) -> list[str]:
@@ -70,7 +73,7 @@ def as_intents(bots: Iterable[WrittenBot]) -> list[MetaIntent]:
 
 
 def _bots(file: Path, usable: Callable[[str], bool]) -> Iterator[WrittenBot]:
-    bot = None
+    bot, values = None, Values.read(file.parents[1] / "values" / f"{language_of(file)}.txt")
     for line in lines(file):
         match line.key, line.items:
             case "bot", [name]:
@@ -79,12 +82,13 @@ def _bots(file: Path, usable: Callable[[str], bool]) -> Iterator[WrittenBot]:
                 if stance not in _STANCES or action not in _ACTIONS:
                     raise line.error("NAME | STANCE | ACTION, from the corpus's README")
                 bot.intents.append(WrittenIntent(name, stance, action))
-            case "off_topic", texts if bot:
-                bot.off_topic.extend(filter(usable, texts))
+            case "off_topic", _ if bot:
+                bot.off_topic.extend(filter(usable, values.texts(line)))
             case "description", texts if bot and bot.intents:
                 bot.intents[-1].descriptions.extend(texts)
-            case kind, texts if kind in KINDS and bot and bot.intents:
-                bot.intents[-1].texts[kind] += filter(usable, texts)
+            case kind, _ if kind in KINDS and bot and bot.intents:
+                bot.intents[-1].texts[kind] += filter(usable, values.texts(line))
+                bot.intents[-1].framed |= has_slots(line)
             case _:
                 raise line.error(
                     f"bot, then intent, then description, {', '.join(KINDS)} or off_topic"

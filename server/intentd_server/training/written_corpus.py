@@ -10,7 +10,7 @@ from intentd_server.training.corpus_files import language_of
 from intentd_server.training.grammar import Grammar
 from intentd_server.training.reply_sentences import ANY_LANGUAGE, Labelled, reply_sentences
 from intentd_server.training.sentences import Sentence
-from intentd_server.training.special_bots import Route, read_routes, routes_of
+from intentd_server.training.special_bots import Route, read_routes
 from intentd_server.training.written_bots import WrittenBot, read_bots
 
 # They are few beside a grammar's sentences, and the hardest.
@@ -39,11 +39,10 @@ class WrittenCorpus:
         bots = read_bots(self.folder / "bots", self.usable) if self.languages else []
         return [b for b in bots if not self._has(b.language) and b.language in _LATIN_SCRIPT]
 
-    def routes(self) -> list[list[Route]]:
-        """In pools, within which the routes differ."""
-        pools = [read_routes(file, self.usable) for file in self._files("routes")]
-        pools += [routes_of(bot) for bot in self.bots() if bot.held_out]
-        return [pool for pool in pools if len(pool) > 1]
+    def routes(self, *, held_out: bool) -> list[Route]:
+        """Some do much the same, as in any large catalogue of tools."""
+        found = (one for f in self._files("routes") for one in self._routes(f, held_out=held_out))
+        return list({route.name: route for route in found if route.requests}.values())
 
     def replies(self, seed: int, *, held_out: bool) -> list[Labelled]:
         found = reply_sentences(self._files("replies"), self.bots(), seed, held_out=held_out)
@@ -53,6 +52,8 @@ class WrittenCorpus:
         found = list(sentences.from_bots([bot for bot in self.bots() if bot.held_out == held_out]))
         for grammar in map(Grammar.read, sorted((self.folder / "grammar").glob("*.txt"))):
             found += sentences.from_grammar(grammar, per_grammar, seed, held_out=held_out)
+        for file in self._files("routes"):
+            found += sentences.from_routes(self._routes(file, held_out=held_out), language_of(file))
         if self.public:
             found += sentences.from_file(self.public, held_out=held_out)
         return self._chosen(found)
@@ -64,6 +65,9 @@ class WrittenCorpus:
         for file in sorted((self.folder / "negations").glob("*.txt")):
             more += [*sentences.from_negations(file, held_out=held_out)] * _NEGATION_REPEATS
         return found + self._chosen(more)
+
+    def _routes(self, file: Path, *, held_out: bool) -> list[Route]:
+        return [route for route in read_routes(file, self.usable) if route.held_out == held_out]
 
     def _files(self, folder: str) -> list[Path]:
         files = sorted((self.folder / folder).glob("*.txt"))

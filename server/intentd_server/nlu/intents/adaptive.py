@@ -12,6 +12,7 @@ from intentd_server.nlu.intents.meta_weights import Spaces
 from intentd_server.nlu.intents.products import row_by_row
 from intentd_server.nlu.intents.regression import MAX_LANDMARKS, Regression, Solution, regression
 from intentd_server.nlu.intents.spaces import PrototypeIndex
+from intentd_server.nlu.intents.topics import Topics
 
 # Chosen on the validation splits; docs/methods.md lists them.
 PROTOTYPE_WEIGHT = 0.2
@@ -22,6 +23,7 @@ ACCEPT_FROM = 0.8
 _LARGEST_INTENT = 50
 # Along `Spaces.unfamiliar`. An intent counts as soon as a few of its examples are that far out.
 _UNFAMILIAR_BETWEEN = 0.2, 0.35
+_NO_TOPICS = np.empty((0, 0), np.float32)
 
 
 def _places(names: str) -> Sequence[int]:
@@ -36,6 +38,10 @@ class Adaptive:
     )
     """Those that do not measure the distance to a prototype, or the action."""
     ENCODER_FREE_FEATURES = _places("log_length log_size spelling")
+    TOPIC_FEATURES = _places("topic log_size log_length")
+    """Enough to judge a description. With more, the gate does worse on held-out tools."""
+    OBJECTIONS = _places("noise nearer_negative negative opposite_action")
+    """Those that count against an intent, however it was taught."""
 
     def __init__(
         self,
@@ -48,13 +54,14 @@ class Adaptive:
         plain, named = examples.centroids
         self._classifier = PrototypeIndex(spaces.classifier, named)
         self._detector = PrototypeIndex(spaces.detector, plain)
+        self._topics = Topics.of(examples, spaces)
         self._landmarks, self.solution = regression(examples, spaces, max_landmarks, known)
         self._weights = np.ascontiguousarray(self.solution.weights)
         # numba takes a plain tuple several times as fast as a named one.
         self._facts = (*_facts(examples, spaces, self.solution),)
         self.similar_intents: Sequence[tuple[int, int]] = self.solution.confused.tolist()
-        parts = self._classifier, self._detector, self._landmarks, self._weights
-        self.nbytes = sum(part.nbytes for part in parts)
+        parts = self._classifier, self._detector, self._landmarks, self._weights, self._topics
+        self.nbytes = sum(part.nbytes for part in parts if part is not None)
 
     def evidence(self, texts: Sequence[str], vectors: Halves) -> Evidence:
         widened = vectors.astype(np.float32)
@@ -62,9 +69,9 @@ class Adaptive:
         fitted = row_by_row(likeness.kernel, self._weights)
         phi, psi = self._classifier.phi(widened), self._detector.psi(widened)
         lengths = np.array([len(text.encode()) for text in texts])
-        return Evidence(
-            *features.evidence(widened, lengths, likeness[:], fitted, phi, psi, self._facts)
-        )
+        on_topic = self._topics.cosines(widened) if self._topics else _NO_TOPICS
+        measured = likeness[:], fitted, phi, psi, on_topic
+        return Evidence(*features.evidence(widened, lengths, *measured, self._facts))
 
     def accepts(self, _evidence: Evidence, in_domain: Floats) -> Mask:
         return in_domain >= ACCEPT_FROM
@@ -84,7 +91,7 @@ def _facts(examples: Examples, spaces: Spaces, solution: Solution) -> features.F
         np.linalg.norm(named, axis=1),
         plain @ spaces.noise,
         solution.own_score,
-        described / (1 + taught),
+        described / (1 + taught) ** 2,
         np.interp(plain @ direction[:-1] + direction[-1], _UNFAMILIAR_BETWEEN, (0, 1)),
     )
     # The space's own scale is a softmax temperature. We want distances between unit vectors.

@@ -10,6 +10,8 @@ from intentd_server.compiled import compiled
 
 # Chosen on the validation splits; docs/methods.md lists them.
 STANCE_WEIGHT = 0.05
+# The cosine to a described topic at which it is level with an intent that has examples.
+_FAIR_TOPIC = 0.2
 # On xSID's validation rows, a message in the bot's language rarely has less known spelling.
 _FOREIGN_BETWEEN = 0.25, 0.15
 # Along `Spaces.unfamiliar`.
@@ -31,9 +33,11 @@ FEATURES = (
     ),
     # Only with a stance head.
     *("same_action", "opposite_action", "nearer_elsewhere", "same_stance", "both_problems"),
+    # Only for an intent with a description.
+    "topic",
 )
 """In the order that weights files have. New ones come last, so that older files still work."""
-_WITHOUT_HEAD = FEATURES.index("same_action")
+_COUNT = len(FEATURES)
 _STANCES, _PROBLEM = len(STANCES), STANCES.index("problem")
 
 
@@ -90,19 +94,22 @@ def evidence(
     fitted: Floats,
     phi: Floats,
     psi: Floats,
+    on_topic: Floats,
     facts: tuple[Ints, Floats, Floats, Floats, Floats, float],
 ) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
     """Give the fields of `Evidence`, for texts of these `lengths` in bytes.
 
-    score_k = ridge_k - a * phi(x, c_k)^2 + b * P(the same stance as k's examples). The features are
-    those of the best k. None describes the bot as a whole: those made the gate a little sharper,
-    but then adding unrelated intents turned accepted messages away.
+    score_k = ridge_k - a * phi(x, c_k)^2 + b * P(the same stance as k's examples), plus `on_topic`
+    as far as k rests on its description. That is empty for a bot without descriptions.
+
+    The features are those of the best k. None describes the bot as a whole: those made the gate a
+    little sharper, but then adding unrelated intents turned accepted messages away.
     """
     kernel, meanings, wordings, spellings, known_spelling = likeness
     labels, by_intent, profiles, noise_direction, unfamiliar, prototype_weight = facts
     (texts, count), has_head = phi.shape, profiles.shape[1] > 0
     scores = np.empty((texts, count), np.float32)
-    features = np.empty((texts, len(FEATURES) if has_head else _WITHOUT_HEAD), np.float32)
+    features = np.zeros((texts, _COUNT), np.float32)
     foreign, outvoted = np.empty(texts, np.float32), np.empty(texts, np.float32)
     special = np.empty((texts, 2), np.float32)
     for row in range(texts):
@@ -110,6 +117,8 @@ def evidence(
         purpose, best, best_ridge = vector[len(vector) - profiles.shape[1] :], 0, 0.0
         for intent in range(count):
             score = by_intent[intent, 0] * ridge[intent] - prototype_weight * phi[row, intent] ** 2
+            if on_topic.size:
+                score += by_intent[intent, 5] * (on_topic[row, intent] - _FAIR_TOPIC)
             for stance in range(_STANCES * has_head):
                 score += STANCE_WEIGHT * purpose[stance] * profiles[intent, stance]
             scores[row, intent], best_ridge = score, max(best_ridge, ridge[intent])
@@ -146,6 +155,8 @@ def evidence(
             found[17], found[18] = anywhere - meaning, _dot(purpose[:_STANCES], profiles[best])
             # A fault is described in far more ways than an action is asked for.
             found[19] = purpose[_PROBLEM] * profiles[best, _PROBLEM]
+        if on_topic.size:
+            found[20] = on_topic[row, best]
 
         foreign[row] = _ramp(np.float64(known_spelling[row]), *_FOREIGN_BETWEEN)
         outvoted[row] = max(negative - best_ridge, 0.0)

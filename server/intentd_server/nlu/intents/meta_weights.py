@@ -16,7 +16,7 @@ from intentd_server.weights_file import SHIPPED, read_tensors
 
 # Apart from the large files, which change far less often.
 SHIPPED_REPLIES = SHIPPED / "replies"
-_HALVED = "classifier", "detector", "by_word"
+_HALVED = "classifier", "detector", "topic", "by_word"
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class Spaces:
     unfamiliar: Floats | None = None
     """(D + 1,): a direction and an offset, by which ordinary messages average 0, and those in a
     language that the encoder does not know 1."""
+    topic: Floats | None = None
+    """(D, D): where requests are compared with descriptions."""
+    topic_origins: Floats | None = None
+    """(2, D): the mean request and the mean description, in that space."""
 
     @property
     def dimension(self) -> int:
