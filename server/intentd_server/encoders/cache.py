@@ -19,7 +19,7 @@ from intentd_server.encoders.adapter import adapter_digest, adapter_files
 logger = logging.getLogger(__name__)
 
 # Raise it when `export.py` would write other files for the same model.
-EXPORT_VERSION = 4
+EXPORT_VERSION = 5
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 ERROR_FILE = "error.txt"

@@ -1,6 +1,7 @@
 """Rewriting a torch model into the ONNX graph that is quickest for short texts of one length."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,7 +9,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 from intentd_server.encoders.head import Head, tapped
-from intentd_server.encoders.int8 import Int8Linear, input_ranges
+from intentd_server.encoders.int8 import Int8ByToken, Int8Linear, calibrated, feed_forward
 from intentd_server.encoders.torch_model import hidden_states, inner, views
 
 Features = dict[str, torch.Tensor]
@@ -137,20 +138,21 @@ class Graph:
         self._sample = torch.tensor([samples[0]] * 2)
         with torch.no_grad():
             self._layers = [f"layer{n}" for n in range(len(self._embedder(self._sample)) - 1)]
-        self._ranges = input_ranges(self._embedder, (torch.tensor([ids]) for ids in samples))
+        self._seen = calibrated(self._embedder, (torch.tensor([ids]) for ids in samples))
         for parent, name, child in _children(model):
             if type(child) is torch.nn.Embedding and name == "word_embeddings":
                 setattr(parent, name, _HalfEmbedding(child))
         pooling = model[1]
         pooling.register_forward_pre_hook(_widen)
         pooling.register_forward_hook(_narrow)
-        self._linears = [place for place in _children(model) if place[2] in self._ranges]
+        self._linears = [place for place in _children(model) if place[2] in self._seen]
+        if head:  # Its first layer is over half of its work. The later ones stay exact.
+            self._linears.append((head.read, "0", head.read[0]))
 
     def write(self, path: Path, scheme: Scheme) -> None:
+        quantised = self._quantised(scheme)
         for parent, name, linear in self._linears:
-            if scheme != "fp32":
-                linear = Int8Linear(linear, self._ranges[linear], by_token=scheme == "by token")
-            setattr(parent, name, linear)
+            setattr(parent, name, quantised.get(linear, linear))
         torch.onnx.export(
             self._embedder,
             (self._sample,),
@@ -162,6 +164,17 @@ class Graph:
             autograd_inlining=False,
             dynamo=False,  # Tracing takes seconds, and ONNX Runtime fuses its graphs well.
         )
+
+    def _quantised(self, scheme: Scheme) -> dict[torch.nn.Linear, Int8Linear]:
+        if scheme == "fp32":
+            return {}
+        linears, seen = [linear for _, _, linear in self._linears], self._seen
+        kind = Int8ByToken if scheme == "by token" else Int8Linear
+        made: dict[torch.nn.Linear, Int8Linear] = {one: kind.of(one, seen[one]) for one in linears}
+        for up, down in pairwise(linears if scheme == "fixed" else ()):
+            if seen[down].activated(down) and up.out_features == down.in_features:
+                made[up], made[down] = feed_forward(up, seen[up], down, seen[down])
+        return made
 
 
 def _widen(_pooling: object, given: tuple[Features]) -> Features:

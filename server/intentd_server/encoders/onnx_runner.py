@@ -11,7 +11,7 @@ from intentd_server.encoders.cache import MODEL_FILE, TOKENIZER_FILE, Manifest
 from intentd_server.encoders.encoder import Encoder, Output, in_batches
 
 # Past this, a batch outgrows the processor's cache.
-_BATCH_TOKENS = 128
+_BATCH_TOKENS = 256
 
 # Windows' own event tracing does not heed ORT_DISABLE_TELEMETRY.
 onnxruntime.disable_telemetry_events()
