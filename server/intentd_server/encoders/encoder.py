@@ -75,7 +75,7 @@ class Encoder:
 
     @cached_property
     def on_two_threads(self) -> Self:
-        """The same encoder, for when cores are idle. A short text gains nothing from more."""
+        """The same encoder, free to use two cores. A short text gains nothing from more."""
         twin = copy(self)
         twin._threads = 2
         return twin

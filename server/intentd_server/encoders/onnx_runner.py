@@ -1,5 +1,6 @@
 """An exported model on ONNX Runtime."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,9 +10,12 @@ from tokenizers import Tokenizer
 
 from intentd_server.encoders.cache import MODEL_FILE, TOKENIZER_FILE, Manifest
 from intentd_server.encoders.encoder import Encoder, Output, in_batches
+from intentd_server.encoders.quicker import Quicker
 
 # Past this, a batch outgrows the processor's cache.
 _BATCH_TOKENS = 256
+# A run's fixed cost is about that of this many tokens.
+_OVERHEAD_TOKENS = 4
 
 # Windows' own event tracing does not heed ORT_DISABLE_TELEMETRY.
 onnxruntime.disable_telemetry_events()
@@ -34,7 +38,9 @@ def session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSessi
 class OnnxRunner:
     """Texts of the same length run together, so there is no padding to pay for or to mask.
 
-    Threads divide a product by its outputs, so they change no digit.
+    Threads divide a product by its outputs, so they change no digit. A second thread saves a
+    quarter of the time on a free core nearby, and doubles it on a busy or a distant one. So it is
+    used only while it proves `Quicker`.
     """
 
     batch_size = 128
@@ -42,9 +48,11 @@ class OnnxRunner:
     def __init__(self, folder: Path, cores: int = 1) -> None:
         self._sessions = [session(folder / MODEL_FILE, threads) for threads in (1, 2)[:cores]]
         self._outputs = [output.name for output in self._sessions[0].get_outputs()]
+        self._quicker = Quicker()
 
     def run(self, texts: Sequence[Sequence[int]], *, layers: bool, threads: int) -> list[Output]:
-        run = self._sessions[:threads][-1].run
+        choosing = min(threads, len(self._sessions)) > 1
+        run = self._sessions[self._quicker.way if choosing else 0].run
         names = self._outputs if layers else self._outputs[:1]
 
         def batch(same: list[Sequence[int]], _width: int) -> list[Output]:
@@ -52,7 +60,12 @@ class OnnxRunner:
             states = np.stack(each, axis=1) if layers else [None] * len(same)
             return list(zip(vectors, states, strict=True))
 
-        return in_batches(texts, len, _BATCH_TOKENS, batch)
+        start = time.perf_counter()
+        outputs = in_batches(texts, len, _BATCH_TOKENS, batch)
+        if choosing and texts:
+            size = sum(map(len, texts)) + _OVERHEAD_TOKENS * len(texts)
+            self._quicker.took((time.perf_counter() - start) / size)
+        return outputs
 
 
 def open_exported(folder: Path, cores: int = 1, remember: int = 0) -> Encoder:
