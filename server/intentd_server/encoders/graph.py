@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
+import onnx
 import torch
 from sentence_transformers import SentenceTransformer
 
@@ -18,6 +19,9 @@ Scheme = Literal["fixed", "by token", "fp32"]
 
 # They differ only in how they count positions. Other architectures stay as they are traced.
 _BERTS = "Bert", "Roberta", "XLMRoberta"
+# The tracer stops at the first, and Attention came with the second. Between them, the operators of
+# a transformer only gained types and optional attributes.
+_TRACED_OPSET, _OPSET = 20, 23
 
 
 class _Embedder(torch.nn.Module):
@@ -50,7 +54,7 @@ _unit: Callable[..., torch.Tensor] = _Unit.apply
 
 
 class _Attend(torch.autograd.Function):
-    """Attention as ONNX Runtime's own operator, in place of some twenty small ones."""
+    """Attention as one operator, in place of some twenty small ones."""
 
     @staticmethod
     def forward(_context: Any, joined: torch.Tensor, heads: int) -> torch.Tensor:
@@ -61,8 +65,8 @@ class _Attend(torch.autograd.Function):
 
     @staticmethod
     def symbolic(graph: Any, joined: Any, heads: int) -> Any:
-        parts = graph.op("Split", joined, axis_i=2, outputs=3)
-        mixed = graph.op("com.microsoft::MultiHeadAttention", *parts, num_heads_i=heads)
+        parts = graph.op("Split", joined, axis_i=2, num_outputs_i=3, outputs=3)
+        mixed = graph.op("Attention", *parts, q_num_heads_i=heads, kv_num_heads_i=heads)
         return mixed.setType(joined.type().with_sizes([None, None, None]))
 
 
@@ -160,10 +164,14 @@ class Graph:
             input_names=["ids"],
             output_names=["vector", *self._layers],
             dynamic_axes={"ids": {0: "texts", 1: "tokens"}},
-            opset_version=17,
+            opset_version=_TRACED_OPSET,
             autograd_inlining=False,
             dynamo=False,  # Tracing takes seconds, and ONNX Runtime fuses its graphs well.
         )
+        graph = onnx.load(path)
+        (standard,) = (one for one in graph.opset_import if not one.domain)
+        standard.version = _OPSET
+        onnx.save(graph, path)
 
     def _quantised(self, scheme: Scheme) -> dict[torch.nn.Linear, Int8Linear]:
         if scheme == "fp32":
