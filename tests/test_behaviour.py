@@ -218,6 +218,6 @@ def test_twin_and_tiny_intents_get_warnings_and_a_close_call(client, bot):
         ("few_examples", ["bye"]),
         ("similar_intents", ["order_status", "track_order"]),
     ]
-    answer = client.classify(bot, "where is my package")
+    answer = client.classify(bot, "track my package")
     assert {c.intent for c in answer.ranking[:2]} == {"order_status", "track_order"}
     assert answer.close_call

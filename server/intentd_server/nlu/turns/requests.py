@@ -14,7 +14,7 @@ from intentd_server.text.segmenter import Joint, asks, count_words, extent
 # Chosen on the corpus's turns, held out by bot, on the validation splits, and on turns composed of
 # SNIPS training rows. docs/conversation.md says when each applies.
 CONFIRM_FROM, POINT_FROM, RESCUE_FROM = 0.45, 0.65, 0.75
-ANNOUNCED_FROM, LISTED_FROM, PAIR_FROM, DOUBTFUL_FROM = 0.2, 0.3, 0.65, 0.8
+ANNOUNCED_FROM, LISTED_FROM, PAIR_FROM = 0.2, 0.4, 0.7
 # A list's lower bars need two clauses of so many words, and this likely to be in domain.
 _LISTED_WORDS, _WEAKER_FROM, _STRONGER_FROM = 3, 0.6, 0.8
 # Only so many of a message's clauses are compared in pairs, which bounds that work.
@@ -100,9 +100,8 @@ def _needed_for_pair(turn: Turn, first: int, second: int) -> float:
     """Less is needed where the writer lists things to do or to answer, in so many words."""
     pair, between = (turn.clauses[first], turn.clauses[second]), turn.joints[first + 1 : second + 1]
     weaker, stronger = sorted(part.reading.in_domain for part in pair)
-    if weaker < _WEAKER_FROM:
-        return DOUBTFUL_FROM
-    if stronger < _STRONGER_FROM or any(count_words(part.text) < _LISTED_WORDS for part in pair):
+    is_short = any(count_words(part.text) < _LISTED_WORDS for part in pair)
+    if is_short or weaker < _WEAKER_FROM or stronger < _STRONGER_FROM:
         return PAIR_FROM
     if turn.outline.long and len(turn.sentences) > 2 and not all(asks(one.text) for one in pair):
         return PAIR_FROM  # A story has "and" and "then" too.
