@@ -96,7 +96,7 @@ def test_refusals_in_other_languages(client, bot, language):
 
 def test_the_accuracy_floor(client):
     """A few cases under the figures in docs/accuracy.md, since processors round differently."""
-    floors = {"plain": 67, "off_topic": 94, "refusal": 93, "negative_wording": 66}
+    floors = {"plain": 67, "off_topic": 94, "refusal": 93, "negative_wording": 72}
     floors |= {"opposite": 88, "question": 77, "confirmation": 88}
     counts = conversation.score(client)
     right = {kind: 100 * counts[kind]["right"] / counts[kind].total() for kind in floors}

@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,18 +41,20 @@ class Sentence(NamedTuple):
 
 def from_bots(bots: Sequence[WrittenBot]) -> Iterator[Sentence]:
     for bot in bots:
-        rng, source = random.Random(bot.name), (bot.language, "bots")
-        yield from (Sentence(text, *source, _ANY_BUT_REFUSAL) for text in bot.off_topic)
+        rng = random.Random(bot.name)
+        in_bot = partial(Sentence, language=bot.language, source="bots")
+        yield from (in_bot(text, stances=_ANY_BUT_REFUSAL) for text in bot.off_topic)
         for intent in bot.intents:
             acts = intent.stance == "request" and intent.action in ACTIONS
-            about = intent.action if acts else None, bot.name, intent.name, intent.framed
-            yield Sentence(name_phrase(intent.name), *source, _stances(intent), *about)
+            own = partial(in_bot, bot=bot.name, intent=intent.name, loose=intent.framed)
+            own = partial(own, action=intent.action if acts else None)
+            yield own(name_phrase(intent.name), stances=_stances(intent))
             for kind, texts in intent.texts.items():
                 stances = ("refusal",) if kind == "refusals" else _stances(intent)
                 for text in texts:
-                    yield Sentence(text, *source, stances, *about)
+                    yield own(text, stances=stances)
                     if bot.language == "en" and rng.random() < _PADDED_SHARE:
-                        yield Sentence(padded(text, rng), *source, stances, *about)
+                        yield own(padded(text, rng), stances=stances)
 
 
 def from_routes(routes: Iterable[Route], language: str) -> Iterator[Sentence]:

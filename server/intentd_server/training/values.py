@@ -30,7 +30,7 @@ class Values:
                 raise line.error(f"values for {{{min(unknown)}}} in the corpus's values folder")
             return _SLOT.sub(lambda slot: filled(rng.choice(self.by_kind[slot[1]]), rng), text)
 
-        texts = []
+        texts: list[str] = []
         for item in line.items:
             rng = random.Random(item) if _SLOT.search(item) else None
             texts += dict.fromkeys(filled(item, rng) for _ in range(_FILLINGS)) if rng else [item]
