@@ -12,7 +12,6 @@ from statistics import mean, median, stdev
 
 import click
 import torch
-from platformdirs import user_cache_path
 
 from benchmarks.datasets import Task, corpus, few_shot, full
 from benchmarks.running import judge, percent, table, teach
@@ -20,7 +19,7 @@ from benchmarks.timing import p99, seconds
 from intentd import Client
 from intentd_server.arrays import Floats
 from intentd_server.cpu import usable_cores
-from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.encoders.catalog import BUILT_IN, default_cache
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.encoders.opening import open_encoder
 from intentd_server.encoders.word_vectors import Glove, word_vectors
@@ -29,7 +28,7 @@ from intentd_server.training.capsule_training import lessons, predict, train
 from tests.harness.server import LocalServer
 
 SEEDS = range(5)
-CACHE = user_cache_path("intentd")
+CACHE = default_cache()
 NETWORKS = {"`capsule`": True, "The same network without capsules": False}
 # Their paper's Tables 1 and 2, in %: AskUbuntu, WebApp and ATIS.
 PUBLISHED = {

@@ -12,13 +12,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
 from benchmarks import entities_data as sets
 from benchmarks.entities_data import Row
 from intentd_server.domain.content import Example, Span
 from intentd_server.encoders.cache import exported
-from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.encoders.catalog import BUILT_IN, default_cache
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.nlu.entities.lessons import Lesson
@@ -55,7 +53,7 @@ class Episode(NamedTuple):
 
 @cache
 def encoder_of(alias: str) -> Encoder:
-    return open_exported(asyncio.run(exported(BUILT_IN[alias], user_cache_path("intentd"))))
+    return open_exported(asyncio.run(exported(BUILT_IN[alias], default_cache())))
 
 
 def example_of(row: Row) -> Example:

@@ -8,14 +8,13 @@ from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from benchmarks.datasets import full
 from benchmarks.running import percent, table
 from benchmarks.timing import seconds
 from intentd_server.domain.content import Content
 from intentd_server.encoders.cache import exported
-from intentd_server.encoders.catalog import BUILT_IN
+from intentd_server.encoders.catalog import BUILT_IN, default_cache
 from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.nlu.intents.adaptive import Adaptive
 from intentd_server.nlu.intents.examples import Examples, texts_to_embed
@@ -73,7 +72,7 @@ def measure(data: Path, intents: int, each: int) -> list[str]:
 
 
 def landmarks_against_exact(data: Path) -> str:
-    task, cache = full(data, "BANKING77"), user_cache_path("intentd")
+    task, cache = full(data, "BANKING77"), default_cache()
     content = Content.of({name: tuple(texts) for name, texts in task.intents.items()})
     messages = [text for text, _ in task.messages]
     encoder = open_exported(asyncio.run(exported(BUILT_IN["english"], cache)))

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import click
 import numpy as np
-from platformdirs import user_cache_path
 from safetensors.numpy import save_file
 from scipy.optimize import minimize
 from scipy.special import expit
@@ -20,7 +19,7 @@ from intentd_server.arrays import STANCES, Floats, Halves
 from intentd_server.domain.content import Content
 from intentd_server.encoders.cache import exported
 from intentd_server.encoders.cached import CachedEncoder
-from intentd_server.encoders.catalog import BUILT_IN, default_alias
+from intentd_server.encoders.catalog import BUILT_IN, default_alias, default_cache
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.encoders.onnx_runner import open_exported
 from intentd_server.nlu import pipeline
@@ -165,7 +164,7 @@ def read_cases(corpus: Path, cache: Path) -> list[list[Case]]:
 
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--cache-dir", type=click.Path(path_type=Path), default=user_cache_path("intentd"))
+@click.option("--cache-dir", type=click.Path(path_type=Path), default=default_cache)
 @click.option("--out", type=click.Path(path_type=Path), default=JUDGES_FILE)
 def main(corpus: Path, cache_dir: Path, out: Path) -> None:
     cases = [case for own in read_cases(corpus, cache_dir) for case in own]
