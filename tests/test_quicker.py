@@ -25,3 +25,9 @@ def test_a_way_that_turns_slow_is_left_at_once_and_taken_up_when_it_recovers():
     assert share_of_way_1(quicker, (1, 3), 100) < 0.1
     share_of_way_1(quicker, (1, 0.7), 600)
     assert share_of_way_1(quicker, (1, 0.7), 500) > 0.85
+
+
+def test_a_cold_first_run_does_not_count():
+    quicker = Quicker()
+    quicker.took(10)
+    assert share_of_way_1(quicker, (1, 0.7), 250) > 0.85

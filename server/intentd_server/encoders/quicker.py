@@ -14,12 +14,13 @@ class Quicker:
     def __init__(self) -> None:
         self._means = [0.0, 0.0]
         self._runs = 0
-        self._best = self._last = self.way = 1
+        self._best = self.way = 1
+        self._last: int | None = None
 
     def took(self, cost: float) -> None:
         """Note what a run of `way` cost for its size, and choose the next."""
         way, means = self.way, self._means
-        if way == self._last:  # The first run after a change finds its caches cold.
+        if way == self._last:  # The first run, and the first after a change, find cold caches.
             mean = means[way] or cost
             means[way] = mean + _SMOOTHING * (min(cost, _MOST_RISE * mean) - mean)
         self._last, self._runs = way, self._runs + 1
