@@ -105,17 +105,24 @@ class Lane:
         most: int,
         characters: Callable[[T], int] = lambda _: 0,
     ) -> list[R]:
-        """Apply `function` to chunks of at most `most` items, and of fewer if they are long."""
-        chunks = _chunks([characters(item) for item in items], most, self._threads)
-        done: dict[int, Sequence[R]] = {}
+        """Apply `function` to chunks of at most `most` items, and of fewer if they are long.
+
+        The longest go first: texts of a similar length share the encoder's runs, and short ones
+        even out the end. The results are in the items' order.
+        """
+        sizes = list(map(characters, items))
+        order = sorted(range(len(items)), key=sizes.__getitem__, reverse=True)
+        chunks = _chunks([sizes[at] for at in order], most, self._threads)
+        done: dict[int, R] = {}
 
         async def work() -> None:
             for chunk in chunks:
-                done[chunk.start] = await self.run(function, items[chunk])
+                results = await self.run(function, [items[at] for at in order[chunk]])
+                done.update(zip(order[chunk], results, strict=True))
 
         # One more than there are threads, so that the next chunk is waiting when one is done.
         await asyncio.gather(*(work() for _ in range(min(len(items), self._threads + 1))))
-        return [result for start in sorted(done) for result in done[start]]
+        return [done[at] for at in range(len(items))]
 
     def close(self) -> None:
         for own in self._waiting.values():

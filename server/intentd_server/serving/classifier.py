@@ -114,10 +114,8 @@ class Classifier:
             else:
                 results[index] = message
         for bot_id, own in by_bot.items():  # One at a time, to stay in the memory budget.
-            # Texts of a similar length share the encoder's runs, and short ones even out the end.
-            order = [index for _, index in sorted((-len(m.text), i) for i, m in own.items())]
-            replies = await self._replies(bot_id, [own[index] for index in order])
-            results.update(zip(order, replies, strict=True))
+            replies = await self._replies(bot_id, list(own.values()))
+            results.update(zip(own, replies, strict=True))
         return [results[index] for index in range(len(messages))]
 
     async def _replies(self, bot_id: str, own: list[Message]) -> Sequence[Reply | ServiceError]:

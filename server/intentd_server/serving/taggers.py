@@ -24,9 +24,8 @@ async def fit_taggers(
     teacher = await threads.encode.run(Teacher.of, encoder)
 
     async def fit_together(some: Sequence[Lesson]) -> None:
-        # Texts of a similar length share batches more often, and threads end on short jobs.
-        some = sorted(some, key=lambda lesson: -lesson.size)
-        texts = sorted(await threads.encode.run(teacher.texts_to_read, some), key=len, reverse=True)
+        some = sorted(some, key=lambda lesson: -lesson.size)  # So that threads end on short fits.
+        texts = await threads.encode.run(teacher.texts_to_read, some)
         read = await threads.encode.map(teacher.read, texts, encoder.batch_size, len)
         readings = dict(zip(texts, read, strict=True))
         fits = (
