@@ -64,7 +64,7 @@ class Extractor:
         # A weak reading counts only if a tagger can support it, or if it is expected.
         self._marked_builtins = sources.builtins(self._marked)
         self._of_intent = {
-            name: IntentTagger(tagger, number, sources.types, self._closed)
+            name: IntentTagger(tagger, number, sources, self._closed)
             for name, tagger, number in intents
         }
         self._of_type = {kind: own for own in self._of_intent.values() for kind in own.labels}

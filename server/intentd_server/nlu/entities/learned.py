@@ -1,19 +1,19 @@
 """Reading one request with its intent's tagger, which also weighs the other sources' mentions."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from intentd_server.arrays import Embedding, Floats, Ints
-from intentd_server.domain.content import EntityType
 from intentd_server.nlu.entities import head, roles, sentences
 from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE
 from intentd_server.nlu.entities.decoding import BARRED, decode
 from intentd_server.nlu.entities.long_names import name_end
 from intentd_server.nlu.entities.mention import Mention
+from intentd_server.nlu.entities.sources import Sources
 from intentd_server.nlu.entities.tagger import Tagger
 from intentd_server.text.offsets import Word
 
@@ -56,10 +56,10 @@ class IntentTagger:
     """A lesson's tagger, as it applies to one of the lesson's intents."""
 
     def __init__(
-        self, tagger: Tagger, intent: int, types: Mapping[str, EntityType], closed: Collection[str]
+        self, tagger: Tagger, intent: int, sources: Sources, closed: Collection[str]
     ) -> None:
         """A value of a `closed` type must be one that its own source has seen."""
-        self.tagger, self._intent, self._types = tagger, intent, types
+        self.tagger, self._intent, self._types = tagger, intent, sources.types
         own = np.flatnonzero(tagger.label_facts[intent, :, 0]).tolist()
         self.labels = {tagger.labels[number]: number for number in own}
         """The types that the intent's own examples mark. It may find its lesson's others too."""
@@ -67,7 +67,7 @@ class IntentTagger:
         for number in np.flatnonzero(tagger.role_counts[intent]).tolist():
             kind, role = tagger.roles[number]
             self.roles.setdefault(kind, {})[role] = number
-        self._builtins = {types[kind].builtin for kind in self.labels if kind in types} - {""}
+        self._builtins = sources.builtins(self.labels)
         free = [BARRED if kind in closed else 0 for kind in tagger.labels]
         self._bias = np.array([free], np.float32)
         self._rare = tagger.rare_labels()
