@@ -15,7 +15,6 @@ from intentd_server.domain.bot import DEFAULT_METHOD, METHODS, BotWarning
 from intentd_server.domain.edit import Edit
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
-from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.reading import Upload, read_upload
 
 
@@ -112,11 +111,9 @@ class BotCalls:
 
 
 def _upload(request: pb.ImportBotRequest, inputs: list[dict[str, bytes]]) -> Upload:
-    named = "language", "encoding", "text_column", "intent_column", "blank_intent"
-    labels = tuple(request.out_of_domain_labels)
     return Upload(
         inputs,
-        ReadOptions(out_of_domain_labels=labels, **convert.given(request, *named)),
+        convert.read_options(request, request.out_of_domain_labels),
         convert.upsert_mode(request.mode),
         **convert.given(request, "encoder", "method"),
     )

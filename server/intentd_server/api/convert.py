@@ -16,6 +16,7 @@ from intentd_server.domain.edit import Edit, Mode
 from intentd_server.domain.entity_limits import time_zone
 from intentd_server.domain.errors import InvalidInputError, quoted
 from intentd_server.domain.key import Key
+from intentd_server.formats.draft import ReadOptions
 from intentd_server.nlu.answer import DEFAULT_TOP_K, Options
 from intentd_server.serving.classifier import Message, Reply
 
@@ -71,6 +72,11 @@ def edit(request: pb.UpsertIntentsRequest) -> Edit:
 
 def given(request: ProtoMessage, *names: str) -> dict[str, Any]:
     return {name: getattr(request, name) for name in names if request.HasField(name)}
+
+
+def read_options(request: pb.ImportBotRequest | pb.TestFiles, labels: Iterable[str]) -> ReadOptions:
+    named = "language", "encoding", "text_column", "intent_column", "blank_intent"
+    return ReadOptions(out_of_domain_labels=tuple(labels), **given(request, *named))
 
 
 def upsert_mode(mode: int) -> Mode | None:

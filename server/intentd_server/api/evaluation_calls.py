@@ -63,9 +63,7 @@ def _tests_and_candidate(request: pb.EvaluateBotRequest) -> tuple[list[LabeledTe
 def _upload(request: pb.EvaluateBotRequest, inputs: list[dict[str, bytes]]) -> Upload:
     if request.tests:
         raise InvalidInputError("tests and test_files are both given. Keep one.")
-    files, labels = request.test_files, tuple(request.out_of_domain_labels)
-    named = "language", "encoding", "text_column", "intent_column", "blank_intent"
-    return Upload(inputs, ReadOptions(out_of_domain_labels=labels, **convert.given(files, *named)))
+    return Upload(inputs, convert.read_options(request.test_files, request.out_of_domain_labels))
 
 
 def _response(
