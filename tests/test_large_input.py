@@ -4,9 +4,11 @@ import asyncio
 import json
 import re
 import resource
+import socket
 import sys
 import time
 import tracemalloc
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -22,13 +24,13 @@ from intentd import ResourceExhaustedError
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
 from intentd_server import heap
+from intentd_server.api.connections import Connection, Connections
 from intentd_server.api.room import Room
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.limits import REQUEST_BYTES
 from intentd_server.formats.draft import ReadOptions
 from intentd_server.formats.json_size import check_json_size
 from intentd_server.formats.reading import read_bot
-from intentd_server.lane import Lane
 from intentd_server.sandbox import Sandbox
 from tests.conftest import http
 
@@ -189,46 +191,82 @@ def usual_heap():
     heap.as_usual()
 
 
+@pytest.fixture
+def connect():
+    """Gives a caller's socket, the server's end of it, and gRPC's name for the caller."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as stack:
+
+        def connected():
+            caller = stack.enter_context(socket.create_connection(listener.getsockname()))
+            end, (host, port) = listener.accept()
+            return caller, stack.enter_context(end), f"ipv4:{host}:{port}"
+
+        yield connected
+
+
+async def carry(caller, end, size):
+    await asyncio.gather(
+        asyncio.to_thread(caller.sendall, bytes(size)),
+        asyncio.to_thread(end.recv, size, socket.MSG_WAITALL),
+    )
+    await asyncio.sleep(0.01)
+
+
 @linux_only
-def test_a_large_read_is_copied_into_memory_that_has_been_touched(usual_heap):
-    async def read(arrived):
-        await asyncio.sleep(0.02)
-        arrived.append(b"x" * 2**25)
-        await asyncio.sleep(0)
+def test_a_large_read_is_copied_into_memory_that_has_been_touched(connect, usual_heap):
+    caller, end, peer = connect()
+
+    async def read():
+        await asyncio.create_task(carry(caller, end, 2**25))
         faults = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
-        message = arrived[0] + b"y"
+        message = b"x" * 2**25
         return message, resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - faults
 
     async def run():
-        return await Room().read(read([]))
+        return await Room().read(read(), Connections().of(peer))
 
     message, faults = asyncio.run(run())
-    assert (len(message), faults < 1_000) == (2**25 + 1, True)
+    assert (len(message), faults < 1_000) == (2**25, True)
 
 
-@pytest.mark.parametrize(("beside", "rooms"), [("a fit", 0), ("something unknown", 1)])
-def test_slow_small_reads_do_not_wait_for_room_beside_a_fit_and_never_in_a_queue(
-    beside, rooms, monkeypatch, usual_heap
+@linux_only
+@pytest.mark.parametrize("same_connection", [False, True])
+def test_small_reads_that_waited_through_a_large_one_make_no_room(
+    same_connection, connect, monkeypatch, usual_heap
 ):
-    touched, made = [0], []
-    monkeypatch.setattr("intentd_server.api.room._touched", lambda: touched[0])
+    made, (caller, end, loud), connections = [], connect(), Connections()
+    quiet = loud if same_connection else connect()[2]
     monkeypatch.setattr("intentd_server.api.room._touch", made.append)
 
+    async def large():
+        await asyncio.create_task(carry(caller, end, 2**25))
+        return bytes(2**25)
+
     async def run():
-        room, arrived = Room(lane := Lane("slow", 1)), asyncio.Event()
+        room, arrived = Room(), asyncio.Event()
 
-        async def read():
-            return await room.read(arrived.wait())
+        async def small():
+            return await room.read(arrived.wait(), connections.of(quiet))
 
-        reads = asyncio.gather(*(read() for _ in range(50)))
-        await asyncio.sleep(0.02)
-        await (lane.run if beside == "a fit" else asyncio.to_thread)(touched.insert, 0, 2**30)
+        reads = asyncio.gather(*(small() for _ in range(50)))
+        await asyncio.sleep(0)
+        await room.read(large(), connections.of(loud))
         arrived.set()
         assert await reads == [True] * 50
-        lane.close()
 
     asyncio.run(run())
-    assert len(made) == rooms
+    assert len(made) == 1
+
+
+@linux_only
+def test_a_connection_counts_its_own_bytes_and_is_forgotten_once_closed(connect):
+    connections, (first, end, peer), (second, other_end, _) = Connections(), connect(), connect()
+    connection = connections.of(peer)
+    asyncio.run(carry(first, end, 1_000))
+    asyncio.run(carry(second, other_end, 50))
+    assert (connection.unread(), connections.of(peer)) == (1_000, connection)
+    end.close()
+    assert connections.of(peer).unread() == 0
 
 
 def test_a_read_that_fails_handles_that_itself_as_grpcs_do():
@@ -239,6 +277,6 @@ def test_a_read_that_fails_handles_that_itself_as_grpcs_do():
             return "ended"
 
     async def run():
-        return await Room().read(read())
+        return await Room().read(read(), Connection(0))
 
     assert asyncio.run(run()) == "ended"

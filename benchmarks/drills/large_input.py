@@ -42,6 +42,8 @@ class Request(NamedTuple):
     body: bytes
     transport: str = "gRPC"
     """Or "JSON"; either may be followed by ", gzip"."""
+    beside_a_job: bool = False
+    """Whether its sender is having a large bot taught meanwhile."""
 
 
 def upload(name: str, data: bytes) -> Request:
@@ -70,6 +72,11 @@ def classify(**fields: str) -> Request:
     return Request("Classify", pb.ClassifyRequest(**fields).SerializeToString())
 
 
+def streamed(**fields: str) -> Request:
+    request = pb.StreamClassifyRequest(message=pb.ClassifyRequest(**fields))
+    return Request("StreamClassify", request.SerializeToString())
+
+
 INPUTS: dict[str, Callable[[], Request]] = {
     "For comparison, a bad bot id": lambda: classify(bot_id=f"{BOT}.?"),
     "Zip, 120 MiB of `[{},{},…]`": lambda: zipped({"a.json": b"[" + filled(b"{},", 120) + b"{}]"}),
@@ -92,6 +99,10 @@ INPUTS: dict[str, Callable[[], Request]] = {
     "Upsert, 63 MiB of examples, the last blank": lambda: upsert(["a" * 4_000] * 16_500 + [""]),
     "A bot id of 79 MiB": lambda: classify(bot_id="a" * 79 * MIB + "😀"),
     "A text of 79 MiB, to no bot": lambda: classify(bot_id=f"{BOT}.no", text="a" * 79 * MIB + "😀"),
+    "A bot id of 79 MiB, in a stream": lambda: streamed(bot_id="a" * 79 * MIB),
+    "A bot id of 79 MiB, while a large bot is taught": lambda: classify(
+        bot_id="a" * 79 * MIB
+    )._replace(beside_a_job=True),
     "gRPC, 79 MiB in gzip": lambda: classify(bot_id="a" * 79 * MIB)._replace(
         transport="gRPC, gzip"
     ),
@@ -107,13 +118,14 @@ INPUTS: dict[str, Callable[[], Request]] = {
 _prepared: list[Request] = []
 
 
-def _prepare(name: str) -> None:
+def _prepare(name: str) -> bool:
     _prepared[:] = [INPUTS[name]()]
+    return _prepared[0].beside_a_job
 
 
 def _send(address: str, url: str, key: str) -> tuple[bool, float]:
     """Give whether the prepared request was refused, and the seconds that it took."""
-    (method, body, transport), start = _prepared[0], time.perf_counter()
+    (method, body, transport, _), start = _prepared[0], time.perf_counter()
     headers, packed = {"authorization": f"Bearer {key}"}, transport.endswith("gzip")
     if transport.startswith("JSON"):
         headers["Content-Type"] = "application/json"
@@ -134,8 +146,8 @@ def _send(address: str, url: str, key: str) -> tuple[bool, float]:
 class Outcome(NamedTuple):
     refused: bool
     seconds: float
-    server_bytes: int
-    """How far the serving process's peak rose."""
+    server_bytes: int | None
+    """How far the serving process's peak rose, unless a job raised it too."""
     sandbox_bytes: int
     latencies: list[float]
 
@@ -168,6 +180,18 @@ async def measure(server: LocalServer, sender: Executor, loud: str, quiet: str) 
     return Outcome(*sent.result(), server.memory("VmHWM") - before, max(children), latencies)
 
 
+async def measure_beside_a_job(
+    server: LocalServer, sender: Executor, loud: str, quiet: str
+) -> Outcome:
+    intents = {f"n{a}": [f"move item {b} to shelf {a}" for b in range(100)] for a in range(200)}
+    async with AsyncClient(server.address, api_key=loud) as client:
+        teaching = asyncio.create_task(client.upsert_intents(BOT, intents, language="en"))
+        await asyncio.sleep(1)
+        outcome = await measure(server, sender, loud, quiet)
+        assert teaching.cancel(), "The job ended too soon."
+    return outcome._replace(server_bytes=None)
+
+
 def drill(name: str, sender: Executor) -> Outcome:
     """On a new server, so that no memory left over from another input hides this one's."""
     with (
@@ -178,8 +202,9 @@ def drill(name: str, sender: Executor) -> Outcome:
         admin.upsert_intents("quiet", INTENTS, language="en")
         loud = admin.create_key("loud", role="edit", bots=[BOT, f"{BOT}."])[1]
         quiet = admin.create_key("quiet", role="classify", bots=["quiet"])[1]
-        sender.submit(_prepare, name).result()
-        return asyncio.run(measure(server, sender, loud, quiet))
+        if not sender.submit(_prepare, name).result():
+            return asyncio.run(measure(server, sender, loud, quiet))
+        return asyncio.run(measure_beside_a_job(server, sender, loud, quiet))
 
 
 def main(wanted: list[str]) -> None:
@@ -192,7 +217,7 @@ def main(wanted: list[str]) -> None:
         [
             name,
             f"{one.seconds:.1f}" if one.refused else "not refused",
-            f"{one.server_bytes / 1e6:.0f}",
+            "–" if one.server_bytes is None else f"{one.server_bytes / 1e6:.0f}",
             f"{one.sandbox_bytes / 1e6:.0f}",
             f"{1000 * p99(one.latencies):.0f}",
         ]
@@ -202,7 +227,7 @@ def main(wanted: list[str]) -> None:
     sys.exit(
         not all(
             one.refused
-            and one.server_bytes < MOST_MB * 1e6
+            and (one.server_bytes or 0) < MOST_MB * 1e6
             and p99(one.latencies) <= MOST_P99_SECONDS
             for one in outcomes.values()
         )

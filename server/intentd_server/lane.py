@@ -87,7 +87,6 @@ class Lane:
         self._running = Counter[Hashable]()
         self.jobs = 0
         """Those that are running."""
-        self.finished = 0
         self.on_change: Callable[[], None] = lambda: None
         """Called when one has started or ended."""
 
@@ -153,7 +152,6 @@ class Lane:
         self, who: Hashable, result: asyncio.Future[Any], done: asyncio.Future[Any]
     ) -> None:
         self.jobs -= 1
-        self.finished += 1
         self._running -= Counter([who])
         self.on_change()
         self._start_jobs()

@@ -3,16 +3,21 @@
 import asyncio
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
+import grpc
 from google.protobuf.message import DecodeError, Message
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import bodies, json_requests, wire
+from intentd_server.api.connections import Connections
 from intentd_server.api.room import LARGE_BYTES, Room
 from intentd_server.domain import limits
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.key import Key
 from intentd_server.threads import Threads
+
+Context = grpc.aio.ServicerContext[Any, Any]
 
 # Up to these sizes, even a request of nothing but empty entries is decoded in a moment.
 _ON_THE_LOOP_BYTES = 2**12
@@ -24,10 +29,13 @@ _WITH_FILES = pb.ImportBotRequest, pb.EvaluateBotRequest
 class Decoder:
     def __init__(self, threads: Threads) -> None:
         self._threads = threads
-        self.room = Room(threads.large, threads.slow)
+        self._room, self._connections = Room(), Connections()
 
-    async def from_grpc(self, kind: type[Message], data: bytes) -> tuple[Message, int]:
-        """Also give its size."""
+    async def from_grpc(self, kind: type[Message], context: Context) -> tuple[Message, int] | None:
+        """The call's next request and its size, if it has one."""
+        data = await self._room.read(context.read(), self._connections.of(context.peer()))
+        if not isinstance(data, bytes):
+            return None
         plain = await bodies.plain(data, limits.REQUEST_BYTES)
         return await self.from_wire(kind, plain), len(plain)
 
@@ -60,13 +68,13 @@ class Decoder:
         if len(data) <= LARGE_BYTES:
             return await self._threads.quick.run(parse)
         # It keeps the interpreter's lock, so on another thread it would stall as much.
-        await self.room.make(len(data), in_one_piece=kind in _WITH_FILES)
+        await self._room.make(len(data), in_one_piece=kind in _WITH_FILES)
         return parse()
 
     async def make_room_for_files(self, request: Message, size: int) -> None:
         """For `files_of`. Call it last before the handler, when the request's bytes are freed."""
         if size > LARGE_BYTES and isinstance(request, _WITH_FILES):
-            await self.room.make(size)
+            await self._room.make(size)
 
 
 async def files_of(inputs: Iterable[pb.ImportInput]) -> list[dict[str, bytes]]:

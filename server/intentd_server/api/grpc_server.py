@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from intentd_server.access.keyring import Keyring
 from intentd_server.api.bodies import plain_piece
-from intentd_server.api.decoding import Decoder
+from intentd_server.api.decoding import Context, Decoder
 from intentd_server.api.gateway import SERVICE, Gateway, Method
 from intentd_server.api.listening import Listening
 from intentd_server.api.metrics import MethodMetrics, Metrics
@@ -21,8 +21,6 @@ from intentd_server.api.status import status_of, trailers
 from intentd_server.api.stopping import Health, Reflection, Stopping, StreamStoppedError
 from intentd_server.domain import limits
 from intentd_server.domain.errors import InvalidInputError, ServiceError, SetupError
-
-Context = grpc.aio.ServicerContext[Any, Any]
 
 _OPEN_PREFIX = "/grpc.health.v1.Health/"
 _OPTIONS = (
@@ -144,11 +142,9 @@ async def _unary(
 ) -> bytes:
     async with _reported(counts, context):
         header = _headers(context.invocation_metadata()).get
-        data = await decoder.room.read(context.read())
-        if not isinstance(data, bytes):
+        if not (read := await decoder.from_grpc(method.request_type, context)):
             raise InvalidInputError("The call ended without a request.")
-        request, size = await decoder.from_grpc(method.request_type, data)
-        del data
+        request, size = read
         await decoder.make_room_for_files(request, size)
         response = await gateway.call(
             method, request, size, header("authorization", ""), header("traceparent", "")
@@ -163,13 +159,13 @@ async def _stream(
     method: Method,
     counts: MethodMetrics,
     stopping: Stopping,
-    incoming: AsyncIterator[bytes],
+    _incoming: AsyncIterator[bytes],
     context: Context,
 ) -> None:
     async def requests() -> AsyncIterator[Message]:
-        async for data in stopping.while_busy(incoming):
+        while read := await decoder.from_grpc(method.request_type, context):
             counts.received.inc()
-            yield (await decoder.from_grpc(method.request_type, data))[0]
+            yield read[0]
 
     async def send(response: Message) -> None:
         data = response.SerializeToString()
@@ -181,8 +177,9 @@ async def _stream(
 
     async with _reported(counts, context):
         header = _headers(context.invocation_metadata()).get
+        until_stopped = stopping.while_busy(requests())
         await gateway.stream(
-            method, requests(), header("authorization", ""), send, header("traceparent", "")
+            method, until_stopped, header("authorization", ""), send, header("traceparent", "")
         )
 
 
