@@ -185,6 +185,24 @@ def test_a_compressed_call_is_read_as_a_plain_one_up_to_the_same_limit(server, c
         assert refusal.value.code() == grpc.StatusCode.NOT_FOUND
 
 
+@pytest.mark.parametrize("compression", [None, grpc.Compression.Gzip])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/grpc.health.v1.Health/Check",
+        "/grpc.health.v1.Health/Watch",
+        "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+    ],
+)
+def test_health_checks_and_reflection_refuse_a_large_request(server, path, compression):
+    body = HealthCheckRequest(service="a" * 2**20).SerializeToString()
+    with (
+        grpc.insecure_channel(server.address, compression=compression) as channel,
+        pytest.raises(grpc.RpcError, match="over 16,384 bytes"),
+    ):
+        channel.unary_unary(path)(body, 10)
+
+
 @pytest.fixture
 def usual_heap():
     yield

@@ -17,7 +17,7 @@ from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import grpc
 import psutil
@@ -39,6 +39,7 @@ _SERVICE = "/intentd.v1.IntentService/"
 
 class Request(NamedTuple):
     method: str
+    """Ours, or another service's path."""
     body: bytes
     transport: str = "gRPC"
     """Or "JSON"; either may be followed by ", gzip"."""
@@ -103,6 +104,9 @@ INPUTS: dict[str, Callable[[], Request]] = {
     "A bot id of 79 MiB, while a large bot is taught": lambda: classify(
         bot_id="a" * 79 * MIB
     )._replace(beside_a_job=True),
+    "A health check of 79 MiB": lambda: classify(bot_id="a" * 79 * MIB)._replace(
+        method="/grpc.health.v1.Health/Check"
+    ),
     "gRPC, 79 MiB in gzip": lambda: classify(bot_id="a" * 79 * MIB)._replace(
         transport="gRPC, gzip"
     ),
@@ -136,7 +140,7 @@ def _send(address: str, url: str, key: str) -> tuple[bool, float]:
     compression = grpc.Compression.Gzip if packed else None
     with grpc.insecure_channel(address, compression=compression) as channel:
         try:
-            channel.unary_unary(_SERVICE + method)(body, 600, tuple(headers.items()))
+            channel.unary_unary(urljoin(_SERVICE, method))(body, 600, tuple(headers.items()))
         except grpc.RpcError as error:
             refusals = "INVALID_ARGUMENT", "RESOURCE_EXHAUSTED", "NOT_FOUND"
             return error.code().name in refusals, time.perf_counter() - start

@@ -47,14 +47,9 @@ async def plain(message: bytes, most: int) -> bytes | bytearray:
             yield message[start : start + PIECE_BYTES]
             await asyncio.sleep(0)
 
+    if len(message) > most:
+        raise too_large(most)
     if message.startswith(_COMPRESSED):
         with suppress(zlib.error):
             return await gathered(inflating(pieces()), most)
-    return message
-
-
-def plain_piece(message: bytes) -> bytes:
-    """As `plain`, for a message that is known to be small."""
-    if message.startswith(_COMPRESSED):
-        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(message, PIECE_BYTES)
     return message

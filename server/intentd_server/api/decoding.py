@@ -31,12 +31,14 @@ class Decoder:
         self._threads = threads
         self._room, self._connections = Room(), Connections()
 
-    async def from_grpc(self, kind: type[Message], context: Context) -> tuple[Message, int] | None:
+    async def from_grpc(
+        self, kind: type[Message], context: Context, most: int = limits.REQUEST_BYTES
+    ) -> tuple[Message, int] | None:
         """The call's next request and its size, if it has one."""
         data = await self._room.read(context.read(), self._connections.of(context.peer()))
         if not isinstance(data, bytes):
             return None
-        plain = await bodies.plain(data, limits.REQUEST_BYTES)
+        plain = await bodies.plain(data, most)
         return await self.from_wire(kind, plain), len(plain)
 
     async def from_wire(self, kind: type[Message], data: bytes | bytearray) -> Message:

@@ -8,17 +8,15 @@ from typing import Any
 
 import grpc
 from google.protobuf.message import Message
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from intentd_server.access.keyring import Keyring
-from intentd_server.api.bodies import plain_piece
 from intentd_server.api.decoding import Context, Decoder
 from intentd_server.api.gateway import SERVICE, Gateway, Method
 from intentd_server.api.listening import Listening
 from intentd_server.api.metrics import MethodMetrics, Metrics
+from intentd_server.api.standard_services import standard_services
 from intentd_server.api.status import status_of, trailers
-from intentd_server.api.stopping import Health, Reflection, Stopping, StreamStoppedError
+from intentd_server.api.stopping import Stopping, StreamStoppedError
 from intentd_server.domain import limits
 from intentd_server.domain.errors import InvalidInputError, ServiceError, SetupError
 
@@ -53,22 +51,18 @@ async def serving_grpc(
             # The same on the wire, but we then read the request, and gRPC does not hold its bytes.
             handlers[name] = grpc.stream_unary_rpc_method_handler(partial(_unary, *parts))
     server = grpc.aio.server(
-        handlers=[grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)],
+        handlers=[
+            grpc.method_handlers_generic_handler(SERVICE.full_name, handlers),
+            *standard_services(SERVICE.full_name, decoder, stopping),
+        ],
         interceptors=[_RequireKey(gateway.keyring, metrics)],
         options=_OPTIONS,
     )
-    checks = Health(stopping)
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    await checks.set(SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
-    names = SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME
-    reflection_pb2_grpc.add_ServerReflectionServicer_to_server(Reflection(names, stopping), server)
-
     port = _bind(server, listening)
     await server.start()
     try:
         yield listening.address(port)
     finally:
-        await checks.enter_graceful_shutdown()
         stopping.begin()
         await server.stop(grace)
 
@@ -110,14 +104,7 @@ class _RequireKey(grpc.aio.ServerInterceptor):
                 if counts := self._metrics.of.get(path.rpartition("/")[2]):
                     counts.end(counts.begin(), status_of(error)[0])
                 return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
-        return _inflating(await continuation(handler_call_details))
-
-
-def _inflating(handler: Any) -> Any:
-    """For health checks and reflection, whose handlers have gRPC parse their requests."""
-    if not (handler and (parse := handler.request_deserializer)):
-        return handler
-    return handler._replace(request_deserializer=lambda data: parse(plain_piece(data)))
+        return await continuation(handler_call_details)
 
 
 async def _refuse(error: Exception, _requests: object, context: Context) -> None:

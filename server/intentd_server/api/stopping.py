@@ -5,12 +5,8 @@ keep the server down for the whole grace period, which outlasts the SDKs' retrie
 """
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator, Iterable
-from contextlib import suppress
-from typing import Any, TypeVar
-
-from grpc_health.v1 import health, health_pb2
-from grpc_reflection.v1alpha import reflection
+from collections.abc import AsyncIterable, AsyncIterator
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -53,33 +49,3 @@ class Stopping:
                 self._reads.discard(read)
             patience -= max(0, self._now() - max(asked, self._since))
             yield message
-
-
-class Health(health.aio.HealthServicer):  # type: ignore[misc]
-    """Its watches end with the news that the server is stopping."""
-
-    def __init__(self, stopping: Stopping) -> None:
-        super().__init__()
-        self._stopping = stopping
-
-    async def Watch(self, request: Any, context: Any) -> None:
-        states = health_pb2.HealthCheckResponse
-        status = self._server_status.get(request.service, states.SERVICE_UNKNOWN)
-        await context.write(states(status=status))
-        await self._stopping.begun.wait()
-        if status == states.SERVING:
-            await context.write(states(status=states.NOT_SERVING))
-
-
-class Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
-    """Tools such as grpcurl keep this stream open for as long as they run."""
-
-    def __init__(self, services: Iterable[str], stopping: Stopping) -> None:
-        super().__init__(services)
-        self._stopping = stopping
-
-    async def ServerReflectionInfo(self, requests: Any, context: Any) -> AsyncIterator[Any]:
-        busy = self._stopping.while_busy(requests)
-        with suppress(StreamStoppedError):
-            async for response in super().ServerReflectionInfo(busy, context):
-                yield response
