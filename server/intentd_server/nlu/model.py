@@ -20,7 +20,7 @@ class Model:
     intents: IntentModel
     speller: Speller | None
     accents: Accents | None
-    entities: Extractor | None
+    entities: Extractor | None = None
 
     @classmethod
     def fit(
@@ -30,40 +30,32 @@ class Model:
         vectors: Mapping[str, Halves],
         weights: MetaWeights,
         known: Solution | None = None,
-        *,
-        taggers: Mapping[str, bytes] | None = None,
-        language: str = "",
-        previous: Self | None = None,
     ) -> Self:
-        """`taggers` are the lessons', by key. Those that `previous` holds may be left out."""
-        last = previous.entities if previous else None
-        entities = Extractor.of(content, taggers or {}, language, last)
+        """All but the entities."""
         intents = IntentModel.fit(content, method, vectors, weights, known)
         # `prototype` is Bavard AI's method as published, which reads a message as it stands.
         if method == "prototype":
-            return cls(intents, None, None, entities)
+            return cls(intents, None, None)
         accents = Accents.of([content.intents[name].texts for name in intents.names])
-        return cls(intents, Speller(intents.texts), accents, entities)
+        return cls(intents, Speller(intents.texts), accents)
 
     def lacks(self, content: Content) -> list[str] | None:
         """The texts whose vectors `updated` needs; None if this change takes a full `fit`."""
         return self.intents.lacks(content)
 
-    def updated(
-        self,
-        content: Content,
-        vectors: Mapping[str, Halves],
-        taggers: Mapping[str, bytes] | None = None,
-        language: str = "",
-    ) -> Self:
+    def updated(self, content: Content, vectors: Mapping[str, Halves]) -> Self:
         """Nearly what `fit` gives, and far sooner."""
-        entities = Extractor.of(content, taggers or {}, language, self.entities)
         intents = self.intents.updated(content, vectors)
         labels = [intents.labels.get(name) for name in self.intents.names]
         accents = self.accents and self.accents.relabelled(labels, len(intents.names))
-        return type(self)(
-            intents, self.speller and self.speller.extended(vectors), accents, entities
-        )
+        return type(self)(intents, self.speller and self.speller.extended(vectors), accents)
+
+    def with_entities(
+        self, content: Content, taggers: Mapping[str, bytes], language: str, previous: Self | None
+    ) -> Self:
+        """`taggers` are the lessons', by key. Those that `previous` holds may be left out."""
+        last = previous.entities if previous else None
+        return replace(self, entities=Extractor.of(content, taggers, language, last))
 
     def with_network(self, network: Network) -> Self:
         return replace(self, intents=self.intents.with_network(network))

@@ -20,7 +20,7 @@ from intentd_server.nlu.intents.regression import MAX_LANDMARKS, SOLUTION_VERSIO
 from intentd_server.nlu.model import Model
 from intentd_server.serving import capsules
 from intentd_server.serving.encoder_pool import EncoderPool, LoadedEncoder
-from intentd_server.serving.taggers import fit_taggers
+from intentd_server.serving.taggers import TaggerFits
 from intentd_server.store.database import batches
 from intentd_server.store.snapshots import Snapshot, StoredBot
 from intentd_server.store.store import Store
@@ -88,15 +88,9 @@ class LoadedBot:
 
 class _Taggers(NamedTuple):
     keys: list[str]
-    """Of all that the content needs. Those that the previous model holds are in neither map."""
+    """Of all that the content needs. Those that the previous model holds are not made again."""
     known: dict[str, bytes]
-    fitted: dict[str, bytes]
-    vectors: Vectors
-    """Of the examples that those were fitted on, from the same run of the encoder."""
-
-    @property
-    def all(self) -> dict[str, bytes]:
-        return self.known | self.fitted
+    new: TaggerFits
 
 
 class Builder:
@@ -118,8 +112,9 @@ class Builder:
         loaded = await self._encoders.get(bot.settings.encoder)
         bot = replace(bot, content=content)
         taggers = await self._taggers(bot, loaded.encoder, None)
-        parts = bot, vectors, loaded, None, taggers.all, None
-        return await self._threads.fit(content.size).run(_fitted, *parts)
+        fitting = self._threads.fit(content.size).run(_fitted, bot, vectors, loaded, None)
+        model, _ = await asyncio.gather(fitting, taggers.new.fit())
+        return await self._with_entities(model, bot, taggers, None)
 
     async def build(
         self,
@@ -136,38 +131,38 @@ class Builder:
         summary, content = bot.summary, bot.snapshot.content
         loaded = await self._encoders.get(summary.settings.encoder)
         old = previous.model if previous and previous.encoder is loaded.encoder else None
-        taggers = await self._taggers(bot.bot, loaded.encoder, old)
-        fit = replace(_empty_fit(summary, loaded), taggers=taggers.fitted, tagger_keys=taggers.keys)
         compute = self._threads.compute(content.size)
         lacking = None
         if previous and previous.leads_to(summary):
             lacking = await compute.run(previous.model.lacks, content)
         texts = await compute.run(texts_to_embed, content) if lacking is None else lacking
-        vectors, new = await self._vectors(
-            summary.id,
-            loaded.encoder,
-            [text for text in texts if text not in held] if held else texts,
-            taggers.vectors,
-            fit if stored else None,
-        )
-        vectors.update(held or {})
-        fit = replace(fit, vectors=new)
-        if previous and previous.key == ModelKey.of(summary):
-            return previous.serving(bot), fit
-        if old and lacking is not None:
-            language = summary.settings.language
-            model = await compute.run(old.updated, content, vectors, taggers.all, language)
-            return LoadedBot(summary, bot.snapshot, loaded.encoder, model), fit
+        taggers = await self._taggers(bot.bot, loaded.encoder, old)
+        fit = replace(_empty_fit(summary, loaded), tagger_keys=taggers.keys)
 
-        known = None
-        if len(texts) > MAX_LANDMARKS:
-            which = summary, fit.fingerprint, fit.recipe
-            known = await self._threads.read.run(self._store.vectors.solution, *which)
-        lane = compute if known else self._threads.fit(content.size)
-        model = await lane.run(_fitted, bot.bot, vectors, loaded, known, taggers.all, old)
-        solution = None if known else await compute.run(_solution_to_keep, model)
-        built = LoadedBot(summary, bot.snapshot, loaded.encoder, model)
-        return built, replace(fit, solution=solution)
+        async def intents() -> tuple[Model, Fit]:
+            vectors, new = await self._vectors(
+                summary.id,
+                loaded.encoder,
+                [text for text in texts if text not in held] if held else texts,
+                taggers.new.vectors,
+                fit if stored else None,
+            )
+            vectors.update(held or {})
+            solution = None
+            if previous and previous.key == ModelKey.of(summary):
+                model = previous.model
+            elif old and lacking is not None:
+                model = await compute.run(old.updated, content, vectors)
+            else:
+                model, solution = await self._fit(bot, vectors, loaded, fit)
+            return model, replace(fit, vectors=new, solution=solution)
+
+        (model, fit), _ = await asyncio.gather(intents(), taggers.new.fit())
+        fit = replace(fit, taggers=taggers.new.fitted)
+        if previous and model is previous.model:
+            return previous.serving(bot), fit
+        model = await self._with_entities(model, bot.bot, taggers, old)
+        return LoadedBot(summary, bot.snapshot, loaded.encoder, model), fit
 
     async def load(
         self, bot: StoredBot, previous: LoadedBot | None = None, held: Vectors | None = None
@@ -222,14 +217,40 @@ class Builder:
         for some in batches(sorted(keys), SLICE):
             await self._threads.write.run(self._store.vectors.delete, bot_id, some)
 
+    async def _fit(
+        self, bot: StoredBot, vectors: Vectors, loaded: LoadedEncoder, fit: Fit
+    ) -> tuple[Model, bytes | None]:
+        """Also give its solution, if the store should have that and does not."""
+        size, known = bot.snapshot.content.size, None
+        if len(vectors) > MAX_LANDMARKS:
+            which = bot.summary, fit.fingerprint, fit.recipe
+            known = await self._threads.read.run(self._store.vectors.solution, *which)
+        compute = self._threads.compute(size)
+        lane = compute if known else self._threads.fit(size)
+        model = await lane.run(_fitted, bot.bot, vectors, loaded, known)
+        # A small bot is fitted as quickly as its solution is read.
+        if known or len(model.intents.texts) <= MAX_LANDMARKS or not model.intents.solution:
+            return model, None
+        return model, await compute.run(model.intents.solution.to_bytes)
+
+    async def _with_entities(
+        self, model: Model, bot: Bot, taggers: _Taggers, previous: Model | None
+    ) -> Model:
+        if not (taggers.keys or bot.content.entities):
+            return model
+        parts = bot.content, taggers.known | taggers.new.fitted, bot.settings.language, previous
+        return await self._threads.compute(bot.content.size).run(model.with_entities, *parts)
+
     async def _taggers(self, bot: Bot, encoder: Encoder, previous: Model | None) -> _Taggers:
+        """The new ones have been read, and are still to be fitted."""
         lessons = await self._threads.compute(bot.content.size).run(lessons_of, bot.content)
         keys, known = [lesson.key for lesson in lessons], {}
         if wanted := set(keys).difference(previous.tagger_keys if previous else ()):
             which = bot.id, encoder.fingerprint, wanted
             known = await self._threads.read.run(self._store.vectors.taggers, *which)
-        unfitted = [one for one in lessons if one.key in wanted and one.key not in known]
-        return _Taggers(keys, known, *await fit_taggers(unfitted, encoder, self._threads))
+        new = TaggerFits(encoder, self._threads)
+        await new.read([one for one in lessons if one.key in wanted and one.key not in known])
+        return _Taggers(keys, known, new)
 
     async def _vectors(
         self,
@@ -255,29 +276,15 @@ class Builder:
         return vectors | new, new
 
 
-def _fitted(
-    bot: Bot,
-    vectors: Vectors,
-    loaded: LoadedEncoder,
-    known: bytes | None,
-    taggers: Mapping[str, bytes],
-    previous: Model | None,
-) -> Model:
-    solution, own = Solution.from_bytes(known) if known else None, bot.settings
-    parts = bot.content, own.method, vectors, loaded.learned, solution
+def _fitted(bot: Bot, vectors: Vectors, loaded: LoadedEncoder, known: bytes | None) -> Model:
+    solution = Solution.from_bytes(known) if known else None
     is_large = len(vectors) > MAX_LANDMARKS
     if is_large:  # What other threads have freed is of no use to this one.
         heap.trim()
-    model = Model.fit(*parts, taggers=taggers, language=own.language, previous=previous)
+    model = Model.fit(bot.content, bot.settings.method, vectors, loaded.learned, solution)
     if is_large:
         heap.trim()
     return model
-
-
-def _solution_to_keep(model: Model) -> bytes | None:
-    """A small bot is fitted as quickly as its solution is read."""
-    solution = model.intents.solution
-    return solution.to_bytes() if solution and len(model.intents.texts) > MAX_LANDMARKS else None
 
 
 def _empty_fit(bot: Summary, loaded: LoadedEncoder) -> Fit:

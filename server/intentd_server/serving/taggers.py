@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from intentd_server.arrays import Halves
 from intentd_server.encoders.encoder import Encoder
 from intentd_server.nlu.entities.lessons import Lesson
+from intentd_server.nlu.entities.table import Reading
 from intentd_server.nlu.entities.teacher import Teacher
 from intentd_server.threads import Threads
 
@@ -13,32 +14,46 @@ from intentd_server.threads import Threads
 _BYTES_AT_ONCE = 100_000
 
 
-async def fit_taggers(
-    lessons: Sequence[Lesson], encoder: Encoder, threads: Threads
-) -> tuple[dict[str, bytes], dict[str, Halves]]:
-    """Give each lesson's tagger by its key, and the sentence vector of each of their examples."""
-    taggers: dict[str, bytes] = {}
-    vectors: dict[str, Halves] = {}
-    if not lessons:
-        return taggers, vectors
-    teacher = await threads.encode.run(Teacher.of, encoder)
+class TaggerFits:
+    """In two steps, so that the intents can be fitted beside the second."""
 
-    async def fit_together(some: Sequence[Lesson]) -> None:
-        some = sorted(some, key=lambda lesson: -lesson.size)  # So that threads end on short fits.
-        texts = await threads.encode.run(teacher.texts_to_read, some)
-        read = await threads.encode.map(teacher.read, texts, encoder.batch_size, len)
-        readings = dict(zip(texts, read, strict=True))
+    def __init__(self, encoder: Encoder, threads: Threads) -> None:
+        self._encoder, self._threads = encoder, threads
+        self._waiting: list[Lesson] = []
+        self._readings: dict[str, Reading] = {}
+        self.fitted: dict[str, bytes] = {}
+        """Each lesson's tagger, by its key."""
+        self.vectors: dict[str, Halves] = {}
+        """The sentence vector of each of their examples."""
+
+    async def read(self, lessons: Sequence[Lesson]) -> None:
+        """Complete `vectors`."""
+        some: list[Lesson] = []
+        for lesson in lessons:
+            some.append(lesson)
+            if sum(one.size for one in some) >= _BYTES_AT_ONCE or lesson is lessons[-1]:
+                await self.fit()
+                await self._read(some)
+                some = []
+
+    async def fit(self) -> None:
+        """Complete `fitted`."""
+        if not self._waiting:
+            return
+        lessons = sorted(self._waiting, key=lambda one: -one.size)  # So threads end on short fits.
         fits = (
-            threads.compute(len(one.all_examples)).run(teacher.fit, one, readings) for one in some
+            self._threads.compute(len(one.all_examples)).run(self._teacher.fit, one, self._readings)
+            for one in lessons
         )
-        for lesson, blob in zip(some, await asyncio.gather(*fits), strict=True):
-            taggers[lesson.key] = blob
-            vectors.update((one.text, readings[one.text].vector) for one in lesson.all_examples)
+        blobs = await asyncio.gather(*fits)
+        self.fitted.update(zip((one.key for one in lessons), blobs, strict=True))
+        self._waiting, self._readings = [], {}
 
-    waiting: list[Lesson] = []
-    for lesson in lessons:
-        waiting.append(lesson)
-        if sum(one.size for one in waiting) >= _BYTES_AT_ONCE or lesson is lessons[-1]:
-            await fit_together(waiting)
-            waiting = []
-    return taggers, vectors
+    async def _read(self, lessons: list[Lesson]) -> None:
+        lane = self._threads.encode
+        self._teacher = teacher = await lane.run(Teacher.of, self._encoder)
+        texts = await lane.run(teacher.texts_to_read, lessons)
+        read = await lane.map(teacher.read, texts, self._encoder.batch_size, len)
+        self._waiting, self._readings = lessons, dict(zip(texts, read, strict=True))
+        taught = (one.text for lesson in lessons for one in lesson.all_examples)
+        self.vectors.update((text, self._readings[text].vector) for text in taught)
