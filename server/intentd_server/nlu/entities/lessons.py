@@ -14,7 +14,7 @@ from intentd_server.domain.content import Content, Example, Intent
 from intentd_server.domain.entity_limits import TYPES_PER_INTENT
 
 # Part of every lesson's key. Raise it when the same examples would give another tagger.
-TAGGER_VERSION = 2
+TAGGER_VERSION = 3
 
 # Sizes are in bytes of text, about five to a word.
 _SHARED_BYTES = 4_000

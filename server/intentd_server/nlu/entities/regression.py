@@ -109,7 +109,7 @@ class _Landmarks:
 
 
 def _solved(system: Floats, targets: Floats) -> Floats:
-    upper = _cholesky(system.T).T  # The transposes spare LAPACK a copy.
+    upper = _cholesky(system).T  # The transpose spares LAPACK a copy.
     return np.asarray(linalg.cho_solve((upper, False), targets, check_finite=False))
 
 

@@ -4,7 +4,6 @@ Kernel ridge regression gives each word three scores for each label: that it is 
 that it begins one, and that it ends one. With a few other facts, they are the input of `head.py`.
 """
 
-import io
 import json
 import zlib
 from collections.abc import Collection, Sequence
@@ -14,6 +13,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from safetensors.numpy import load, save
 
 from intentd_server.arrays import Floats, Ints
 from intentd_server.compiled import compiled
@@ -102,19 +102,15 @@ class Tagger:
         return sum(array.nbytes for array in self._arrays().values())
 
     def to_bytes(self) -> bytes:
-        file = io.BytesIO()
         names = json.dumps([self.intents, self.labels, self.roles])
-        np.save(file, np.frombuffer(names.encode(), np.uint8))
-        for array in self._arrays().values():
-            np.save(file, array)
-        return file.getvalue()
+        arrays = {name: np.ascontiguousarray(array) for name, array in self._arrays().items()}
+        return save(arrays | {"names": np.frombuffer(names.encode(), np.uint8)})
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
-        file = io.BytesIO(blob)
-        intents, labels, roles = json.loads(np.load(file).tobytes())
-        arrays = [np.load(file) for _ in fields(cls)[3:]]
-        return cls(intents, labels, list(map(tuple, roles)), *arrays)
+        arrays = load(blob)
+        intents, labels, roles = json.loads(arrays.pop("names").tobytes())
+        return cls(intents, labels, list(map(tuple, roles)), **arrays)
 
     def _arrays(self) -> dict[str, NDArray[np.generic]]:
         return {field.name: getattr(self, field.name) for field in fields(self)[3:]}
