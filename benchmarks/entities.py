@@ -97,7 +97,8 @@ def costs(server: LocalServer, client: Client, data: Path) -> Iterator[list[str]
         "A message: 70 annotated examples an intent, all built-in types", ms, "annotated"
     )
     yield _compared(f"A message: a list of {VALUES_PER_BOT:,} values", ms, "listed")
-    ms = _medians({name: partial(_rested, kinds[name]) for name in ("plain", "annotated")})
+    teaching = {name: partial(_rested, kinds[name]) for name in ("plain", "annotated")}
+    ms = _medians(teaching, 3 * ROUNDS)  # A round is one call, where a message has hundreds.
     yield _compared("Teaching the first of those bots", ms, "annotated")
 
     for title, intents in (("seven intents", sets.SNIPS_INTENTS), ("one intent", ["PlayMusic"])):

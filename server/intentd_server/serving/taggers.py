@@ -38,16 +38,18 @@ class TaggerFits:
 
     async def fit(self) -> None:
         """Complete `fitted`."""
-        if not self._waiting:
-            return
-        lessons = sorted(self._waiting, key=lambda one: -one.size)  # So threads end on short fits.
-        fits = (
-            self._threads.compute(len(one.all_examples)).run(self._teacher.fit, one, self._readings)
-            for one in lessons
-        )
-        blobs = await asyncio.gather(*fits)
-        self.fitted.update(zip((one.key for one in lessons), blobs, strict=True))
+        waiting, readings = self._waiting, self._readings
         self._waiting, self._readings = [], {}
+        waiting.sort(key=lambda lesson: lesson.size)  # So that threads end on short fits.
+
+        async def work() -> None:
+            while waiting:
+                lesson = waiting.pop()
+                lane = self._threads.compute(len(lesson.all_examples))
+                self.fitted[lesson.key] = await lane.run(self._teacher.fit, lesson, readings)
+
+        # No more than can run, or the intents' fit would queue behind them all.
+        await asyncio.gather(*(work() for _ in waiting[: self._threads.cores]))
 
     async def _read(self, lessons: list[Lesson]) -> None:
         lane = self._threads.encode
