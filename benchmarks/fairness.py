@@ -43,6 +43,7 @@ class Busy:
         return {
             "Nothing": (1, lambda _: asyncio.sleep(0.1)),
             "Short messages": (256, lambda n: client.classify("busy", self.text(n))),
+            "Bursts of 256 short messages": (1, self.burst),
             "Long messages": (64, lambda n: client.classify("busy", self.long[n % 50])),
             "`explain`": (64, lambda n: client.classify("busy", self.text(n), explain=True)),
             "Appends to one bot": (200, self.append),
@@ -54,6 +55,11 @@ class Busy:
 
     def text(self, number: int) -> str:
         return f"{self.texts[number % len(self.texts)]} thanks"
+
+    async def burst(self, number: int) -> None:
+        texts = map(self.text, range(256 * number, 256 * (number + 1)))
+        calls = (self.client.classify("busy", text) for text in texts)
+        await asyncio.gather(*calls, return_exceptions=True)
 
     async def append(self, number: int) -> None:
         await self.client.upsert_intents("busy", {"more": [self.text(number)]}, mode="append")

@@ -111,6 +111,23 @@ def test_a_message_that_breaks_the_work_fails_alone():
     assert with_held_queue(scenario) == ["one", "two"]
 
 
+@pytest.mark.parametrize(("pause", "most"), [(0.3, 60), (60, 0.3)])
+def test_beside_another_owner_a_burst_is_taken_in_before_it_is_answered(pause, most, monkeypatch):
+    monkeypatch.setattr(message_queue, "_POURING_PAUSE", pause)
+    monkeypatch.setattr(message_queue, "_POURING_SECONDS", most)
+
+    async def scenario(messages, gates):
+        began = time.monotonic()
+        calls = asyncio.gather(*(messages.ask(owner, 1, owner) for owner in "b" + "a" * 20 + "c"))
+        await asyncio.sleep(0)
+        gates["x"].set()
+        gates["y"].set()
+        await asyncio.wait_for(calls, 30)
+        assert time.monotonic() - began >= 0.3
+
+    assert sorted(with_held_queue(scenario)[:2]) == ["b", "c"]
+
+
 def test_many_threads_give_each_caller_its_own_result():
     def answer(items, _alone):
         time.sleep(0.001)

@@ -1,4 +1,4 @@
-"""The queue of single messages: fair between owners, bounded by waiting time, with no timer."""
+"""The queue of single messages: fair between owners, and bounded by waiting time."""
 
 import asyncio
 import threading
@@ -25,6 +25,10 @@ _SMOOTHING = 0.1
 # A burst is no overload. For so long after an owner's queue was short, its messages may wait
 # so many times the usual limit, and so many may wait however long they are.
 BURST_SECONDS, BURST_WAITS, BURST_MESSAGES = 2.0, 20, 256
+# gRPC hands us calls in their order of arrival, and twice as fast while no thread competes with the
+# event loop. Another owner's call may be behind a burst. So once so many of a burst are waiting,
+# they are held until it pauses or has lasted this long.
+_POURING_MESSAGES, _POURING_PAUSE, _POURING_SECONDS = 16, 0.003, 0.1
 # A lone message within both is answered on the event loop, which saves two hand-offs.
 _INLINE_SECONDS, _INLINE_SIZE = 0.005, 6
 # A loop that is answering cannot see other messages arrive, so some take the queue to find out.
@@ -40,7 +44,9 @@ class _Job(NamedTuple):
 
 @dataclass
 class _Backlog:
+    began: float
     short_at: float
+    held_until: float = 0
     jobs: deque[_Job] = field(default_factory=deque)
     size: float = 0
 
@@ -110,7 +116,7 @@ class MessageQueue(Generic[T, R]):
     ) -> asyncio.Future[R]:
         with self._ready:
             now = time.monotonic()
-            backlog = self._waiting.get(owner) or _Backlog(now)
+            backlog = self._waiting.get(owner) or _Backlog(now, now)
             if backlog.jobs and not no_deadline:
                 self._admit(backlog, now)
             future: asyncio.Future[R] = self._loop.create_future()
@@ -119,7 +125,10 @@ class MessageQueue(Generic[T, R]):
             self._waiting[owner] = backlog
             self._waiting_size += size
             self.depth += 1
-            self._ready.notify()
+            if now >= backlog.held_until:
+                self._ready.notify()
+            if len(backlog.jobs) >= _POURING_MESSAGES and now < self._shared_until:
+                backlog.held_until = min(now + _POURING_PAUSE, backlog.began + _POURING_SECONDS)
         return future
 
     def close(self) -> None:
@@ -150,10 +159,11 @@ class MessageQueue(Generic[T, R]):
 
     def _take_a_turn(self) -> bool:
         with self._ready:
-            while not (jobs := self._take()):
+            while not (jobs := self._take(now := time.monotonic())):
                 if self._closed:
                     return False
-                self._ready.wait()
+                holds = (one.held_until - now for one in self._waiting.values())
+                self._ready.wait(min((left for left in holds if left > 0), default=None))
             alone, owners = not (self._working or self.depth), Counter({j.owner for j in jobs})
             self._working += 1
             self._running += owners
@@ -167,12 +177,12 @@ class MessageQueue(Generic[T, R]):
         self._loop.call_soon_threadsafe(_settle, jobs, results)
         return True
 
-    def _take(self) -> list[_Job]:
+    def _take(self, now: float) -> list[_Job]:
         share = self._waiting_size / max(1, self._threads - self._working)
-        seconds = _SHARED_TURN_SECONDS if time.monotonic() < self._shared_until else _TURN_SECONDS
+        seconds = _SHARED_TURN_SECONDS if now < self._shared_until else _TURN_SECONDS
         room = min(share, seconds / self._seconds(1))
         jobs: list[_Job] = []
-        while not self._closed and len(jobs) < _MOST_PER_TURN and (backlog := self._next()):
+        while not self._closed and len(jobs) < _MOST_PER_TURN and (backlog := self._next(now)):
             job = backlog.jobs[0]
             if jobs and job.size > room and not self._fixed_cost:
                 break
@@ -188,12 +198,15 @@ class MessageQueue(Generic[T, R]):
                 room -= job.size
         return jobs
 
-    def _next(self) -> _Backlog | None:
+    def _next(self, now: float) -> _Backlog | None:
         """Whose turn it is. Those with nothing running come first."""
+        first = None
         for owner, backlog in self._waiting.items():
-            if owner not in self._running:
-                return backlog
-        return next(iter(self._waiting.values()), None) if self._working < self._threads else None
+            if now >= backlog.held_until:
+                if owner not in self._running:
+                    return backlog
+                first = first or backlog
+        return first if self._working < self._threads else None
 
     def _each_apart(self, items: Sequence[T], alone: bool) -> Sequence[R | Exception]:
         """Give each item's result or error. One's failure fails no other."""
