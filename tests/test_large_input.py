@@ -203,6 +203,20 @@ def test_health_checks_and_reflection_refuse_a_large_request(server, path, compr
         channel.unary_unary(path)(body, 10)
 
 
+def test_a_json_list_of_too_many_rows_is_refused_without_a_copy(monkeypatch):
+    monkeypatch.setattr("intentd_server.formats.grids._MAX_FILLED_ROWS", 29_000)
+    data = json.dumps([{"a": "bc"}] * 30_000).encode()
+    tracemalloc.start()
+    try:
+        json.loads(data)
+        parsed = tracemalloc.get_traced_memory()[1]
+        with pytest.raises(InvalidInputError, match="larger than any bot's table"):
+            read_bot([{"a.json": data}])
+        assert tracemalloc.get_traced_memory()[1] < 1.3 * parsed
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.fixture
 def usual_heap():
     yield

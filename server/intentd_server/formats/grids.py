@@ -192,10 +192,16 @@ def json_lines(source: Source) -> Grid:
     deque(_within_limits(source.name, enumerate(([s.strip()] for s in source.lines()), 1)), 0)
     lines = enumerate((line.rstrip("\r\n") for line in source.lines()), 1)
     objects = ((n, parse_json(source, line, n)) for n, line in lines if line.strip())
-    return records(f"{source.name}, line", objects)
+    return _records(f"{source.name}, line", objects)
 
 
-def records(place: str, objects: Iterable[tuple[int, Any]]) -> Grid:
+def json_list(name: str, items: list[Any]) -> Grid:
+    if len(items) > _MAX_FILLED_ROWS:  # Before its rows take as much memory again.
+        raise _too_large(name)
+    return _records(f"{name}, entry", enumerate(items, 1))
+
+
+def _records(place: str, objects: Iterable[tuple[int, Any]]) -> Grid:
     """JSON objects as rows under a header of their keys. A null intent is out of domain."""
     columns: dict[str, None] = {}
 

@@ -61,7 +61,7 @@ def _json_grid(source: Source) -> grids.Grid:
         lists = [own for own in items.values() if own and isinstance(own, list)]
         is_wrapper = len(lists) == 1 and isinstance(lists[0][0], dict) and "text" not in items
         items = lists[0] if is_wrapper else [items]
-    return grids.records(f"{source.name}, entry", enumerate(items, 1))
+    return grids.json_list(source.name, items)
 
 
 def unlabelled_texts(source: Source, options: ReadOptions) -> list[str]:

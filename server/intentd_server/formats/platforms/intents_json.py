@@ -1,5 +1,6 @@
 """The `intents.json` of chatbot tutorials, `{"intents": [{"tag", "patterns"}]}`, and its kin."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from intentd_server.formats.draft import Draft
@@ -13,7 +14,7 @@ _EXAMPLE_KEYS = (
 _RESPONSE_KEYS = {"responses", "response", "answers", "answer"}
 
 
-def _entries(document: Any) -> list[dict[str, Any]]:
+def _entries(document: Any) -> Iterator[dict[str, Any]]:
     """They are in a list, under any one key or none, or in an object by name."""
     if isinstance(document, dict):
         lists = [own for own in document.values() if isinstance(own, list)]
@@ -21,7 +22,7 @@ def _entries(document: Any) -> list[dict[str, Any]]:
     if isinstance(document, dict):
         document = [{"tag": name} | own for name, own in document.items() if isinstance(own, dict)]
     entries = document if isinstance(document, list) else ()
-    return [{k.lower(): v for k, v in one.items()} for one in entries if isinstance(one, dict)]
+    return ({k.lower(): v for k, v in one.items()} for one in entries if isinstance(one, dict))
 
 
 def _first(entry: dict[str, Any], keys: tuple[str, ...]) -> Any:
