@@ -24,7 +24,7 @@ from intentd import ResourceExhaustedError
 from intentd.v1 import intent_service_pb2 as pb
 from intentd.v1.intent_service_pb2_grpc import IntentServiceStub
 from intentd_server import heap
-from intentd_server.api.connections import Connection, Connections
+from intentd_server.api.connections import Connections
 from intentd_server.api.room import Room
 from intentd_server.domain.errors import InvalidInputError
 from intentd_server.domain.limits import REQUEST_BYTES
@@ -255,7 +255,7 @@ def test_a_large_read_is_copied_into_memory_that_has_been_touched(connect, usual
         return message, resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - faults
 
     async def run():
-        return await Room().read(read(), Connections().of(peer))
+        return await Room().read(read(), peer)
 
     message, faults = asyncio.run(run())
     assert (len(message), faults < 1_000) == (2**25, True)
@@ -266,7 +266,7 @@ def test_a_large_read_is_copied_into_memory_that_has_been_touched(connect, usual
 def test_small_reads_that_waited_through_a_large_one_make_no_room(
     same_connection, connect, monkeypatch, usual_heap
 ):
-    made, (caller, end, loud), connections = [], connect(), Connections()
+    made, (caller, end, loud) = [], connect()
     quiet = loud if same_connection else connect()[2]
     monkeypatch.setattr("intentd_server.api.room._touch", made.append)
 
@@ -278,11 +278,11 @@ def test_small_reads_that_waited_through_a_large_one_make_no_room(
         room, arrived = Room(), asyncio.Event()
 
         async def small():
-            return await room.read(arrived.wait(), connections.of(quiet))
+            return await room.read(arrived.wait(), quiet)
 
         reads = asyncio.gather(*(small() for _ in range(50)))
         await asyncio.sleep(0)
-        await room.read(large(), connections.of(loud))
+        await room.read(large(), loud)
         arrived.set()
         assert await reads == [True] * 50
 
@@ -291,7 +291,7 @@ def test_small_reads_that_waited_through_a_large_one_make_no_room(
 
 
 @linux_only
-def test_a_connection_counts_its_own_bytes_and_is_forgotten_once_closed(connect):
+def test_a_connection_counts_its_own_bytes_until_it_is_closed(connect):
     connections, (first, end, peer), (second, other_end, _) = Connections(), connect(), connect()
     connection = connections.of(peer)
     asyncio.run(carry(first, end, 1_000))
@@ -299,6 +299,18 @@ def test_a_connection_counts_its_own_bytes_and_is_forgotten_once_closed(connect)
     assert (connection.unread(), connections.of(peer)) == (1_000, connection)
     end.close()
     assert connections.of(peer).unread() == 0
+
+
+@linux_only
+def test_a_flood_of_new_connections_shares_its_searches(connect, monkeypatch):
+    searches = []
+    monkeypatch.setattr("intentd_server.api.connections._REST_PER_SEARCH", 10**6)
+    monkeypatch.setattr(
+        "intentd_server.api.connections._descriptors", lambda: searches.append(1) or range(4_096)
+    )
+    connections, early = Connections(), [connect()[2] for _ in range(20)]
+    assert all(connections.of(peer).descriptors for peer in early)
+    assert (connections.of(connect()[2]).unread(), searches) == (0, [1])
 
 
 def test_a_read_that_fails_handles_that_itself_as_grpcs_do():
@@ -309,6 +321,6 @@ def test_a_read_that_fails_handles_that_itself_as_grpcs_do():
             return "ended"
 
     async def run():
-        return await Room().read(read(), Connection(0))
+        return await Room().read(read(), "ipv4:127.0.0.1:0")
 
     assert asyncio.run(run()) == "ended"

@@ -8,43 +8,67 @@ import re
 import socket
 import struct
 import sys
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 _SO_PEERNAME = 28
 _PORT = struct.Struct("!2xH")  # Of a sockaddr_in or a sockaddr_in6.
 _BYTES_RECEIVED = struct.Struct("128xQ")  # Of a tcp_info.
+# A search passes every open file. The rest after it keeps a flood of connections cheap.
+_REST_PER_SEARCH = 20
 
 
+class _Socket(NamedTuple):
+    port: int
+    """Its peer's."""
+    received: int
+
+
+@dataclass
 class Connection:
     """Known by the caller's port. If two hosts happen to use the same, both count."""
 
-    def __init__(self, port: int) -> None:
-        self._port = port
-        self.sockets = {one for one in _descriptors() if _received(one, port) is not None}
-        self.delivered = 0
-        """The size of the messages that have been read from it."""
+    port: int
+    descriptors: Sequence[int] = ()
+    delivered: int = 0
+    """The size of the messages that have been read from it."""
 
     def is_open(self) -> bool:
-        return all(_received(one, self._port) is not None for one in self.sockets)
+        return len(self._sockets()) == len(self.descriptors)
 
     def unread(self) -> int:
         """With all framing so far, so only its changes mean anything."""
-        return sum(_received(one, self._port) or 0 for one in self.sockets) - self.delivered
+        return sum(one.received for one in self._sockets()) - self.delivered
+
+    def _sockets(self) -> list[_Socket]:
+        return [one for one in map(_socket, self.descriptors) if one and one.port == self.port]
 
 
 class Connections:
     def __init__(self) -> None:
-        self._known: dict[str, Connection] = {}
+        self._by_port: dict[int, Connection] = {}
+        self._rests_until = 0.0
 
     def of(self, peer: str) -> Connection:
-        """`peer` is gRPC's name for the caller, such as `ipv4:127.0.0.1:50000`."""
-        if (known := self._known.get(peer)) and known.is_open():
-            return known
-        new = Connection(int(peer.rpartition(":")[2]))
-        # A closed one is forgotten when its descriptor is used again.
-        self._known = {p: old for p, old in self._known.items() if old.sockets - new.sockets}
-        self._known[peer] = new
-        return new
+        """`peer` is gRPC's name, such as `ipv4:127.0.0.1:50000`. One not found counts nothing."""
+        known = self._by_port.get(port := int(peer.rpartition(":")[2]))
+        if not (known and known.is_open()) and time.monotonic() >= self._rests_until:
+            self._search()
+        return self._by_port.get(port) or Connection(port)
+
+    def _search(self) -> None:
+        began, found = time.thread_time(), defaultdict[int, list[int]](list)
+        for descriptor in _descriptors():
+            if one := _socket(descriptor):
+                found[one.port].append(descriptor)
+        self._by_port = {port: self._by_port.get(port) or Connection(port) for port in found}
+        for port, descriptors in found.items():
+            self._by_port[port].descriptors = descriptors
+        self._rests_until = time.monotonic() + _REST_PER_SEARCH * (time.thread_time() - began)
 
 
 def _descriptors() -> range:
@@ -54,18 +78,15 @@ def _descriptors() -> range:
     return range(int(size))
 
 
-def _received(descriptor: int, port: int) -> int | None:
-    """None unless it is a TCP connection from that port."""
+def _socket(descriptor: int) -> _Socket | None:
+    """None unless it is a TCP connection."""
     try:
         borrowed = socket.SocketType(socket.AF_INET6, socket.SOCK_STREAM, 0, descriptor)
         try:
             address = borrowed.getsockopt(socket.SOL_SOCKET, _SO_PEERNAME, _PORT.size)
-            if _PORT.unpack(address) != (port,):
-                return None
             info = borrowed.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _BYTES_RECEIVED.size)
         finally:
             borrowed.detach()
-    except OSError:
+        return _Socket(*_PORT.unpack(address), *_BYTES_RECEIVED.unpack(info))
+    except (OSError, struct.error):
         return None
-    count: int = _BYTES_RECEIVED.unpack(info)[0]
-    return count

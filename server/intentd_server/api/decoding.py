@@ -10,7 +10,6 @@ from google.protobuf.message import DecodeError, Message
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server.api import bodies, json_requests, wire
-from intentd_server.api.connections import Connections
 from intentd_server.api.room import LARGE_BYTES, Room
 from intentd_server.domain import limits
 from intentd_server.domain.errors import InvalidInputError
@@ -29,13 +28,13 @@ _WITH_FILES = pb.ImportBotRequest, pb.EvaluateBotRequest
 class Decoder:
     def __init__(self, threads: Threads) -> None:
         self._threads = threads
-        self._room, self._connections = Room(), Connections()
+        self._room = Room()
 
     async def from_grpc(
         self, kind: type[Message], context: Context, most: int = limits.REQUEST_BYTES
     ) -> tuple[Message, int] | None:
         """The call's next request and its size, if it has one."""
-        data = await self._room.read(context.read(), self._connections.of(context.peer()))
+        data = await self._room.read(context.read(), context.peer())
         if not isinstance(data, bytes):
             return None
         plain = await bodies.plain(data, most)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intentd_server import heap
-from intentd_server.api.connections import Connection
+from intentd_server.api.connections import Connections
 from intentd_server.domain import limits
 
 T = TypeVar("T")
@@ -31,6 +31,7 @@ _PROMPT_SECONDS = 0.005  # No large request arrives as quickly.
 class Room:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
+        self._connections = Connections()
         self._turns = asyncio.Lock()
         self._expiry: asyncio.TimerHandle | None = None
 
@@ -50,12 +51,13 @@ class Room:
                 self._expiry = self._loop.call_later(_KEPT_SECONDS, self._give_back)
 
     @types.coroutine
-    def read(self, reading: Awaitable[T], connection: Connection) -> Generator[Any, None, T]:
+    def read(self, reading: Awaitable[T], peer: str) -> Generator[Any, None, T]:
         """Await one of gRPC's reads, which copies its message twice in its last step.
 
         gRPC does not tell a message's size before that, so we go by what its connection received
         meanwhile. So a small call waits for room only beside a large one on the same connection.
         """
+        connection = self._connections.of(peer)
         steps, began, before = reading.__await__(), time.monotonic(), connection.unread()
         try:
             while True:
@@ -64,6 +66,7 @@ class Room:
                     yield future
                 if time.monotonic() - began < _PROMPT_SECONDS:
                     continue
+                connection = self._connections.of(peer)  # A new one may be found only now.
                 if (arrived := connection.unread() - before) > LARGE_BYTES:
                     size = min(arrived + _EARLY_BYTES, limits.REQUEST_BYTES)
                     yield from self.make(2 * size).__await__()
