@@ -24,7 +24,9 @@ _DESCRIBED_PRIOR = 0.25
 # No team would run a bot that is right less often. Such mock bots come from intents that only
 # name slot combinations, and they make the gate timid.
 _USABLE_ACCURACY = 0.8
-_WEIGHT_DECAY = 5e-4
+# With light decay throughout, the gate sets alike features against each other, and then turns away
+# messages of bots whose intents are many and close.
+_WEIGHT_DECAY, _LIGHT_DECAY = 3e-3, 3e-4
 _ITERATIONS = 200
 _NEVER = -10.0  # Log odds.
 
@@ -58,10 +60,11 @@ def observe(bot: MockBot, method: str, vectors: Mapping[str, Halves], spaces: Sp
 def fit_gate(bots: Sequence[Traffic], method: str) -> Gate:
     traffic = _joined([bot for bot in bots if bot.accuracy >= _USABLE_ACCURACY] or bots)
     mean, used = traffic.features.mean(axis=0), _used(traffic, method)
-    # The odds by example start small, so that they take over only what the others leave.
-    start = np.array([0, 0, 0, -2][: used.shape[1]], dtype=np.float32)
-    fitted = _fit(traffic, mean, used, start, np.ones(len(traffic.rank), dtype=np.float32))
-    return Gate(mean, fitted[:-1], start + fitted[-1])
+    start, ones = np.zeros_like(used[-1]), np.ones(len(traffic.rank), dtype=np.float32)
+    decay = np.full_like(used[:-1], _WEIGHT_DECAY)
+    decay[list(CLOSED_FORMS[method].MAIN_FEATURES)] = decay[:, 3:] = _LIGHT_DECAY
+    fitted = _fit(traffic, mean, used, start, ones, decay=decay)
+    return Gate(mean, fitted[:-1], fitted[-1])
 
 
 def with_shifts(gate: Gate, described: Sequence[Traffic], unfamiliar: Sequence[Traffic]) -> Gate:
@@ -72,14 +75,14 @@ def with_shifts(gate: Gate, described: Sequence[Traffic], unfamiliar: Sequence[T
         # The usual weights give way to new ones, but for the objections.
         shifts[0, :-1], share = -gate.weight, traffic.special[:, 0]
         shifts[0, list(Adaptive.OBJECTIONS)] = 0
-        centred, used = traffic.features - gate.mean, np.zeros_like(gate.weight)
+        centred, used = traffic.features - gate.mean, np.zeros_like(usual)
         start = centred @ gate.weight + gate.bias + share[:, None] * (centred @ shifts[0, :-1])
-        used[list(Adaptive.TOPIC_FEATURES), :3] = 1
+        used[list(Adaptive.TOPIC_FEATURES), :3] = used[-1] = 1
         shifts[0] += _fit(traffic, gate.mean, used, start, share, _DESCRIBED_PRIOR)
     if traffic := _where_special(unfamiliar, 1):
         # Encoders crowd some unknown languages more than others. Only spelling carries over.
-        used = np.zeros_like(gate.weight)
-        used[list(Adaptive.ENCODER_FREE_FEATURES), 1] = 1
+        used = np.zeros_like(usual)
+        used[list(Adaptive.ENCODER_FREE_FEATURES), 1] = used[-1] = 1
         ones = np.ones(len(traffic.rank), dtype=np.float32)
         odds = _fit(traffic, gate.mean, used, np.zeros_like(gate.bias), ones)[:, 1]
         never = np.append(np.zeros_like(gate.mean), _NEVER)
@@ -97,9 +100,12 @@ def _where_special(bots: Sequence[Traffic], case: int) -> Traffic | None:
 
 
 def _used(traffic: Traffic, method: str) -> Floats:
-    """Which features each of the gate's outputs reads."""
-    kind = CLOSED_FORMS[method]
-    used = np.ones((traffic.features.shape[1], 3 + bool(kind.EXAMPLE_FEATURES)), dtype=np.float32)
+    """Which features each of the gate's outputs reads, and then whether it has a bias.
+
+    The odds by example have none. With one, the fit often sends it to minus infinity at once.
+    """
+    kind, rows = CLOSED_FORMS[method], traffic.features.shape[1] + 1
+    used = np.ones((rows, 3 + bool(kind.EXAMPLE_FEATURES)), dtype=np.float32)
     used[kind.SPELLING_FEATURES, 1] = used[:, 3:] = 0
     used[list(kind.EXAMPLE_FEATURES), 3:] = 1
     return used
@@ -116,6 +122,7 @@ def _fit(
     start: Floats,
     share: Floats,
     prior: float = OUT_OF_DOMAIN_PRIOR,
+    decay: Floats | float = _LIGHT_DECAY,
 ) -> Floats:
     """Maximise the likelihood of the right answers, out of domain included.
 
@@ -130,14 +137,14 @@ def _fit(
 
     bias = torch.zeros(start.shape[-1], requires_grad=True)
     weight = torch.zeros(len(mean), len(bias), requires_grad=True)
-    mask = torch.from_numpy(used)
+    mask, has_bias = torch.from_numpy(used[:-1]), torch.from_numpy(used[-1])
     optimiser = torch.optim.LBFGS(
         [weight, bias], max_iter=_ITERATIONS, line_search_fn="strong_wolfe"
     )
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        added = torch.from_numpy(share)[:, None] * (inputs @ (weight * mask) + bias)
+        added = torch.from_numpy(share)[:, None] * (inputs @ (weight * mask) + bias * has_bias)
         outputs = torch.from_numpy(start) + added
         usual = torch.cat([outputs[:, :1], outputs[:, 3:]], dim=1).logsumexp(dim=1)
         log_odds = torch.stack([usual, outputs[:, 1]], dim=1)
@@ -146,7 +153,7 @@ def _fit(
         total = (
             (1 - prior) * (softplus(-log_odds[inside]).mean(dim=0).sum() + choice)
             + prior * softplus(log_odds[~inside]).mean(dim=0).sum()
-            + _WEIGHT_DECAY * weight.square().sum()
+            + (torch.as_tensor(decay) * weight.square()).sum()
         )
         torch.autograd.backward(total)
         return total

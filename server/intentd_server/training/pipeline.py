@@ -46,8 +46,8 @@ from intentd_server.training.written_corpus import WrittenCorpus
 logger = logging.getLogger(__name__)
 
 _RANDOM_PHRASES = 3_000
-# Of the mock bots. With half, the gate rejects less of the validation sets' near misses.
-_WRITTEN_SHARE = 1 / 3
+# Of the mock bots. With fewer, the gate rejects more everyday messages for as many outsiders.
+_WRITTEN_SHARE = 0.5
 # Further bots: of tools, and of the written bots' intents with their descriptions.
 _TOOLS_SHARE, _DESCRIBED_SHARE = 0.6, 0.15
 # Their texts are all new to the cache, so they are few and small.
@@ -127,6 +127,7 @@ def fit_spaces(
     written = data.written.bots() if data.written else []
     unseen = [bot for bot in written if bot.held_out]
     training += as_intents(bot for bot in written if not bot.held_out)
+    tidy = len(validation)
     validation += [as_intents(unseen)] if len(unseen) > 1 else []
     corpora = map(Corpus, (training, *validation))
     train, *checks = (Split(each, torch.from_numpy(meanings(each.texts))) for each in corpora)
@@ -134,6 +135,8 @@ def fit_spaces(
     broad = meanings(list(filter(data.usable, phrases)))
     classifier = train_space(CLASSIFIER, torch.from_numpy(broad), train, checks, steps, seed)
     detector = train_space(DETECTOR, torch.from_numpy(broad), train, checks, steps, seed)
+    # Tuning draws tidy sentences together, so that they alone would make alpha too strict.
+    for_alpha = checks if encoder.adapter.deltas else checks[:tidy]
 
     ordinary, noise = meanings(variants.ordinary()), meanings(variants.noise)
     # Gibberish is not a language: a bot may well ask for a code.
@@ -142,7 +145,7 @@ def fit_spaces(
     direction = _discriminant(known, strange)
     spaces = Spaces(
         classifier,
-        scale_to_alpha(supported_detector(detector, checks, seed), checks, seed),
+        scale_to_alpha(supported_detector(detector, checks, seed), for_alpha, seed),
         centre=vectors(train.corpus.texts).mean(axis=0),
         noise=_discriminant(ordinary, noise),
         has_purpose=bool(encoder.adapter.head),

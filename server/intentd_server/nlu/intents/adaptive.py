@@ -37,6 +37,8 @@ class Adaptive:
         "meaning nearer_negative log_size tightness ridge negative nearest wording spelling"
     )
     """Those that do not measure the distance to a prototype, or the action."""
+    MAIN_FEATURES = _places("ridge")
+    """Those that the gate may lean on as hard as it likes."""
     ENCODER_FREE_FEATURES = _places("log_length log_size spelling")
     TOPIC_FEATURES = _places("topic log_size log_length")
     """Enough to judge a description. With more, the gate does worse on held-out tools."""
@@ -107,10 +109,10 @@ def _facts(examples: Examples, spaces: Spaces, solution: Solution) -> features.F
 
 
 def _balance(sizes: Ints) -> Floats:
-    """A factor on each intent's fitted score, which is 1 if the sizes are about even.
+    """A factor on each intent's fitted score, which is 1 but for those far below the mean size.
 
     Eighty examples reach far more wordings than two do, and would take the small intent's messages.
+    Large intents are not damped: in real bots they also have most of the traffic.
     """
-    usual = np.median(sizes)
-    factors: Floats = np.sqrt(sizes.clip(usual / _UNEVEN_FROM, usual * _UNEVEN_FROM) / sizes)
+    factors: Floats = np.sqrt(np.maximum(sizes.mean() / _UNEVEN_FROM / sizes, 1))
     return factors

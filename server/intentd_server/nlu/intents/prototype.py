@@ -17,6 +17,7 @@ _CLEAR_LEAD = 8.0
 class Prototype:
     SPELLING_FEATURES: Sequence[int] = []
     EXAMPLE_FEATURES: Sequence[int] = ()
+    MAIN_FEATURES: Sequence[int] = ()
     similar_intents: Sequence[tuple[int, int]] = ()
     solution = None
 
