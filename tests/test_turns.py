@@ -254,7 +254,11 @@ def test_a_turns_answer_does_not_depend_on_its_batch(model, english):
 def test_the_corpus_turns_name_their_bots_intents():
     found = list(dialogues(ROOT / "corpus"))
     assert any(turn.written and len(turn.intents) > 1 for one in found for turn in one.turns)
-    assert all(turn.intents <= set(one.content.intents) for one in found for turn in one.turns)
+    lacking = [one.lacking() for one in found]
+    for one in (*found, *lacking):
+        assert all(turn.intents <= set(one.content.intents) for turn in one.turns)
+    strays = [sum(not turn.intents for turn in one.turns) for one in (found[0], lacking[0])]
+    assert strays[0] < strays[1]
 
 
 def test_each_request_keeps_its_own_entities(client, bot):

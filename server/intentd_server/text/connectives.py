@@ -38,7 +38,12 @@ THEN = _phrases(
 TOO = _phrases("too, as well, plus, second, auch, noch, ook, nog, też, ещё, тоже")
 # A clause that starts with one belongs to its neighbour: "if it has not shipped, cancel it".
 SUBORDINATING = _phrases(
-    "if, unless, because, since, although, which, who, when i, when my, as soon as, once, in case",
+    "if, unless, because, since, although, who, when i, when my, as soon as, once, in case",
+    # Before a noun, "which" opens a question.
+    "which i, which i'm, which i've, which we, which you, which they, which he, which she",
+    "which my, which the, which is, which isn't, which was, which wasn't, which are, which were",
+    "which has, which hasn't, which have, which had, which will, which would, which should",
+    "which means, which makes, which seems, which never, which still",
     "wenn, falls, weil, da, dass, ob, damit, obwohl, sobald, um",
     "si, que, porque, cuando, aunque, parce que, car, qui, se, che, perché, als, omdat, dat",
     "że, bo, jeśli, если, что, чтобы",

@@ -1,11 +1,12 @@
 """Fit the judges of a message's parts: `python -m intentd_server.training.turns corpus`.
 
 They learn from the corpus's held-out bots, which no encoder was tuned on: from the turns written
-for those bots, and from turns composed of their other messages.
+for those bots, and from turns composed of their other messages. The point judge also sees each bot
+without some of its intents, or it would take any message on the bot's subject for a request.
 """
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,9 +83,9 @@ def cases_of(dialogue: Dialogue, encoder: Encoder, cache: EmbeddingCache) -> Ite
             )
 
 
-def fit(cases: Sequence[Case]) -> Judges:
+def fit(cases: Sequence[Case], lacking: Sequence[Case]) -> Judges:
     return Judges(
-        _fit([row for case in cases for row in _point_rows(case)]),
+        _fit([row for case in (*cases, *lacking) for row in _point_rows(case)]),
         _fit([row for case in cases for row in _pair_rows(case)]),
     )
 
@@ -149,16 +150,13 @@ def _fit(rows: Sequence[Row]) -> Judge:
     return Judge._make(np.ascontiguousarray(array, dtype=np.float32) for array in for_raw)
 
 
-def read_cases(corpus: Path, cache: Path) -> list[list[Case]]:
-    """By bot."""
+def read_cases(bots: Iterable[Dialogue], cache: Path) -> list[Case]:
     encoders: dict[str, Encoder] = {}
-    cases = []
-    for dialogue in dialogues(corpus):
+    cases: list[Case] = []
+    for dialogue in bots:
         if (alias := default_alias(dialogue.language)) not in encoders:
             encoders[alias] = open_exported(asyncio.run(exported(BUILT_IN[alias], cache)))
-        cases.append(
-            list(cases_of(dialogue, encoders[alias], EmbeddingCache(encoders[alias], cache)))
-        )
+        cases += cases_of(dialogue, encoders[alias], EmbeddingCache(encoders[alias], cache))
     return cases
 
 
@@ -167,8 +165,10 @@ def read_cases(corpus: Path, cache: Path) -> list[list[Case]]:
 @click.option("--cache-dir", type=click.Path(path_type=Path), default=default_cache)
 @click.option("--out", type=click.Path(path_type=Path), default=JUDGES_FILE)
 def main(corpus: Path, cache_dir: Path, out: Path) -> None:
-    cases = [case for own in read_cases(corpus, cache_dir) for case in own]
-    fitted = {prefix(True): fit(cases), prefix(False): fit(list(map(without_stances, cases)))}
+    bots = list(dialogues(corpus))
+    cases, lacking = read_cases(bots, cache_dir), read_cases(map(Dialogue.lacking, bots), cache_dir)
+    blind = (list(map(without_stances, own)) for own in (cases, lacking))
+    fitted = {prefix(True): fit(cases, lacking), prefix(False): fit(*blind)}
     tensors = {
         f"{kind}.{role}.{name}": array
         for kind, judges in fitted.items()

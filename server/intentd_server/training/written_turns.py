@@ -15,6 +15,7 @@ from intentd_server.training.written_bots import WrittenBot, WrittenIntent, read
 _AND = {"en": "and", "de": "und", "es": "y", "fr": "et", "nl": "en", "pt": "e", "tr": "ve"}
 _ALSO = {"en": "also", "de": "außerdem", "es": "además", "fr": "ensuite", "nl": "daarna"}
 _ROUNDS = 10
+_LACKING_SHARE = 1 / 3
 
 
 class Labelled(NamedTuple):
@@ -28,6 +29,15 @@ class Dialogue(NamedTuple):
     language: str
     content: Content
     turns: Sequence[Labelled]
+
+    def lacking(self) -> "Dialogue":
+        """Without some of its intents, so that their turns are near misses."""
+        intents = self.content.texts_by_intent()
+        names = sorted(intents)
+        gone = random.Random(" ".join(names)).sample(names, round(len(names) * _LACKING_SHARE))
+        content = Content.of({name: own for name, own in intents.items() if name not in gone})
+        turns = [one._replace(intents=one.intents.difference(gone)) for one in self.turns]
+        return Dialogue(self.language, content, turns)
 
 
 def dialogues(corpus: Path) -> Iterator[Dialogue]:

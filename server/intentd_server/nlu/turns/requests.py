@@ -14,7 +14,7 @@ from intentd_server.text.segmenter import Joint, asks, count_words, extent
 # Chosen on the corpus's turns, held out by bot, on the validation splits, and on turns composed of
 # SNIPS training rows. docs/conversation.md says when each applies.
 CONFIRM_FROM, POINT_FROM, RESCUE_FROM = 0.45, 0.65, 0.75
-ANNOUNCED_FROM, LISTED_FROM, PAIR_FROM = 0.2, 0.4, 0.7
+ANNOUNCED_FROM, LISTED_FROM, PAIR_FROM = 0.1, 0.3, 0.7
 # A list's lower bars need two clauses of so many words, and this likely to be in domain.
 _LISTED_WORDS, _WEAKER_FROM, _STRONGER_FROM = 3, 0.6, 0.8
 # Only so many of a message's clauses are compared in pairs, which bounds that work.
