@@ -12,8 +12,8 @@ from intentd_server.nlu.intents.examples import chunks
 from intentd_server.text.folding import fold
 
 # Cosines between centred meanings, chosen on validation bots; docs/feedback.md says how.
-NEIGHBOUR = 0.45
-MEMBER = 0.6
+NEIGHBOUR = 0.55
+MEMBER = 0.7
 SMALLEST = 3
 _SETTLING_STEPS = 4
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]{1,19}")
