@@ -120,5 +120,14 @@ def test_the_gate_meets_no_route_that_the_encoder_learned():
     assert learned.isdisjoint(route.name for route in corpus.routes(held_out=True))
 
 
+def test_the_topic_space_learns_from_routes_that_neither_the_encoder_nor_the_gate_meets():
+    corpus = WrittenCorpus(CORPUS, None, ["en"], all_but([]))
+    learned = {one.text for one in corpus.sentences(0, 0)}
+    gated = {text for route in corpus.routes(held_out=True) for text in route.descriptions}
+    described = {text for route in corpus.for_topic_space() for text in route.descriptions}
+    assert len(described - learned) > 2_000
+    assert described.isdisjoint(gated)
+
+
 def test_what_ships_on_top_of_the_base_models_is_under_25_mb():
     assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) < 25e6

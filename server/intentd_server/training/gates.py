@@ -19,7 +19,8 @@ from intentd_server.training.mock_bots import MockBot
 
 # The share of out-of-domain traffic at which confidences are calibrated.
 OUT_OF_DOMAIN_PRIOR = 0.2
-# For descriptions. It is the least at which each validation set has 80% of its outsiders rejected.
+# For descriptions. It is the least at which `english` rejects 80% of the outsiders in each
+# validation set of tools.
 _DESCRIBED_PRIOR = 0.25
 # No team would run a bot that is right less often. Such mock bots come from intents that only
 # name slot combinations, and they make the gate timid.

@@ -30,7 +30,6 @@ from intentd_server.training.spaces import (
     Split,
     scale_to_alpha,
     supported_detector,
-    topic_space,
     train_space,
 )
 from intentd_server.training.special_bots import (
@@ -39,6 +38,7 @@ from intentd_server.training.special_bots import (
     routes_of,
     with_a_foreign_intent,
 )
+from intentd_server.training.topic_space import topic_space
 from intentd_server.training.variants import Variants
 from intentd_server.training.written_bots import as_intents
 from intentd_server.training.written_corpus import WrittenCorpus
@@ -151,10 +151,10 @@ def fit_spaces(
         has_purpose=bool(encoder.adapter.head),
         unfamiliar=np.append(direction, -known.mean(axis=0) @ direction),
     )
-    if not (routes := data.written and data.written.routes(held_out=False)):
+    if not (routes := data.written and data.written.for_topic_space()):
         return spaces
-    found = encoder.vectors(text for one in routes for text in (*one.requests, *one.descriptions))
-    topic, origins = topic_space(routes, found, spaces.dimension)
+    found = encoder.vectors(text for route in routes for text in route.texts)
+    topic, origins = topic_space(routes, found, spaces.dimension, seed)
     return replace(spaces, topic=topic, topic_origins=origins)
 
 

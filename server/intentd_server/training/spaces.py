@@ -1,7 +1,7 @@
 """Meta-training the two linear spaces of Bavard AI's paper."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,10 @@ import torch
 from torch import Tensor
 from tqdm import trange
 
-from intentd_server.arrays import Floats, Halves
+from intentd_server.arrays import Floats
 from intentd_server.nlu.intents.spaces import ALPHA
 from intentd_server.training.episodes import Corpus, Episode, sample_episode
 from intentd_server.training.losses import margin_loss, prototypes, prototypical_loss, psi
-from intentd_server.training.special_bots import Route
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +21,7 @@ CLASSIFIER_WIDTH, DETECTOR_WIDTH = 256, 512
 # HINT3's training rows, with a quarter of the intents as out of domain.
 INSIDE_ALPHA = 0.8
 
-_WHITENING_SHRINKAGE, _TOPIC_SHRINKAGE = 2.0, 1.0
+_WHITENING_SHRINKAGE = 2.0
 _LEARNING_RATE, _SCALE_LEARNING_RATE = 3e-4, 1e-2
 _CHECK_EVERY, _PATIENCE = 25, 4
 _VALIDATION_EPISODES = 12
@@ -86,25 +85,6 @@ def whitening_of(residuals: Tensor, power: float, shrinkage: float) -> Tensor:
     scales = (variances / variances.mean() + shrinkage) ** -power
     whitening: Tensor = axes * scales * (variances.sum() / (variances * scales**2).sum()).sqrt()
     return whitening
-
-
-def topic_space(
-    routes: Sequence[Route], vectors: Mapping[str, Halves], dimension: int
-) -> tuple[Floats, Floats]:
-    """`Spaces.topic`, which damps what parts a request from its description, and its origins.
-
-    Measured from their own means, long requests and long descriptions are no longer all alike.
-    """
-
-    def meanings(texts: Iterable[str]) -> Tensor:
-        return torch.from_numpy(np.array([vectors[text][:dimension] for text in texts], "f4"))
-
-    gaps = [meanings(one.requests) - meanings(one.descriptions).mean(dim=0) for one in routes]
-    space = whitening_of(torch.cat(gaps), 0.5, _TOPIC_SHRINKAGE).contiguous()
-    requests = meanings(text for route in routes for text in route.requests)
-    descriptions = meanings(text for route in routes for text in route.descriptions)
-    origins = torch.stack([requests.mean(dim=0), descriptions.mean(dim=0)]) @ space
-    return space.numpy(), origins.numpy()
 
 
 def train_space(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from intentd_server.domain.content import Content, Intent, Row, plain
+from intentd_server.text.folding import name_phrase
 from intentd_server.training.corpus_files import is_held_out, lines
 from intentd_server.training.mock_bots import MockBot, without_taught
 from intentd_server.training.written_bots import WrittenBot
@@ -35,6 +36,10 @@ class Route:
     def held_out(self) -> bool:
         """Kept from the encoder and its head, as some written bots are."""
         return is_held_out(self.name, _HELD_OUT_ONE_IN)
+
+    @property
+    def texts(self) -> list[str]:
+        return [name_phrase(self.name), *self.descriptions, *self.requests]
 
 
 def read_routes(file: Path, usable: Callable[[str], bool]) -> list[Route]:

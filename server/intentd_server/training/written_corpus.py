@@ -44,6 +44,11 @@ class WrittenCorpus:
         found = (one for f in self._files("routes") for one in self._routes(f, held_out=held_out))
         return list({route.name: route for route in found if route.requests}.values())
 
+    def for_topic_space(self) -> list[Route]:
+        """A tuned encoder knows its routes by heart, so more are kept for this alone."""
+        more = (one for file in self._files("topics") for one in read_routes(file, self.usable))
+        return self.routes(held_out=False) + [route for route in more if route.requests]
+
     def replies(self, seed: int, *, held_out: bool) -> list[Labelled]:
         found = reply_sentences(self._files("replies"), self.bots(), seed, held_out=held_out)
         return [one for one in found if self.usable(one.text)]

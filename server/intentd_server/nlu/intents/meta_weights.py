@@ -37,7 +37,7 @@ class Spaces:
     """(D + 1,): a direction and an offset, by which ordinary messages average 0, and those in a
     language that the encoder does not know 1."""
     topic: Floats | None = None
-    """(D, D): where requests are compared with descriptions."""
+    """(2, D, D): the maps of requests and of descriptions into the space that compares them."""
     topic_origins: Floats | None = None
     """(2, D): the mean request and the mean description, in that space."""
 

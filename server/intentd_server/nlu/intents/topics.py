@@ -15,12 +15,13 @@ from intentd_server.nlu.intents.meta_weights import Spaces
 from intentd_server.nlu.intents.products import row_by_row
 
 # Chosen on held-out routes. Many tools' names are brands, which say little.
-_NAME_WEIGHT = 0.4
+NAME_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)
 class Topics:
     space: Floats
+    """(D, D): the map for requests."""
     origin: Floats
     """The usual request's place in it."""
     points: Floats
@@ -29,16 +30,16 @@ class Topics:
     @classmethod
     def of(cls, examples: Examples, spaces: Spaces) -> Self | None:
         """None if no intent has a description, or the weights have no such space."""
-        space, origins = spaces.topic, spaces.topic_origins
-        if examples.taught == examples.written or space is None or origins is None:
+        maps, origins = spaces.topic, spaces.topic_origins
+        if examples.taught == examples.written or maps is None or origins is None:
             return None
         rows = np.arange(examples.taught, len(examples.labels))
         rows = rows[np.isin(examples.labels[rows], examples.labels[rows[rows < examples.written]])]
-        weights = np.where(rows < examples.written, 1, _NAME_WEIGHT)[:, None]
-        points = np.zeros((len(examples.names), space.shape[1]), np.float32)
-        placed = unit(examples.meanings(rows) @ space - origins[1])
+        weights = np.where(rows < examples.written, 1, NAME_WEIGHT)[:, None]
+        points = np.zeros((len(examples.names), spaces.dimension), np.float32)
+        placed = unit(examples.meanings(rows) @ maps[1] - origins[1])
         np.add.at(points, examples.labels[rows], weights * placed)
-        return cls(space, origins[0], np.ascontiguousarray(unit(points).T))
+        return cls(maps[0], origins[0], np.ascontiguousarray(unit(points).T))
 
     @property
     def nbytes(self) -> int:
