@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -99,6 +100,22 @@ def test_a_burst_waits_and_a_flood_is_refused_at_the_door_but_its_neighbours_are
         await asyncio.gather(*others)
 
     assert with_held_queue(scenario, max_wait=0.05) == ["other", "stream"]
+
+
+def test_refused_callers_are_told_to_return_one_after_another(monkeypatch):
+    monkeypatch.setattr(message_queue, "time", SimpleNamespace(monotonic=lambda: 0))
+
+    async def scenario(messages, _gates):
+        admitted(messages, "a")
+        waits = []
+        for _ in range(300):
+            with pytest.raises(OverloadedError) as refused:
+                messages.submit("flood", 5, "a")
+            waits.append(refused.value.retry_after)
+        assert waits[:100] == pytest.approx([waits[0] + n / 100 for n in range(100)])
+        assert waits[-1] == pytest.approx(waits[0] + message_queue.BURST_SECONDS, abs=0.02)
+
+    with_held_queue(scenario, max_wait=0.05)
 
 
 def test_a_message_that_breaks_the_work_fails_alone():

@@ -47,6 +47,8 @@ class _Backlog:
     began: float
     short_at: float
     held_until: float = 0
+    promised_until: float = 0
+    """When the last caller who was refused will be back."""
     jobs: deque[_Job] = field(default_factory=deque)
     size: float = 0
 
@@ -118,7 +120,7 @@ class MessageQueue(Generic[T, R]):
             now = time.monotonic()
             backlog = self._waiting.get(owner) or _Backlog(now, now)
             if backlog.jobs and not no_deadline:
-                self._admit(backlog, now)
+                self._admit(backlog, size, now)
             future: asyncio.Future[R] = self._loop.create_future()
             backlog.jobs.append(_Job(item, size, owner, future))
             backlog.size += size
@@ -141,7 +143,7 @@ class MessageQueue(Generic[T, R]):
     def _seconds(self, size: float) -> float:
         return size * self._turn_seconds / self._turn_size
 
-    def _admit(self, own: _Backlog, now: float) -> None:
+    def _admit(self, own: _Backlog, size: float, now: float) -> None:
         turns = len(own.jobs)
         ahead = sum(one.size * min(1, turns / len(one.jobs)) for one in self._waiting.values())
         wait = self._seconds(ahead - _MOST_PER_TURN * self._fixed_cost) / self._threads
@@ -149,8 +151,12 @@ class MessageQueue(Generic[T, R]):
             own.short_at = now
         bearable = turns < BURST_MESSAGES or wait <= BURST_WAITS * self._max_wait
         if wait > self._max_wait and not (bearable and now - own.short_at < BURST_SECONDS):
+            # Each gets a time of its own, or all would return at once when the queue is short.
+            first = now + max(self._max_wait, wait - self._max_wait)
+            after_others = own.promised_until + self._seconds(size) / self._threads
+            own.promised_until = min(max(first, after_others), first + BURST_SECONDS)
             text = "The server has more messages than it can answer."
-            raise OverloadedError(text, max(self._max_wait, round(wait - self._max_wait, 2)))
+            raise OverloadedError(text, round(own.promised_until - now, 2))
 
     def _serve(self) -> None:
         start_thread()
