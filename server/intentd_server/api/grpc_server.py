@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from intentd_server.access.keyring import Keyring
 from intentd_server.api.decoding import Context, Decoder
 from intentd_server.api.gateway import SERVICE, Gateway, Method
+from intentd_server.api.intake import Intake
 from intentd_server.api.listening import Listening
 from intentd_server.api.metrics import MethodMetrics, Metrics
 from intentd_server.api.standard_services import standard_services
@@ -39,7 +40,7 @@ async def serving_grpc(
     gateway: Gateway, decoder: Decoder, metrics: Metrics, listening: Listening, grace: float
 ) -> AsyncIterator[str]:
     """Serve until the block ends, then let running calls finish. Yields the address."""
-    stopping = Stopping()
+    stopping, intake = Stopping(), Intake()
     handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {}
     for name, method in gateway.methods.items():
         parts = gateway, decoder, method, metrics.of[name]
@@ -49,7 +50,7 @@ async def serving_grpc(
             )
         else:
             # The same on the wire, but we then read the request, and gRPC does not hold its bytes.
-            handlers[name] = grpc.stream_unary_rpc_method_handler(partial(_unary, *parts))
+            handlers[name] = grpc.stream_unary_rpc_method_handler(partial(_unary, *parts, intake))
     server = grpc.aio.server(
         handlers=[
             grpc.method_handlers_generic_handler(SERVICE.full_name, handlers),
@@ -124,17 +125,19 @@ async def _unary(
     decoder: Decoder,
     method: Method,
     counts: MethodMetrics,
+    intake: Intake,
     _incoming: AsyncIterator[bytes],
     context: Context,
 ) -> bytes:
-    async with _reported(counts, context):
-        header = _headers(context.invocation_metadata()).get
+    header = _headers(context.invocation_metadata()).get
+    authorization = header("authorization", "")
+    async with _reported(counts, context), intake.call(gateway.keyring.identify(authorization)):
         if not (read := await decoder.from_grpc(method.request_type, context)):
             raise InvalidInputError("The call ended without a request.")
         request, size = read
         await decoder.make_room_for_files(request, size)
         response = await gateway.call(
-            method, request, size, header("authorization", ""), header("traceparent", "")
+            method, request, size, authorization, header("traceparent", "")
         )
         return response.SerializeToString()
     return b""  # With an error's status, gRPC sends no message.
