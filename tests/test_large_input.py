@@ -10,7 +10,9 @@ import time
 import tracemalloc
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from queue import SimpleQueue
 
 import grpc
 import pytest
@@ -112,6 +114,23 @@ def test_a_request_is_refused_before_it_is_parsed(server, method, head, unit, me
     with grpc.insecure_channel(server.address) as channel, refusal:
         channel.stream_unary(f"/{RPC}{method}")(iter([body]))
     assert server.memory("VmHWM") - before < 100 * 2**20
+
+
+@linux_only
+def test_an_idle_stream_does_not_keep_the_request_that_it_refused(server):
+    asked = pb.StreamClassifyRequest(message=pb.ClassifyRequest(bot_id="a"))
+    asked.message.allowed_intents.values.extend(["a" * 2**20] * 30)
+    before, silence, streams = server.memory(), SimpleQueue(), []
+    with grpc.insecure_channel(server.address) as channel:
+        try:
+            for _ in range(12):
+                requests = chain([asked], iter(silence.get, None))
+                streams.append(IntentServiceStub(channel).StreamClassify(requests))
+                assert "allowed_intents: a name" in next(streams[-1]).outcome.error.message
+            assert server.memory() - before < 200 * 2**20
+        finally:
+            for _ in range(12):
+                silence.put(None)
 
 
 def test_a_request_past_the_size_limit_is_refused_for_its_size(client, bot):

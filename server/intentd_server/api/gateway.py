@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from intentd_server.api.inbox_calls import InboxCalls
 from intentd_server.api.key_calls import KeyCalls
 from intentd_server.api.message_calls import MessageCalls
 from intentd_server.api.release_calls import ReleaseCalls
-from intentd_server.api.rules import Rule, require_bot, require_role
+from intentd_server.api.rules import Receive, Rule, Send, require_bot, require_role
 from intentd_server.api.tracing import Tracing
 from intentd_server.app import Service
 from intentd_server.domain.key import Key
@@ -107,16 +107,16 @@ class Gateway:
     async def stream(
         self,
         method: Method,
-        requests: AsyncIterator[Message],
+        receive: Receive[Message],
         authorization: str,
-        send: Callable[[Message], Awaitable[None]],
+        send: Send[Message],
         traceparent: str = "",
     ) -> None:
         key = self._admitted(method, authorization)
         lane.owner.set(key.root.id)
-        requests, send = self._tracing.of_stream(method.name, requests, send, traceparent)
+        receive, send = self._tracing.of_stream(method.name, receive, send, traceparent)
         with self.streams.held(key):
-            jobs = self.keyring.watch(authorization), method.handler(requests, key, send)
+            jobs = self.keyring.watch(authorization), method.handler(receive, key, send)
             tasks = [asyncio.ensure_future(job) for job in jobs]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

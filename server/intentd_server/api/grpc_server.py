@@ -152,10 +152,11 @@ async def _stream(
     _incoming: AsyncIterator[bytes],
     context: Context,
 ) -> None:
-    async def requests() -> AsyncIterator[Message]:
-        while read := await decoder.from_grpc(method.request_type, context):
-            counts.received.inc()
-            yield read[0]
+    async def receive() -> Message | None:
+        if not (read := await decoder.from_grpc(method.request_type, context)):
+            return None
+        counts.received.inc()
+        return read[0]
 
     async def send(response: Message) -> None:
         data = response.SerializeToString()
@@ -167,7 +168,7 @@ async def _stream(
 
     async with _reported(counts, context):
         header = _headers(context.invocation_metadata()).get
-        until_stopped = stopping.while_busy(requests())
+        until_stopped = stopping.while_busy(receive)
         await gateway.stream(
             method, until_stopped, header("authorization", ""), send, header("traceparent", "")
         )

@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
 
 from intentd.v1 import intent_service_pb2 as pb
 from intentd_server import lane
 from intentd_server.access.quotas import Rates
 from intentd_server.api import convert
-from intentd_server.api.rules import require_bot, require_role, rpc
+from intentd_server.api.rules import Receive, Send, require_bot, require_role, rpc
 from intentd_server.domain import limits
 from intentd_server.domain.entity_limits import EXPECTED_ENTITIES
 from intentd_server.domain.errors import ServiceError
@@ -54,9 +53,9 @@ class MessageCalls:
     @rpc("classify")
     async def StreamClassify(
         self,
-        requests: AsyncIterator[pb.StreamClassifyRequest],
+        receive: Receive[pb.StreamClassifyRequest],
         key: Key,
-        send: Callable[[pb.StreamClassifyResponse], Awaitable[None]],
+        send: Send[pb.StreamClassifyResponse],
     ) -> None:
         window = asyncio.Semaphore(STREAM_WINDOW)
         pending: asyncio.Queue[tuple[pb.StreamClassifyResponse, asyncio.Task[pb.Outcome]] | None]
@@ -64,13 +63,13 @@ class MessageCalls:
 
         async def read() -> None:
             try:
-                async for request in requests:
-                    # Only what was checked and cut to size is kept while it waits.
+                while (request := await receive()) is not None:
                     most = limits.STREAM_ID_CHARACTERS
                     head = pb.StreamClassifyResponse(
                         id=request.id[:most], bot_id=request.message.bot_id[:most]
                     )
                     message = self._streamed(request, key)
+                    del request  # Only what was checked and cut to size is kept while it waits.
                     await self._rates.wait_to_spend(key)
                     await window.acquire()
                     pending.put_nowait((head, asyncio.create_task(self._outcome(message, key))))

@@ -1,6 +1,6 @@
 """What each RPC asks of its caller's key."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar
 
 from intentd_server.domain.errors import PermissionDeniedError, quoted
@@ -8,6 +8,12 @@ from intentd_server.domain.key import Key
 from intentd_server.domain.reference import bot_id_of
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+# A stream's two ends. `Receive` gives None after the last message. It is no generator, since one
+# would keep its last message, of any size, for as long as the stream is idle.
+Receive = Callable[[], Awaitable[T | None]]
+Send = Callable[[T], Awaitable[None]]
 
 
 class Rule(NamedTuple):

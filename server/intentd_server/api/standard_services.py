@@ -6,6 +6,7 @@ the server stops: tools such as grpcurl keep one open for as long as they run.
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import grpc
@@ -16,13 +17,12 @@ from grpc_reflection.v1alpha import reflection
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
 from intentd_server.api.decoding import Context, Decoder
+from intentd_server.api.rules import Receive
 from intentd_server.api.status import status_of
 from intentd_server.api.stopping import Stopping, StreamStoppedError
 from intentd_server.domain.errors import ServiceError
 
 _REQUEST_BYTES = 2**14  # They hold one name.
-
-Requests = AsyncIterator[Any]
 
 
 def standard_services(
@@ -36,37 +36,39 @@ def standard_services(
             return HealthCheckResponse(status="SERVICE_UNKNOWN")
         return HealthCheckResponse(status="NOT_SERVING" if stopping.begun.is_set() else "SERVING")
 
-    async def check(requests: Requests, context: Context) -> None:
-        async for request in requests:
+    async def check(receive: Receive[HealthCheckRequest], context: Context) -> None:
+        if (request := await receive()) is not None:
             if (answer := state(request)).status == HealthCheckResponse.SERVICE_UNKNOWN:
                 await context.abort(grpc.StatusCode.NOT_FOUND)
             await context.write(answer)
-            return
 
-    async def watch(requests: Requests, context: Context) -> None:
-        async for request in requests:
+    async def watch(receive: Receive[HealthCheckRequest], context: Context) -> None:
+        if (request := await receive()) is not None:
             await context.write(first := state(request))
             await stopping.begun.wait()
             if state(request) != first:
                 await context.write(state(request))
-            return
 
-    async def reflect(requests: Requests, context: Context) -> None:
+    async def reflect(receive: Receive[ServerReflectionRequest], context: Context) -> None:
+        async def requests() -> AsyncIterator[ServerReflectionRequest]:
+            until_stopped = stopping.while_busy(receive)
+            while (request := await until_stopped()) is not None:
+                yield request
+
         with suppress(StreamStoppedError):
-            busy = stopping.while_busy(requests)
-            async for response in reflector.ServerReflectionInfo(busy, context):
+            async for response in reflector.ServerReflectionInfo(requests(), context):
                 await context.write(response)
 
     def handler(
-        serve: Callable[[Requests, Context], Awaitable[None]], kind: type[Message]
+        serve: Callable[[Receive[Any], Context], Awaitable[None]], kind: type[Message]
     ) -> "grpc.RpcMethodHandler[bytes, Message]":
-        async def requests(context: Context) -> Requests:
-            while read := await decoder.from_grpc(kind, context, _REQUEST_BYTES):
-                yield read[0]
+        async def receive(context: Context) -> Message | None:
+            read = await decoder.from_grpc(kind, context, _REQUEST_BYTES)
+            return read[0] if read else None
 
         async def call(_incoming: object, context: Context) -> None:
             try:
-                await serve(requests(context), context)
+                await serve(partial(receive, context), context)
             except ServiceError as error:
                 await context.abort(*status_of(error))
 

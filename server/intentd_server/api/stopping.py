@@ -5,8 +5,9 @@ keep the server down for the whole grace period, which outlasts the SDKs' retrie
 """
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator
 from typing import TypeVar
+
+from intentd_server.api.rules import Receive
 
 T = TypeVar("T")
 
@@ -32,20 +33,21 @@ class Stopping:
         for read in self._reads:
             read.reschedule(self._since + _PATIENCE_SECONDS)
 
-    async def while_busy(self, incoming: AsyncIterable[T]) -> AsyncIterator[T]:
-        """Give a stream's messages, or raise `StreamStoppedError`."""
-        messages, patience = aiter(incoming), _PATIENCE_SECONDS
-        while True:
+    def while_busy(self, receive: Receive[T]) -> Receive[T]:
+        """The same messages, until `StreamStoppedError` is raised."""
+        patience = _PATIENCE_SECONDS
+
+        async def impatient() -> T | None:
+            nonlocal patience
             asked = self._now()
             try:
                 async with asyncio.timeout(patience if self.begun.is_set() else None) as read:
                     self._reads.add(read)
-                    message = await anext(messages)
-            except StopAsyncIteration:
-                return
+                    return await receive()
             except TimeoutError:
                 raise StreamStoppedError from None
             finally:
                 self._reads.discard(read)
-            patience -= max(0, self._now() - max(asked, self._since))
-            yield message
+                patience -= max(0, self._now() - max(asked, self._since))
+
+        return impatient

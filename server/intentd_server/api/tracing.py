@@ -8,12 +8,13 @@ import logging
 import re
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from intentd.v1 import intent_service_pb2 as pb
+from intentd_server.api.rules import Receive, Send
 
 if TYPE_CHECKING:
     from intentd_server.api.spans import Spans
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 Facts = dict[str, str | float]
-Send = Callable[[Any], Awaitable[None]]
 
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}")
 # A refused call may have anything as its bot.
@@ -67,17 +67,18 @@ class Tracing:
             )
 
     def of_stream(
-        self, method: str, requests: AsyncIterator[Any], send: Send, traceparent: str
-    ) -> tuple[AsyncIterator[Any], Send]:
+        self, method: str, receive: Receive[Any], send: Send[Any], traceparent: str
+    ) -> tuple[Receive[Any], Send[Any]]:
         """Give each message a span. None is logged as slow, since a stream is slowed on purpose."""
         if (spans := self._spans) is None:
-            return requests, send
+            return receive, send
         waiting: deque[tuple[float, Facts]] = deque()
 
-        async def noted() -> AsyncIterator[pb.StreamClassifyRequest]:
-            async for request in requests:
+        async def noted() -> pb.StreamClassifyRequest | None:
+            request: pb.StreamClassifyRequest | None = await receive()
+            if request is not None:
                 waiting.append((time.monotonic(), _facts(request.message, None)))
-                yield request
+            return request
 
         async def traced(response: pb.StreamClassifyResponse) -> None:
             (began, facts), outcome = waiting.popleft(), response.outcome
@@ -88,7 +89,7 @@ class Tracing:
             spans.add(method, time.monotonic() - began, traceparent, facts)
             await send(response)
 
-        return noted(), traced
+        return noted, traced
 
 
 @asynccontextmanager
