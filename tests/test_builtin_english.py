@@ -47,6 +47,14 @@ AMOUNTS = """
 """
 DATES = """
     the day after tomorrow => date 03-11
+    on Christmas Eve or New Year's Eve => date 12-24, date 12-31
+    the day after Christmas => date 12-26
+    the night before the 15th => date 03-14
+    on the eve of 5 May => date 05-04
+    the working day after 7 May => date 05-10
+    next business day => date 03-10
+    tomorrow week => date 03-17
+    a week ago today => date 03-02
     on Tuesday => date 03-16
     this Tuesday => date 03-09
     this Friday => date 03-12
@@ -123,6 +131,11 @@ TENSES = """
     my history since this thursday => period 03-04 None
 """
 TIMES = """
+    12:30 am tonight => datetime 03-10T00:30
+    Friday night at 1am => datetime 03-13T01:00
+    last night at 2am => datetime 03-09T02:00
+    0930 hours, or at 1400 hours => time 09:30:00, time 14:00:00
+    serviced at 500 hours => duration 1800000
     a table for four tomorrow at 7 => number 4, datetime 03-10T19:00
     tomorrow at 9 => datetime 03-10T09:00
     today at 9 => datetime 03-09T21:00
@@ -157,6 +170,15 @@ TIMES = """
     2027-06-01T12:00:00Z => datetime 06-01T14:00:00+02:00
 """
 PERIODS = """
+    any day after Friday => period 03-13 None
+    the week before Easter => period 03-21 03-27
+    the week after 5 May => period 05-06 05-12
+    the weekend before Christmas => period 12-18 12-19
+    the weekend before Easter => period 03-20 03-21
+    the weekend after Christmas => period 2028-01-01 2028-01-02
+    Easter weekend => period 03-27 03-28
+    Christmas week => period 12-20 12-26
+    the night before last => period 03-07T18:00 03-08T00:00
     from 3 to 5 May => period 05-03 05-05
     May 3-5, 2028 => period 2028-05-03 2028-05-05
     from the 28th to 3 June => period 05-28 06-03
@@ -240,7 +262,13 @@ def test_a_message_is_read(language, text, expected):
         ("en", "happy Friday, my name is April"),
         ("en-GB", "sort code 12-04-27"),
         ("en", "the last week of my stay"),
+        ("en", "my Christmas tree and the Easter eggs"),
+        ("en", "Chinese New Year's Day"),
     ],
 )
 def test_look_alikes_hold_nothing(language, text):
     assert read(text, language) == ""
+
+
+def test_the_weekend_before_a_day_does_not_give_that_day():
+    assert read("the weekend before 20 March", kinds=["date"]) == ""

@@ -5,6 +5,8 @@ import pytest
 from tests.builtin_cases import cases, read
 
 GERMAN = """
+    am Tag nach Weihnachten => date 12-26
+    am Wochenende nach Ostern => period 04-03 04-04
     Tisch für vier morgen um 7 => number 4, datetime 03-10T19:00
     morgen früh um halb acht => datetime 03-10T07:30
     morgen um 7 am Morgen => datetime 03-10T07:00
@@ -48,6 +50,8 @@ GERMAN = """
     030 12345678 => phone +493012345678
 """
 SPANISH = """
+    la víspera de año nuevo => date 12-31
+    el día antes del 5 de mayo => date 05-04
     una mesa para 4 mañana a las 7 => number 4, datetime 03-10T19:00
     para 4 a las 7 => number 4, time 19:00:00
     mañana por la mañana => period 03-10T06:00 03-10T12:00
@@ -77,6 +81,8 @@ SPANISH = """
     dos millones y medio de euros => money 2500000 EUR
 """
 FRENCH = """
+    le lendemain de Noël => date 12-26
+    le jour avant Pâques => date 03-27
     une table pour deux demain à 19h30 => number 2, datetime 03-10T19:30
     ce soir vers 8h => datetime 03-09T20:00
     pour 4 à 19h30 => number 4, time 19:30:00
@@ -106,6 +112,7 @@ FRENCH = """
     au 06 12 34 56 78 => phone +33612345678
 """
 ITALIAN = """
+    il giorno dopo Natale => date 12-26
     domani alle 8 e mezza di sera => datetime 03-10T20:30
     dal 3 al 5 maggio => period 05-03 05-05
     dalle 5 alle 7 => period 03-09T17:00 03-09T19:00
@@ -113,6 +120,7 @@ ITALIAN = """
     ventitre euro => money 23 EUR
 """
 DUTCH = """
+    de dag voor Pasen => date 03-27
     vrijdagavond om half acht => datetime 03-12T19:30
     volgende week dinsdag => date 03-16
     van 3 tot 5 mei => period 05-03 05-05
@@ -120,6 +128,7 @@ DUTCH = """
     tweeentwintig euro => money 22 EUR
 """
 PORTUGUESE = """
+    na véspera da Páscoa => date 03-27
     amanhã às 19h30 => datetime 03-10T19:30
     sexta-feira que vem => date 03-12
     daqui a duas horas => datetime 03-09T12:00

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from intentd_server.domain.entity_limits import BUILTINS
 from intentd_server.nlu.entities.builtin.candidate import STANDS_ALONE
 from intentd_server.nlu.entities.builtin.chart import GRAMMAR
+from intentd_server.nlu.entities.builtin.days import FUTURE
 from intentd_server.nlu.entities.builtin.language import LANGUAGES, Language, language
 from intentd_server.nlu.entities.builtin.lexer import Lexer
 from intentd_server.nlu.entities.builtin.recognizer import Recognizer
@@ -77,6 +78,17 @@ def test_the_early_exit_loses_no_value(code, monkeypatch):
     monkeypatch.setattr(Language, "may_hold_value", lambda *_: True)
     monkeypatch.setattr(Language, "has_number_word", lambda *_: True)
     assert [text for text in texts if recognizer.candidates(text, NOW)] == []
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_a_holiday_is_not_read_as_its_parts(code):
+    for first, entries in language(code).lexicon.items():
+        for rest, readings in entries.items():
+            for one in readings:
+                if one.symbol == "holiday" and one.confidence >= STANDS_ALONE:
+                    day, _ = one.value.find(NOW.date(), FUTURE)
+                    name = " ".join([first, *rest])
+                    assert [found.value for found in standing(name, code)] == [str(day)], name
 
 
 def test_asking_for_fewer_weak_readings_changes_no_other():

@@ -112,7 +112,7 @@ def one_unit(unit: str) -> Duration:
 
 
 @rule("duration", "duration and one? fraction", confidence=SURE)
-@rule("duration", "unit and fraction", confidence=SURE)
+@rule("duration", "unit and one? fraction", confidence=SURE)
 def duration_and_a_bit(duration: Duration | None, unit: str, fraction: float) -> Duration:
     *others, (amount, unit) = (duration or one_unit(unit)).terms
     return Duration((*others, (amount + fraction, unit)))

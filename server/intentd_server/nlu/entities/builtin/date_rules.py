@@ -5,8 +5,8 @@ from datetime import date
 from intentd_server.nlu.entities.builtin import days
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
-from intentd_server.nlu.entities.builtin.clock import UNIT_DAYS, Duration
-from intentd_server.nlu.entities.builtin.days import DAY, FUTURE, PAST, WEEK, YEAR, Days, Run
+from intentd_server.nlu.entities.builtin.clock import UNIT_DAYS
+from intentd_server.nlu.entities.builtin.days import DAY, FUTURE, WEEK, YEAR, Days, Run
 
 UNIT = "unit=unit|calendar_unit"
 _CALENDAR_UNITS = ("day", "week", "month", "quarter", "year")
@@ -223,7 +223,12 @@ def week_of(found: Days) -> Days:
     return days.narrowed(found, lambda day, _: days.calendar_unit(WEEK, 0).find(day, FUTURE), WEEK)
 
 
-@rule("days", "weekend of|on|the_day found=date")
+@rule("days", "found=holiday unit")
+def holiday_week(found: Days, unit: str) -> Days | None:
+    return week_of(found) if unit == "week" else None
+
+
+@rule("days", "weekend of|on|the_day found=date", "found=holiday weekend")
 @rule("days", "weekend the_day found=lone_day", confidence=GUARDED)
 def weekend_of(found: Days) -> Days:
     """The nearest: that of a Monday or a Tuesday is the one before."""
@@ -248,85 +253,3 @@ def third(third: int, outer: Days) -> Days:
         return start + count * third // 3 * DAY, start + (count * (third + 1) // 3 - 1) * DAY
 
     return days.narrowed(outer, pick, outer.length // 3)
-
-
-def shifted(duration: Duration, direction: int, base: Days) -> Days | None:
-    if not duration.in_days:
-        return None
-
-    def find(day: date, towards: int) -> Run:
-        return days.single(duration.from_day(base.nearest(day, towards)[0], direction))
-
-    return Days(find)
-
-
-@rule("date", "in_future about? duration from_now?", "duration from_now", at_least=GUARDED)
-def in_days(duration: Duration) -> Days | None:
-    return shifted(duration, FUTURE, days.from_today(0))
-
-
-@rule("date", "duration ago", "ago_before about? duration", at_least=LIKELY)
-def days_ago(duration: Duration) -> Days | None:
-    return shifted(duration, PAST, days.from_today(0))
-
-
-@rule("date", "duration from base=date", phrases=True)
-def days_from(duration: Phrase, base: Phrase) -> Days | None:
-    """As in "2 weeks from Friday". "For 2 weeks from Friday" and "5 days from 3 May" are stays."""
-    is_stay = duration.children[0].symbol == "during" or duration.value.last_unit == "night"
-    return None if is_stay or base.value.written else shifted(duration.value, FUTURE, base.value)
-
-
-@rule("date", "duration after base=date")
-def days_after(duration: Duration, base: Days) -> Days | None:
-    return shifted(duration, FUTURE, base)
-
-
-@rule("date", "duration before base=date")
-def days_before(duration: Duration, base: Days) -> Days | None:
-    return shifted(duration, PAST, base)
-
-
-@rule("date", "base=date in_future duration")
-def today_in(base: Days, duration: Duration) -> Days | None:
-    """As in "heute in einer Woche"."""
-    is_from_today = not (base.cycle or base.written) and duration.last_unit != "night"
-    return shifted(duration, FUTURE, base) if is_from_today else None
-
-
-@rule("date", "weekday after base=date")
-def weekday_after(weekday: Days, base: Days) -> Days | None:
-    return _weekday_beside(weekday, base, FUTURE)
-
-
-@rule("date", "weekday before base=date")
-def weekday_before(weekday: Days, base: Days) -> Days | None:
-    return _weekday_beside(weekday, base, PAST)
-
-
-def _weekday_beside(weekday: Days, base: Days, direction: int) -> Days | None:
-    beside = days.narrowed(base, lambda day, _: weekday.nearest(day, direction))
-    return beside if base.written else None
-
-
-@rule("date", "base=weekday week_later", confidence=GUARDED)
-@rule("date", "week_on base=weekday")
-def week_on(base: Days) -> Days | None:
-    return shifted(Duration(((1, "week"),)), FUTURE, base)
-
-
-@rule("date", "weekday in_future? duration from_now", "weekday in_future duration")
-@rule("date", "in_future duration on? weekday")
-def weekday_in_weeks(weekday: Days, duration: Duration) -> Days | None:
-    return _weekday_weeks_away(weekday, duration, FUTURE)
-
-
-@rule("date", "weekday duration ago", "weekday ago_before duration")
-@rule("date", "duration ago on? weekday", "ago_before duration on? weekday")
-def weekday_weeks_ago(weekday: Days, duration: Duration) -> Days | None:
-    return _weekday_weeks_away(weekday, duration, PAST)
-
-
-def _weekday_weeks_away(weekday: Days, duration: Duration, direction: int) -> Days | None:
-    weeks, rest = divmod(duration.seconds, WEEK * DAY.total_seconds())
-    return None if rest else days.within(weekday, days.calendar_unit(WEEK, int(weeks) * direction))

@@ -140,6 +140,8 @@ class Lexer:
                     idiom_end = max(idiom_end, end)
                 elif rest or not word.isdecimal():
                     self._add(index, end, readings)
+            if "holiday" in self._symbols[index]:
+                self._keep_longest(index, "holiday")  # Christmas Eve is not Christmas's evening.
             if index < idiom_end:
                 self.chart[index].clear()
                 words[index] = ""
@@ -151,6 +153,11 @@ class Lexer:
             elif len(word) == 3 and tokens.typed(index) in codes:
                 self._add(index, index + 1, [Reading("currency_code", word.upper())])
         return numerals
+
+    def _keep_longest(self, index: int, symbol: str) -> None:
+        phrases = self.chart[index]
+        end = max(one.end for one in phrases if one.symbol == symbol)
+        phrases[:] = [one for one in phrases if one.symbol != symbol or one.end == end]
 
     def _add_numeral(self, index: int, readings: Iterable[Reading]) -> None:
         tokens, words, symbols = self._tokens, self._words, self._symbols
@@ -193,7 +200,9 @@ class Lexer:
             readings = [
                 one
                 for one in readings
-                if one.symbol in _COUNTS or (one.symbol in _UNMISTAKABLE and one.confidence == SURE)
+                if one.symbol in _COUNTS
+                or (one.symbol in _UNMISTAKABLE and one.confidence == SURE)
+                or (one.symbol == "run_on_time" and "clock_hours" in self._symbols[end])
             ]
         self._add(start, end, readings)
 

@@ -183,7 +183,9 @@ class MomentReader:
 def _named_day(phrase: Phrase) -> Phrase | None:
     """The 5th of "the weekend of the 5th"."""
     for child in phrase.children:
-        if child.symbol in ("date", "lone_day"):
+        if child.symbol in ("before", "after"):
+            break
+        if child.symbol in ("date", "lone_day", "holiday"):
             return child
         if child.symbol == "days" and len(phrase.children) == 2 and child.end == phrase.end:
             return _named_day(child)
@@ -191,6 +193,8 @@ def _named_day(phrase: Phrase) -> Phrase | None:
 
 
 def placed(clock: Clock, part: Part | None) -> Clock:
+    if part and part.end == 24 and clock.stated and clock.after_midnight(0) < 6 * HOUR:
+        return clock._replace(window=part.start)  # "Tonight at 2 am" is tomorrow's.
     return clock.placed(part.window) if part else clock
 
 

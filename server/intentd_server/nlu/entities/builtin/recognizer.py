@@ -4,7 +4,12 @@ from collections.abc import Collection, Iterator, Sequence, Set
 from datetime import datetime
 
 # Importing the rules adds them to the grammar.
-from intentd_server.nlu.entities.builtin import amount_rules, date_rules, time_rules  # noqa: F401
+from intentd_server.nlu.entities.builtin import (  # noqa: F401
+    amount_rules,
+    date_rules,
+    offset_rules,
+    time_rules,
+)
 from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE, Candidate, Value
 from intentd_server.nlu.entities.builtin.chart import GRAMMAR
 from intentd_server.nlu.entities.builtin.choosing import first_token, readings

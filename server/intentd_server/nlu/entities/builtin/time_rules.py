@@ -25,6 +25,12 @@ def same(time: Clock) -> Clock:
     return time
 
 
+@rule("time", "time=run_on_time clock_hours")
+def military(time: Clock) -> Clock | None:
+    """As in "0930 hours". With three digits it is a duration."""
+    return None if time.window is None else time
+
+
 @rule("time", "near_one_oclock time=hour|time", confidence=GUARDED)
 def one_oclock(time: Clock) -> Clock | None:
     """The singular of "la una" fits no other hour: "la 2" is a choice or a channel."""
