@@ -31,6 +31,8 @@ AMOUNTS = """
     May 5 2000 dollars => date 05-05, money 2000 USD
     an hour and a half => duration 5400
     1h 30m => duration 5400
+    2 hrs 30 => duration 9000
+    $5-10k => number 5, number 10
     2 hours and 15 minutes => duration 8100
     a thirty second timer => duration 30
     a 3-night stay => duration 259200
@@ -55,6 +57,11 @@ DATES = """
     next business day => date 03-10
     tomorrow week => date 03-17
     a week ago today => date 03-02
+    a year ago yesterday => date 2026-03-08
+    two weeks tomorrow => date 03-24
+    away for two weeks tomorrow => duration 1209600, date 03-10
+    I paid 3 months today => duration 7776000, date 03-09
+    a fortnight on Friday => date 03-26
     on Tuesday => date 03-16
     this Tuesday => date 03-09
     this Friday => date 03-12
@@ -263,6 +270,8 @@ def test_a_message_is_read(language, text, expected):
         ("en-GB", "sort code 12-04-27"),
         ("en", "the last week of my stay"),
         ("en", "my Christmas tree and the Easter eggs"),
+        ("en", "on the Monday after my trip"),
+        ("en", "a few hundred pounds"),
         ("en", "Chinese New Year's Day"),
     ],
 )

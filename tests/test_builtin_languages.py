@@ -5,6 +5,8 @@ import pytest
 from tests.builtin_cases import cases, read
 
 GERMAN = """
+    gestern vor einer Woche => date 03-01
+    in einer Dreiviertelstunde => datetime 03-09T10:45
     am Tag nach Weihnachten => date 12-26
     am Wochenende nach Ostern => period 04-03 04-04
     Tisch für vier morgen um 7 => number 4, datetime 03-10T19:00
@@ -50,6 +52,8 @@ GERMAN = """
     030 12345678 => phone +493012345678
 """
 SPANISH = """
+    hoy hace un año => date 2026-03-09
+    el lunes en ocho => date 03-22
     la víspera de año nuevo => date 12-31
     el día antes del 5 de mayo => date 05-04
     una mesa para 4 mañana a las 7 => number 4, datetime 03-10T19:00
@@ -81,6 +85,8 @@ SPANISH = """
     dos millones y medio de euros => money 2500000 EUR
 """
 FRENCH = """
+    demain en quinze => date 03-24
+    le surlendemain de Noël => date 12-27
     le lendemain de Noël => date 12-26
     le jour avant Pâques => date 03-27
     une table pour deux demain à 19h30 => number 2, datetime 03-10T19:30

@@ -154,8 +154,9 @@ def age(duration: Duration) -> bool | None:
     "weighs money",
     "the final unit of determiner",
     "which part",
+    "currency_sign number dash number scale|money_scale",
     confidence=SURE,
 )
 def look_alike() -> bool:
-    """As in "sort code 12-04-27" and "the last week of my stay"."""
+    """As in "sort code 12-04-27" and "the last week of my stay". Nor does "$5-10k" hold $5."""
     return True

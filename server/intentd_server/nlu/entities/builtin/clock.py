@@ -10,8 +10,10 @@ UNIT_DAYS = {
     **{"day": 1, "night": 1, "workday": 1, "week": 7, "fortnight": 14},
     **{"month": 30, "quarter": 91, "year": 365, "decade": 3_650},
 }
-UNIT_SECONDS = {"second": 1, "minute": MINUTE, "quarter_hour": 15 * MINUTE, "hour": HOUR} | {
-    unit: days * WHOLE_DAY for unit, days in UNIT_DAYS.items()
+UNIT_SECONDS = {
+    **{"second": 1, "minute": MINUTE, "hour": HOUR},
+    **{"quarter_hour": 15 * MINUTE, "three_quarter_hour": 45 * MINUTE},
+    **{unit: days * WHOLE_DAY for unit, days in UNIT_DAYS.items()},
 }
 _UNIT_MONTHS = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 

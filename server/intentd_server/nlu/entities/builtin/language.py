@@ -230,6 +230,7 @@ def _values(region: str) -> dict[str, Callable[[str], object]]:
             int,
         ),
         **dict.fromkeys(("meridiem", "suggests", "tense", "ordinal", "final", "sign"), int),
+        **dict.fromkeys(("shift", "weekday_shift", "shift_after"), int),
         **dict.fromkeys(("unit", "calendar_unit"), str),
         **dict.fromkeys(("currency_name", "currency_sign", "currency_code", "cents"), currency),
         "date": lambda key: days.from_today(int(key)),

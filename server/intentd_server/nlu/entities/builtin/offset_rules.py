@@ -3,7 +3,7 @@
 from datetime import date
 
 from intentd_server.nlu.entities.builtin import days
-from intentd_server.nlu.entities.builtin.candidate import LIKELY
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
 from intentd_server.nlu.entities.builtin.clock import UNIT_DAYS, Duration
 from intentd_server.nlu.entities.builtin.days import DAY, FUTURE, PAST, WEEK, Days, Run
@@ -46,27 +46,30 @@ def days_before(duration: Duration, base: Days) -> Days | None:
     return shifted(duration, PAST, base)
 
 
-@rule("date", "the|the_day|on unit after base=date", "the|the_day|on? day_after base=date")
-def day_after(unit: str | None, base: Days) -> Days | None:
+@rule("date", "the|the_day|on unit way=after|before base=date", phrases=True)
+def day_beside(unit: Phrase, way: Phrase, base: Phrase) -> Days | None:
     """The article tells "the day after Easter" from "any day after Easter"."""
-    return _day_beside(unit, base, FUTURE)
+    step, direction = Duration(((1, unit.value),)), FUTURE if way.symbol == "after" else PAST
+    return shifted(step, direction, base.value) if UNIT_DAYS.get(unit.value) == 1 else None
 
 
-@rule("date", "the|the_day|on unit before base=date", "the|the_day|on? day_before base=date")
-def day_before(unit: str | None, base: Days) -> Days | None:
-    return _day_beside(unit, base, PAST)
+@rule("date", "the|the_day|on? count=shift base=date", "count=weekday_shift base=weekday")
+def moved(count: int, base: Days) -> Days | None:
+    """As in "the eve of 5 May" and "a week on Friday"."""
+    return shifted(Duration(((count, "day"),)), FUTURE, base)
 
 
-def _day_beside(unit: str | None, base: Days, direction: int) -> Days | None:
-    step = Duration(((1, unit or "day"),))
-    return shifted(step, direction, base) if UNIT_DAYS.get(step.last_unit) == 1 else None
+@rule("date", "base=weekday|date count=shift_after", confidence=GUARDED)
+def moved_after(count: int, base: Days) -> Days | None:
+    """As in "Friday week" and "demain en huit"."""
+    return None if base.written else moved(count, base)
 
 
 @rule("date", "which unit", "unit which=which_after", confidence=LIKELY)
 def next_workday(which: int, unit: str) -> Days | None:
     """Only the next: "the last working day" is more often a month's."""
     is_next = (which, unit) == (1, "workday")
-    return _day_beside(unit, days.from_today(0), FUTURE) if is_next else None
+    return in_days(Duration(((1, unit),))) if is_next else None
 
 
 @rule("date", "base=date in_future duration")
@@ -74,6 +77,21 @@ def today_in(base: Days, duration: Duration) -> Days | None:
     """As in "heute in einer Woche"."""
     is_from_today = not (base.cycle or base.written) and duration.last_unit != "night"
     return shifted(duration, FUTURE, base) if is_from_today else None
+
+
+@rule("date", "duration ago base=date", "ago_before duration base=date", phrases=True)
+@rule("date", "base=date ago_before duration", phrases=True)
+def weeks_ago_today(duration: Phrase, base: Phrase) -> Days | None:
+    """As in "a year ago today" and "gestern vor einer Woche"."""
+    is_long = UNIT_DAYS.get(duration.value.last_unit, 0) >= WEEK
+    is_one_word = not (base.children or base.value.written)
+    return shifted(duration.value, PAST, base.value) if is_long and is_one_word else None
+
+
+@rule("numbers", "on? the weekday after|before", confidence=SURE)
+def beside_an_event() -> bool:
+    """No date: "the Monday after my trip" is not the next one."""
+    return True
 
 
 @rule("date", "weekday after base=date")
@@ -112,12 +130,6 @@ def weekend_beside(way: Phrase, base: Phrase) -> Days:
         return saturday, saturday + DAY
 
     return days.narrowed(base.value, pick, 2)
-
-
-@rule("date", "base=weekday week_later", confidence=GUARDED)
-@rule("date", "week_on base=weekday")
-def week_on(base: Days) -> Days | None:
-    return shifted(Duration(((1, "week"),)), FUTURE, base)
 
 
 @rule("date", "weekday in_future? duration from_now", "weekday in_future duration")

@@ -75,11 +75,12 @@ def with_few_minutes(time: Clock, number: float) -> Clock | None:
     return with_minutes(time, int(number)) if number in range(1, 60) else None
 
 
-@rule("time", "hour h", confidence=LIKELY)
-@rule("time", "hour h minute minute_word?", confidence=SURE)
-def with_h(hour: Clock, minute: int | None) -> Clock:
-    """As in "19h30". Bare, "2h" is rather a duration, and its rule is surer."""
-    return hour.plus(minute or 0)
+@rule("time", "hour h", confidence=LIKELY, phrases=True)
+@rule("time", "hour h minute minute_word?", confidence=SURE, phrases=True)
+def with_h(hour: Phrase, h: Phrase, minute: Phrase | None) -> Clock | None:
+    """As in "19h30", but not "2 hrs 30". Bare, "2h" is rather a duration, and its rule is surer."""
+    time: Clock = hour.value.plus(minute.value if minute else 0)
+    return None if minute and h.confidence == WEAK else time
 
 
 @rule("time", "hour h", confidence=SURE)
