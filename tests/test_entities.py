@@ -206,6 +206,32 @@ def test_other_languages(client, bot):
     check(client, bot, "我想从[南京](city:origin)到[杭州](city:destination)")
 
 
+def test_a_list_needs_only_one_number_of_a_word(client, bot):
+    pizzas = ["a pizza with [ham](topping)", "one with [olives](topping) and [egg](topping)"]
+    types = {
+        "topping": EntityType(values={"mushrooms": []}),
+        "city": EntityType(values={"Tours": []}),
+    }
+    teach(client, bot, {"pizza": pizzas}, entities=types)
+    for text, values in ("a pizza with mushroom", ["mushrooms"]), ("a guided tour", []):
+        assert [one.value for one in client.classify(bot, text).entities] == values
+    for language, value, text in ("de", "Tomate", "mit Tomaten"), ("es", "limón", "dos limones"):
+        types = {"food": EntityType(values={value: []})}
+        teach(client, f"{bot}-{language}", {"a": ["ok"]}, language=language, entities=types)
+        assert [one.value for one in client.classify(f"{bot}-{language}", text).entities] == [value]
+
+
+def test_an_intent_does_not_find_the_types_of_an_unrelated_one(client, bot):
+    intents = {
+        "track": ["where is order [AB-1234](order)", "status of order [XY-9921](order)"],
+        "transfer": ["send money to [Anna](payee)", "pay [Bob Smith](payee) today"],
+    }
+    teach(client, bot, intents, entities={"order": EntityType(pattern=r"[A-Z]{2}-\d{4}")})
+    for text in "my order number is AB-12345", "status of the order that I sent to Anna":
+        answer = client.classify(bot, text)
+        assert (answer.intent, answer.entities) == ("track", [])
+
+
 def test_a_span_gives_its_value_and_may_go_beyond_a_pattern(client, bot):
     examples = [
         Example("I live in the Big Smoke", [Span(10, 23, "place", value="London")]),

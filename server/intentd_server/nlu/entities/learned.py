@@ -60,16 +60,19 @@ class IntentTagger:
     ) -> None:
         """A value of a `closed` type must be one that its own source has seen."""
         self.tagger, self._intent, self._types = tagger, intent, sources.types
-        own = np.flatnonzero(tagger.label_facts[intent, :, 0]).tolist()
+        marks = tagger.label_facts[:, :, 0] > 0
+        own = np.flatnonzero(marks[intent]).tolist()
         self.labels = {tagger.labels[number]: number for number in own}
-        """The types that the intent's own examples mark. It may find its lesson's others too."""
+        """The types that the intent's own examples mark."""
         self.roles: dict[str, dict[str | None, int]] = {}
         for number in np.flatnonzero(tagger.role_counts[intent]).tolist():
             kind, role = tagger.roles[number]
             self.roles.setdefault(kind, {})[role] = number
         self._builtins = sources.builtins(self.labels)
-        free = [BARRED if kind in closed else 0 for kind in tagger.labels]
-        self._bias = np.array([free], np.float32)
+        # It may also find those of intents that share one, but not of those that only share a fit.
+        related = marks[marks @ marks[intent]].any(axis=0)
+        free = related & [kind not in closed for kind in tagger.labels]
+        self._bias = np.where(free, 0, BARRED).astype(np.float32)[None]
         self._rare = tagger.rare_labels()
         self._transitions = head.TRANSITION_WEIGHT * tagger.transitions
         self._repeats = head.REPEAT_WEIGHT * tagger.repeats

@@ -15,6 +15,7 @@ from intentd_server.domain.content import EntityType
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.everyday import FUNCTION_WORDS
 from intentd_server.nlu.entities.mention import Mention
+from intentd_server.nlu.entities.plurals import Plurals
 from intentd_server.text.offsets import Word, folded_words
 
 MENTIONS_PER_MESSAGE = 1_000
@@ -63,14 +64,18 @@ class Lists:
         entries.sort(key=itemgetter(0))
         self._entries = entries
         self._keys = [entry.key for entry in entries]
+        primary = language.partition("-")[0] or "en"
+        self._singulars = Plurals(primary).singulars
+        self._plural_of: dict[str, str] = {}
         self._by_half: dict[str, list[str]] = defaultdict(list)
         for word in sorted(filter(_ALPHABETIC.fullmatch, vocabulary)):
             for half in _halves(word, len(word)):
                 self._by_half[half].append(word)
-        primary = language.partition("-")[0] or "en"
+            self._plural_of.update(dict.fromkeys(self._singulars(word), word))
         self._function_words = FUNCTION_WORDS.get(primary, frozenset())
         text_bytes = sum(map(len, self._keys))
         self.nbytes = 260 * len(entries) + 2 * text_bytes + 150 * len(self._by_half)
+        self.nbytes += 100 * len(self._plural_of)
 
     def find(
         self, text: str, own: Sequence[Word], is_word: Callable[[str], bool]
@@ -121,19 +126,21 @@ class Lists:
                 return
 
     def _near(self, word: str, is_word: Callable[[str], bool]) -> Sequence[str]:
-        """Its singular, and the lists' words at one edit. "New work" is no typo for New York."""
+        """Its other number, and the lists' words at one edit. "New work" is no typo for York."""
         if len(word) < _TYPO_LETTERS or not word.isalpha():
             return ()
-        singular = [word[:-1]] if len(word) > _TYPO_LETTERS and word.endswith("s") else []
+        forms = self._singulars(word)
+        if word in self._plural_of:
+            forms.append(self._plural_of[word])
         lengths = range(len(word) - 1, len(word) + 2)
         groups = [self._by_half.get(half, ()) for size in lengths for half in _halves(word, size)]
         if not any(groups) or is_word(word):
-            return singular
+            return forms
         choices = [other for group in groups if len(group) <= _WORDS_PER_HALF for other in group]
         close = process.extract(
             word, choices, scorer=OSA.distance, score_cutoff=1, limit=2 * _SPELLINGS_PER_WORD
         )
-        return list(dict.fromkeys(singular + [other for other, edits, _ in close if edits]))
+        return list(dict.fromkeys(forms + [other for other, edits, _ in close if edits]))
 
     def _best_entries(self, key: str, written: str) -> list[_Entry]:
         """One for each type: that which is written just so, or else a value before a synonym."""
@@ -167,8 +174,10 @@ class Lists:
             return 0
         if len(found) == 1 and typo[0] != entry.key[0]:
             return 0  # Gambia is not Zambia: the first letter is rarely the typo.
-        if typo == f"{entry.key}s":
+        if entry.key in self._singulars(typo):
             return LIKELY
+        if typo in self._singulars(entry.key) and is_word(typo):
+            return WEAK  # A mushroom is one of the mushrooms, but a tour is not Tours.
         return LIKELY if len(entry.key) >= _TYPO_LETTERS_ALONE else WEAK
 
 
