@@ -339,6 +339,22 @@ def test_vectors_that_follow_their_write_are_stored_whatever_comes_next(sqlite, 
     assert scalar(sqlite, "SELECT count(*) FROM embeddings") == 2 * (60 + len(["greet"])) + 1
 
 
+def test_vectors_follow_slowly_until_somebody_waits_for_them(sqlite, monkeypatch):
+    monkeypatch.setattr("intentd_server.store.vector_store.SLICE", 2)
+    monkeypatch.setattr(building, "_REST_PER_SLICE", 10**9)
+    count = "SELECT count(*) FROM embeddings"
+
+    async def scenario(service):
+        await service.writer.edit(Target("bot"), Edit({"greet": plain("abcdefghi")}))
+        await asyncio.sleep(0.2)
+        with service.store.database.read() as db:
+            assert db.scalar(sa.text(count)) <= 2
+        await service.builder.kept("bot")
+
+    with_service(sqlite, scenario)
+    assert scalar(sqlite, count) == 10
+
+
 @pytest.mark.parametrize("meanwhile", ["deleted", "made anew", "erased", "crashed"])
 def test_vectors_that_come_late_bring_nothing_back_and_are_not_missed(sqlite, meanwhile):
     async def scenario(service):

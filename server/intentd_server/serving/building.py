@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -31,6 +32,9 @@ from intentd_server.threads import Threads
 _TEXTS_PER_SAVE = 2_000
 # Of an example or a list's value as Python objects, beside the text that the model counts.
 _ENTRY_BYTES = 80
+# Storing takes the interpreter's lock for each row. So a slice that nobody waits for is followed by
+# a rest of so many times its length, or other calls would crawl while a large fit is stored.
+_REST_PER_SLICE = 3
 
 Vectors = Mapping[str, Halves]
 
@@ -98,7 +102,7 @@ class Builder:
         self._store = store
         self._encoders = encoders
         self._threads = threads
-        self._keeping: dict[asyncio.Task[None], str] = {}
+        self._keeping: dict[asyncio.Task[None], tuple[str, asyncio.Event]] = {}
 
     async def embed(self, bot: Bot) -> dict[str, Halves]:
         """Give all the vectors that a bot needs, which may be one that is never stored."""
@@ -190,23 +194,36 @@ class Builder:
         network = await self._threads.quick.run(capsules.CapsuleNetwork, model, glove)
         return replace(built, model=built.model.with_network(network))
 
-    async def keep(self, bot_id: str, fit: Fit, *, complete: bool = True) -> None:
-        """In slices, between which other bots' writes get their turns."""
+    async def keep(
+        self, bot_id: str, fit: Fit, *, complete: bool = True, awaited: asyncio.Event | None = None
+    ) -> None:
+        """In slices, between which other bots' writes get their turns. Slowly until `awaited`."""
         save, parts = self._store.vectors.save, fit.slices() or [fit]
         with suppress(StoreError):  # Only a cache: no answer fails for want of it.
             for part in parts:
                 whole = complete and (part is parts[-1] or not part.vectors)
+                began = time.monotonic()
                 await self._threads.write.run(save, bot_id, part, complete=whole)
+                if awaited and part is not parts[-1]:
+                    rest = _REST_PER_SLICE * (time.monotonic() - began)
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(awaited.wait(), rest)
 
     def keep_later(self, bot_id: str, fit: Fit) -> None:
         """Wait until it is `kept` before a build that would embed the same texts again."""
-        task = self._threads.detach(self.keep(bot_id, fit))
-        self._keeping[task] = bot_id
+        awaited = asyncio.Event()
+        task = self._threads.detach(self.keep(bot_id, fit, awaited=awaited))
+        self._keeping[task] = bot_id, awaited
         task.add_done_callback(self._keeping.pop)
 
     async def kept(self, bot_id: str | None = None) -> None:
         """Wait for what is being kept of this bot, or of any."""
-        if tasks := [task for task, own in self._keeping.items() if bot_id in (None, own)]:
+        tasks = {
+            task: event for task, (own, event) in self._keeping.items() if bot_id in (None, own)
+        }
+        for awaited in tasks.values():
+            awaited.set()
+        if tasks:
             await asyncio.wait(tasks)
 
     async def discard(self, bot_id: str, keys: Collection[bytes] | None = None) -> None:
