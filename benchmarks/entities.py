@@ -11,8 +11,9 @@ import string
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
@@ -27,6 +28,7 @@ from intentd_server.domain.entity_limits import BUILTINS, VALUES_PER_BOT
 from tests.harness.server import LocalServer
 
 ROUNDS = 5
+_TURN_MESSAGES = 10
 _BATCH = 500
 
 
@@ -89,10 +91,17 @@ def costs(server: LocalServer, client: Client, data: Path) -> Iterator[list[str]
     }
     bots = {name: make() for name, make in kinds.items()}
 
-    def message(bot: str) -> float:
-        return statistics.median(seconds(client.classify, bot, text) for text in texts)
+    def messages(names: Collection[Any]) -> dict[Any, float]:
+        """The bots take turns of a few messages, since the machine's speed drifts within a pass."""
 
-    ms = _medians({name: partial(message, bot) for name, bot in bots.items()})
+        def turn(bot: str, endless: Iterator[str]) -> float:
+            own = islice(endless, _TURN_MESSAGES)
+            return statistics.median(seconds(client.classify, bot, text) for text in own)
+
+        jobs = {name: partial(turn, bots[name], cycle(texts)) for name in names}
+        return _medians(jobs, ROUNDS * len(texts) // _TURN_MESSAGES)
+
+    ms = messages(kinds)
     yield _compared(
         "A message: 70 annotated examples an intent, all built-in types", ms, "annotated"
     )
@@ -114,7 +123,7 @@ def costs(server: LocalServer, client: Client, data: Path) -> Iterator[list[str]
             {n: partial(_rested, teach_afresh, client, own) for n, own in sized.items()}, 3
         )
         yield _compared(f"Teaching 200 and 2,000 examples, {title}", ms, 2_000)
-        ms = _medians({count: partial(message, bots[count]) for count in sized}, 3)
+        ms = messages(sized)
         yield _compared("A message to them", ms, 2_000)
         yield _compared("Their memory", megabytes, 2_000, "MB")
 
