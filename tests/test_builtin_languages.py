@@ -8,6 +8,8 @@ GERMAN = """
     gestern vor einer Woche => date 03-01
     in einer Dreiviertelstunde => datetime 03-09T10:45
     am Tag nach Weihnachten => date 12-26
+    am Morgen nach Weihnachten => period 12-26T06:00 12-26T12:00
+    am vorletzten Tag im März => date 03-30
     am Wochenende nach Ostern => period 04-03 04-04
     Tisch für vier morgen um 7 => number 4, datetime 03-10T19:00
     morgen früh um halb acht => datetime 03-10T07:30
@@ -52,6 +54,8 @@ GERMAN = """
     030 12345678 => phone +493012345678
 """
 SPANISH = """
+    hace dos viernes => date 02-26
+    el penúltimo día de marzo => date 03-30
     hoy hace un año => date 2026-03-09
     el lunes en ocho => date 03-22
     la víspera de año nuevo => date 12-31
@@ -85,6 +89,7 @@ SPANISH = """
     dos millones y medio de euros => money 2500000 EUR
 """
 FRENCH = """
+    l'avant-dernier jour de mars => date 03-30
     demain en quinze => date 03-24
     le surlendemain de Noël => date 12-27
     le lendemain de Noël => date 12-26

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
 from intentd_server.nlu.entities.builtin.clock import UNIT_SECONDS, Duration
 
@@ -19,9 +19,15 @@ def scaled(number: float, scale: float) -> float | None:
 
 
 @rule("number", "one number=hundreds|scale", confidence=SURE)
-@rule("percentage", "number percent", confidence=SURE)
+@rule("percentage", "number percent", "number=fraction of? one percent", confidence=SURE)
 def same_number(number: float) -> float:
     return number
+
+
+@rule("number", "number=spaced_digits", confidence=SURE)
+def spaced_thousands(number: float) -> float | None:
+    """Nothing but "10 000" ends so. "2 500" may be two numbers."""
+    return None if number % 1_000 else number
 
 
 @rule("number", "number scale rest=number smaller=scale", confidence=SURE)
@@ -73,8 +79,21 @@ CURRENCY = "currency=currency_name|currency_sign|currency_code"
 @rule("money", f"number money_scale of? {CURRENCY}", confidence=SURE)
 @rule("money", "currency=currency_sign|currency_code number money_scale?", confidence=SURE)
 @rule("money", "one currency=currency_name", confidence=LIKELY)
+@rule("money", "currency=currency_sign|currency_code number=spaced_digits", confidence=GUARDED)
+@rule("money", f"number=spaced_digits {CURRENCY}", confidence=WEAK)
 def money(number: float | None, money_scale: float | None, currency: str) -> Money:
     return Money((1 if number is None else number) * (money_scale or 1), currency)
+
+
+@rule("numbers", f"spaced_digits {CURRENCY}", confidence=GUARDED)
+def unclear_amount() -> bool:
+    """Neither 2,500 nor 500 stands in "pay account 2 500 euros"."""
+    return True
+
+
+@rule("money", "minus_sign money")
+def debt(money: Money) -> Money:
+    return money._replace(amount=-money.amount)
 
 
 @rule("money", "currency_sign number currency=currency_name|currency_code", confidence=SURE)
@@ -96,8 +115,9 @@ def money_and_change(money: Money, number: float) -> Money | None:
 
 
 @rule("money", f"number {CURRENCY} plus? minute", confidence=GUARDED)
-def money_and_bare_change(number: float, currency: str, minute: int) -> Money | None:
-    return money_and_change(Money(number, currency), minute)
+@rule("money", "one currency=currency_name minute", confidence=GUARDED)
+def money_and_bare_change(number: float | None, currency: str, minute: int) -> Money | None:
+    return money_and_change(money(number, None, currency), minute)
 
 
 @rule("duration", "number dash|more? unit", surest=True)

@@ -123,6 +123,11 @@ def weekdays_from_now(number: float, weekday: Days) -> Days | None:
     return days.relative(weekday, int(number)) if number in range(1, 53) else None
 
 
+@rule("date", "number weekday weekdays_ago", "ago_before number weekday")
+def weekdays_ago(number: float, weekday: Days) -> Days | None:
+    return days.relative(weekday, -int(number)) if number in range(1, 53) else None
+
+
 @rule(
     "date",
     "which found=weekday|holiday",

@@ -174,10 +174,10 @@ def nth(place: int, inner: Days | int, outer: Days) -> Days:
 
     def pick(start: date, end: date) -> Run:
         if isinstance(inner, int):
-            first = end - (inner - 1) * DAY if place < 0 else start + (place - 1) * inner * DAY
+            first = (end + DAY if place < 0 else start - inner * DAY) + place * inner * DAY
             run = first, min(first + (inner - 1) * DAY, end)
         elif place < 0:
-            run = inner.find(end, PAST)
+            run = inner.find(end + (place + 1) * WEEK * DAY, PAST)
         else:
             run = inner.find(start + (place - 1) * WEEK * DAY, FUTURE)
         if run[0] > end:

@@ -1,9 +1,11 @@
 """Gives each token its readings: the bottom row of the chart."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from text_to_num import find_numbers
 
+from intentd_server.nlu.entities.builtin import days
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, PHRASE_TOKENS, Phrase
 from intentd_server.nlu.entities.builtin.language import Language
@@ -38,6 +40,10 @@ _JOINS_DIGITS = {
     *("currency_code", "currency_sign", "month", "h", "at", "quarter_sign"),
     *("week_word", "weekday", "oclock", "unit", "to", "times"),
 }
+_SPACED_DIGITS = re.compile(
+    r"(?<!\d )[1-9]\d{0,2}(?P<groups>(?: \d{3}){1,3})(?:\.\d\d)?(?![ .,:/-]?\d)"
+)
+_ELIDED_CENTURY = re.compile(r"(?<=['’‘])\d\d\b(?![.,:/'’]\d)")
 
 
 class _Word:
@@ -140,6 +146,9 @@ class Lexer:
                     idiom_end = max(idiom_end, end)
                 elif rest or not word.isdecimal():
                     self._add(index, end, readings)
+            is_dashed_sign = words[index - 1] == "-" and "currency_sign" in self._symbols[index]
+            if is_dashed_sign and self._is_minus_sign(index - 1):
+                self._add(index - 1, index, [Reading("minus_sign", True)])
             if "holiday" in self._symbols[index]:
                 self._keep_longest(index, "holiday")  # Christmas Eve is not Christmas's evening.
             if index < idiom_end:
@@ -163,8 +172,15 @@ class Lexer:
         tokens, words, symbols = self._tokens, self._words, self._symbols
         if self._is_in_code(index):
             return
-        if tokens.is_joined(index) and words[index - 1] == "-" and not tokens.is_joined(index - 1):
+        if tokens.is_joined(index) and words[index - 1] == "-" and self._is_minus(index - 1):
             self._add(index - 1, index, [Reading("minus", True)])
+        start = tokens.spans[index][0]
+        if "month" in symbols[index - 1]:
+            if year := _ELIDED_CENTURY.match(tokens.text, start):  # "Jan '28"
+                readings = [Reading("year", days.whole_year(int(year[0])))]
+        elif words[index].isdecimal() and (spaced := _SPACED_DIGITS.match(tokens.text, start)):
+            amount = Reading("spaced_digits", float(spaced[0].replace(" ", "")))
+            self._add(index, index + 1 + spaced["groups"].count(" "), [amount])
         if "ordinal_suffix" in symbols[index + 1] and words[index].isdecimal():
             if len(words[index]) < 10:
                 self._add_number(
@@ -172,6 +188,21 @@ class Lexer:
                 )
         else:
             self._add_number(index, index + 1, readings)
+
+    def _is_minus(self, dash: int) -> bool:
+        """Before digits, as in "-5" and "£-5". That of "3€-5€" joins two amounts."""
+        if not self._tokens.is_joined(dash):
+            return True
+        return "currency_sign" in self._symbols[dash - 1] and not self._follows_digits(dash - 1)
+
+    def _is_minus_sign(self, dash: int) -> bool:
+        """Before a currency, as in "-£5". Not in "£3 -£5" and "pizza-£5"."""
+        tokens = self._tokens
+        is_hyphen = tokens.is_joined(dash) and self._words[dash - 1].isalpha()
+        return tokens.is_joined(dash + 1) and not (is_hyphen or self._follows_digits(dash))
+
+    def _follows_digits(self, index: int) -> bool:
+        return self._words[index - 1][-1:].isdecimal()
 
     def _is_in_code(self, index: int) -> bool:
         """Whether the numeral is part of a name such as AB123, covid-19 or 1Z999."""

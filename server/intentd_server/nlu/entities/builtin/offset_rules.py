@@ -3,9 +3,9 @@
 from datetime import date
 
 from intentd_server.nlu.entities.builtin import days
-from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE
+from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
-from intentd_server.nlu.entities.builtin.clock import UNIT_DAYS, Duration
+from intentd_server.nlu.entities.builtin.clock import PARTS, UNIT_DAYS, Duration, Part
 from intentd_server.nlu.entities.builtin.days import DAY, FUTURE, PAST, WEEK, Days, Run
 
 
@@ -51,6 +51,15 @@ def day_beside(unit: Phrase, way: Phrase, base: Phrase) -> Days | None:
     """The article tells "the day after Easter" from "any day after Easter"."""
     step, direction = Duration(((1, unit.value),)), FUTURE if way.symbol == "after" else PAST
     return shifted(step, direction, base.value) if UNIT_DAYS.get(unit.value) == 1 else None
+
+
+@rule("day_part", "the|the_day|on part way=after|before base=date", confidence=LIKELY, phrases=True)
+def part_beside(part: Phrase, way: Phrase, base: Phrase) -> tuple[Days, Part] | None:
+    """The morning after a date, and the evening before. Other pairs more often set a limit."""
+    direction, name = (FUTURE, "morning") if way.symbol == "after" else (PAST, "evening")
+    fits = part.value == PARTS[name] and base.value.written and base.confidence > WEAK
+    day = moved(direction, base.value)
+    return (day, part.value) if fits and day else None
 
 
 @rule("date", "the|the_day|on? count=shift base=date", "count=weekday_shift base=weekday")
