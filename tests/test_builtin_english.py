@@ -58,6 +58,9 @@ AMOUNTS = """
     $20 100% sure => money 20 USD, percentage 100
     a buck fifty => money 1.5 USD
     half a percent => percentage 0.5
+    3 thousand 500 => number 3500
+    couple of hundred quid => money 200 GBP
+    tens of thousands of pounds =>
 """
 DATES = """
     the day after tomorrow => date 03-11
@@ -79,6 +82,24 @@ DATES = """
     on the evening before the 15th at 7 => datetime 03-14T19:00
     expires Jan '28 => period 2028-01-01 2028-01-31
     5 Jan'28 => date 2028-01-05
+    15.00h => time 15:00:00
+    Wednesday to Friday next week => period 03-17 03-19
+    Friday to Monday next week => period 03-12 03-15
+    next week from Wednesday to Friday => period 03-17 03-19
+    the 12th to the 15th of next month => period 04-12 04-15
+    May to June next year => period 2028-05-01 2028-06-30
+    from Wednesday to next Friday => period 03-10 03-19
+    move it from Wednesday to Friday next week => date 03-10, date 03-19
+    Wednesday, Thursday or Friday next week => date 03-17, date 03-18, date 03-19
+    next Wednesday or Thursday => date 03-17, date 03-18
+    Wednesday or next Friday => date 03-10, date 03-19
+    I rang on Monday and Friday next week is fine => date 03-08, date 03-19
+    12th, 13th or 14th May => date 05-12, date 05-13, date 05-14
+    June 12th, 13th or 14th => date 06-12, date 06-13, date 06-14
+    May 12th or 14th => date 05-12, date 05-14
+    May 30th or the 2nd => date 05-30, date 06-02
+    Friday at 5 next week => datetime 03-19T17:00
+    Wednesday at 3 or Friday at 5 => datetime 03-10T15:00, datetime 03-12T17:00
     two weeks tomorrow => date 03-24
     away for two weeks tomorrow => duration 1209600, date 03-10
     I paid 3 months today => duration 7776000, date 03-09
@@ -302,3 +323,15 @@ def test_look_alikes_hold_nothing(language, text):
 
 def test_the_weekend_before_a_day_does_not_give_that_day():
     assert read("the weekend before 20 March", kinds=["date"]) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("12th or 14th June at 7", ""),
+        ("for 3 nights from Friday, we arrive at 7", ""),
+        ("it fails since Monday, so call me at 7", "datetime 03-09T19:00"),
+    ],
+)
+def test_a_time_beside_several_days_is_not_put_on_today(text, expected):
+    assert read(text, "en", ["datetime"]) == expected

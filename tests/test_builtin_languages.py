@@ -10,6 +10,7 @@ GERMAN = """
     am Tag nach Weihnachten => date 12-26
     am Morgen nach Weihnachten => period 12-26T06:00 12-26T12:00
     am vorletzten Tag im März => date 03-30
+    nächste Woche Mittwoch oder Freitag => date 03-17, date 03-19
     am Wochenende nach Ostern => period 04-03 04-04
     Tisch für vier morgen um 7 => number 4, datetime 03-10T19:00
     morgen früh um halb acht => datetime 03-10T07:30
@@ -55,6 +56,8 @@ GERMAN = """
 """
 SPANISH = """
     hace dos viernes => date 02-26
+    miles de euros =>
+    de miércoles a viernes de la semana que viene => period 03-17 03-19
     el penúltimo día de marzo => date 03-30
     hoy hace un año => date 2026-03-09
     el lunes en ocho => date 03-22

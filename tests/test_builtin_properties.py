@@ -1,5 +1,6 @@
 """What holds for the built-in types on any text, at any time."""
 
+import calendar
 import json
 import random
 import subprocess
@@ -151,3 +152,16 @@ def test_a_server_does_not_import_them_until_a_bot_declares_one():
     program = "import sys, intentd_server.nlu.entities.sources; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"babel", "phonenumbers", "text_to_num", "dateutil"}.isdisjoint(modules)
+
+
+@quick
+@given(
+    st.datetimes(datetime(2020, 1, 1), datetime(2040, 1, 1), timezones=st.just(UTC)),
+    st.sets(st.integers(0, 6), min_size=2, max_size=4),
+    st.sampled_from(["{} next week", "next week on {}", "{} last week"]),
+)
+def test_listed_weekdays_are_in_the_week_that_is_said_once(now, numbers, frame):
+    *others, last = names = [calendar.day_name[number] for number in sorted(numbers)]
+    together = standing(frame.format(f"{', '.join(others)} or {last}"), now=now)
+    alone = [standing(frame.format(name), now=now)[0] for name in names]
+    assert [one.value for one in together] == [one.value for one in alone]

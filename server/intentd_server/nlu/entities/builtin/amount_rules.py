@@ -35,6 +35,12 @@ def scaled_twice(number: float, scale: float, rest: float, smaller: float) -> fl
     return number * scale + rest * smaller if 0 < rest * smaller < scale else None
 
 
+@rule("number", "number scale and? rest=number", confidence=GUARDED)
+def scaled_and_rest(number: float, scale: float, rest: float) -> float | None:
+    """As in "3 thousand 500". A smaller rest is more often a number of its own."""
+    return number * scale + rest if number % 1 == 0 and 100 <= rest < scale == 1_000 else None
+
+
 @rule("ordinal", "the number ordinal_dot", confidence=LIKELY)
 def dotted_ordinal(number: float) -> float | None:
     return number if number in range(1, 1_000) else None

@@ -6,6 +6,7 @@ from datetime import datetime
 from intentd_server.nlu.entities.builtin.candidate import INSIDE, STANDS_ALONE, WEAK
 from intentd_server.nlu.entities.builtin.chart import Phrase
 from intentd_server.nlu.entities.builtin.context import CLUES, Context
+from intentd_server.nlu.entities.builtin.day_lists import share_frames
 from intentd_server.nlu.entities.builtin.moment_values import Found, MomentReader
 from intentd_server.nlu.entities.builtin.numerals import LARGEST, Conventions
 from intentd_server.nlu.entities.builtin.range_values import RangeReader
@@ -61,6 +62,7 @@ def readings(
         if phrase.symbol != "numbers":
             cuts.update(range(first_token(phrase) + 1, phrase.end))
     about_time = [one for one in chosen if one.symbol in _ABOUT_TIME]
+    share_frames(about_time, chart)
     has_use = about_time or not _CALENDAR_KINDS.isdisjoint(weak)
     # The dots of "5. Mai" and "p.m." end no sentence.
     clues = [one for one in clues if one.start not in cuts] if has_use else []

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
 from intentd_server.nlu.entities.builtin.chart import Phrase, any_between, last_before
-from intentd_server.nlu.entities.builtin.days import DAY, MONTH, WEEK, YEAR, Days, Run
+from intentd_server.nlu.entities.builtin.days import DAY, MONTH, PAST, WEEK, YEAR, Days, Run
 from intentd_server.nlu.entities.builtin.numerals import Conventions
-from intentd_server.nlu.entities.builtin.period_rules import as_moment
+from intentd_server.nlu.entities.builtin.period_rules import Range, as_moment
 from intentd_server.nlu.entities.builtin.tense import TENSE_CLUES, Tenses
 
 CLUES = TENSE_CLUES | {"suggests", "change", "leaving"}
@@ -32,7 +32,8 @@ class Context:
         self._months = [one for one in days if _names_a_month(one.value)]
         self.only_day = days[0] if len(days) == 1 and days[0].value.length == 1 else None
         """The day of a time that has none beside it: "tomorrow for four people at 7"."""
-        self.has_open_day = bool(days) and not self.only_day
+        ranges = (one.value for one in chosen if one.symbol == "range")
+        self.has_open_day = not self.only_day and (bool(days) or any(map(_spans_days, ranges)))
         """It names several days, so such a time may be on any of them."""
         windows = {one.part.window for one in moments if one.part and not one.time}
         windows = windows or {one.value for one in clues if one.symbol == "suggests"}
@@ -70,6 +71,11 @@ class Context:
 def same_month(day: date) -> date:
     """After "20 May", "the 18th" is in May. After "30 May", "the 2nd" is in June."""
     return max(day.replace(day=1), day - 15 * DAY)
+
+
+def _spans_days(ends: Range) -> bool:
+    """Not "since Monday", which says nothing of a time to come."""
+    return ends.direction != PAST and any(as_moment(end).day for end in (ends.first, ends.last))
 
 
 def _names_a_month(days: Days) -> bool:

@@ -262,6 +262,8 @@ class Lexer:
             start, end, value = found.start, found.end, found.value
             if value >= LARGEST or end - start > PHRASE_TOKENS:
                 continue
+            if end - start == 1 and "vague_number" in self._symbols[start]:
+                continue  # "thousands of pounds"
             if found.is_ordinal:
                 self._add_number(start, end, ordinal(int(value), self._conventions, True))
                 if end - start > 1 and "unit" in self._symbols[end - 1]:  # "a thirty second call"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from intentd_server.nlu.entities.builtin.candidate import LIKELY, SURE, WEAK
 from intentd_server.nlu.entities.builtin.chart import GUARDED, Phrase, rule
 from intentd_server.nlu.entities.builtin.clock import HOUR, PARTS, Clock, Duration, Part
-from intentd_server.nlu.entities.builtin.days import FUTURE, MONTH, PAST, within
+from intentd_server.nlu.entities.builtin.days import FUTURE, MONTH, PAST, Days, within
 
 
 class Moment(NamedTuple):
@@ -79,6 +79,20 @@ def day_and_part(date: Phrase, part: Phrase) -> Moment | None:
 def day_and_half(date: Phrase, half_day: Phrase) -> Moment | None:
     """As in "tomorrow pm". The 5 of "May 5 pm" may be the hour."""
     return None if date.value.written else Moment(date, part=half_day.value)
+
+
+@rule("moment", "moment comma|of|in? outer=days", phrases=True)
+def moment_within(moment: Phrase, outer: Phrase) -> Moment | None:
+    """As in "Friday at 5 next week", where the week is not next to its day."""
+    own: Moment = moment.value
+    day = _placed_in(outer, own.day)
+    return own._replace(day=day) if day else None
+
+
+def _placed_in(outer: Phrase, day: Phrase | None) -> Phrase | None:
+    if not day or day.value.cycle != outer.value.length:
+        return None
+    return replace(day, value=within(day.value, outer.value), children=(day, outer))
 
 
 @rule("range", "from first=days to last=days", at_least=GUARDED, phrases=True)
@@ -153,10 +167,19 @@ def two_days(first: Phrase, last: Phrase) -> Range | None:
     return Range(first, last, is_pair=True) if last.value.written and last.children else None
 
 
+@rule("range", "first=date and|or the? last=nth_day", at_most=GUARDED, phrases=True)
+def two_days_after_month(first: Phrase, last: Phrase) -> Range | None:
+    """Longer than the pair "12th or 14th", which would leave out the month before it."""
+    opens_with_month = first.children and first.children[0].symbol == "month"
+    return Range(first, last, is_pair=True) if opens_with_month else None
+
+
 @rule("range", "first=hour or last=time|moment", phrases=True)
 @rule("range", "first=time|moment or last=hour", at_most=GUARDED, phrases=True)
 def two_times(first: Phrase, last: Phrase) -> Range | None:
     one, other = as_moment(first).time, as_moment(last).time
+    if other and other.start > last.start:
+        return None  # "Monday at 3 or Friday at 5"
     is_next = one and other and 0 < other.value.seconds - one.value.seconds <= 2 * HOUR
     return Range(first, last, is_pair=True) if is_next else None
 
@@ -170,6 +193,18 @@ def range_in_year(range: Phrase, year: Phrase) -> Range | None:
     if ends.first.symbol != "date" or ends.first.value.cycle <= MONTH:
         return None
     return ends._replace(first=replace(ends.first, value=within(ends.first.value, year.value)))
+
+
+@rule("range", "outer=days comma? range", phrases=True)
+def range_within(outer: Phrase, range: Phrase) -> Range | None:
+    """As in "next week from Wednesday to Friday"."""
+    ends: Range = range.value
+    end = ends.first or ends.last
+    if ends.is_pair or not (end and end.start > range.start and isinstance(end.value, Days)):
+        return None
+    if not (day := _placed_in(outer, end)):
+        return None
+    return ends._replace(first=day) if ends.first else ends._replace(last=day)
 
 
 @rule("range", f"shared={DAY}|part comma? range", at_least=GUARDED, phrases=True)

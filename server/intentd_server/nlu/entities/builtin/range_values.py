@@ -7,12 +7,14 @@ from intentd_server.nlu.entities.builtin.candidate import WEAK
 from intentd_server.nlu.entities.builtin.chart import Phrase
 from intentd_server.nlu.entities.builtin.clock import HALF_DAY, HOUR, Clock, on_day
 from intentd_server.nlu.entities.builtin.context import same_month
+from intentd_server.nlu.entities.builtin.day_lists import frame_leads
 from intentd_server.nlu.entities.builtin.days import (
     DAY,
     FUTURE,
     MONTH,
     PAST,
     WEEK,
+    YEAR,
     Days,
     Run,
 )
@@ -70,6 +72,8 @@ class RangeReader(MomentReader):
             return self._find(first) if first else None, self._find(last) if last else None
         opening: Days = first.value
         closing: Days = last.value
+        if self._phrase.value.is_pair and opening.cycle == closing.cycle == YEAR:
+            return self._find(first), self._find(last)  # They share a month already.
         if opening.cycle >= MONTH and closing.written and not 0 < closing.cycle <= opening.cycle:
             end = closing.find(self._origin(closing), FUTURE)  # "from the 3rd to 5 May"
             if self._direction == PAST and opening.find(end[0], PAST)[0] > self._today:
@@ -79,6 +83,9 @@ class RangeReader(MomentReader):
             start = self._find(first)
             return start, self._checked(closing, closing.nearest(start[0], FUTURE))
         end = self._find(last)
+        if opening.cycle and frame_leads(last, opening.cycle) is False:
+            start = opening.find(end[0] - DAY, PAST)  # "Wednesday to Friday next week"
+            return self._checked(opening, start), end
         if opening.cycle and opening.nearest(self._today, self._direction)[0] > end[1]:
             return self._checked(opening, opening.nearest(end[0], PAST)), end  # "Monday to today"
         return self._find(first), end

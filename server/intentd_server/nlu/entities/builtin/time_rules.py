@@ -83,7 +83,7 @@ def with_h(hour: Phrase, h: Phrase, minute: Phrase | None) -> Clock | None:
     return None if minute and h.confidence == WEAK else time
 
 
-@rule("time", "hour h", confidence=SURE)
+@rule("time", "hour=hour|time h", confidence=SURE)
 def late_with_h(hour: Clock) -> Clock | None:
     return hour if 12 * HOUR < hour.seconds < 24 * HOUR else None
 
