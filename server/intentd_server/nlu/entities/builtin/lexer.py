@@ -147,7 +147,7 @@ class Lexer:
                 elif rest or not word.isdecimal():
                     self._add(index, end, readings)
             is_dashed_sign = words[index - 1] == "-" and "currency_sign" in self._symbols[index]
-            if is_dashed_sign and self._is_minus_sign(index - 1):
+            if is_dashed_sign and self._negates_currency(index - 1):
                 self._add(index - 1, index, [Reading("minus_sign", True)])
             if "holiday" in self._symbols[index]:
                 self._keep_longest(index, "holiday")  # Christmas Eve is not Christmas's evening.
@@ -172,7 +172,7 @@ class Lexer:
         tokens, words, symbols = self._tokens, self._words, self._symbols
         if self._is_in_code(index):
             return
-        if tokens.is_joined(index) and words[index - 1] == "-" and self._is_minus(index - 1):
+        if tokens.is_joined(index) and words[index - 1] == "-" and self._negates_digits(index - 1):
             self._add(index - 1, index, [Reading("minus", True)])
         start = tokens.spans[index][0]
         if "month" in symbols[index - 1]:
@@ -189,14 +189,14 @@ class Lexer:
         else:
             self._add_number(index, index + 1, readings)
 
-    def _is_minus(self, dash: int) -> bool:
-        """Before digits, as in "-5" and "£-5". That of "3€-5€" joins two amounts."""
+    def _negates_digits(self, dash: int) -> bool:
+        """As in "-5" and "£-5". That of "3€-5€" joins two amounts."""
         if not self._tokens.is_joined(dash):
             return True
         return "currency_sign" in self._symbols[dash - 1] and not self._follows_digits(dash - 1)
 
-    def _is_minus_sign(self, dash: int) -> bool:
-        """Before a currency, as in "-£5". Not in "£3 -£5" and "pizza-£5"."""
+    def _negates_currency(self, dash: int) -> bool:
+        """As in "-£5". Not in "£3 -£5" and "pizza-£5"."""
         tokens = self._tokens
         is_hyphen = tokens.is_joined(dash) and self._words[dash - 1].isalpha()
         return tokens.is_joined(dash + 1) and not (is_hyphen or self._follows_digits(dash))

@@ -58,8 +58,8 @@ def part_beside(part: Phrase, way: Phrase, base: Phrase) -> tuple[Days, Part] | 
     """The morning after a date, and the evening before. Other pairs more often set a limit."""
     direction, name = (FUTURE, "morning") if way.symbol == "after" else (PAST, "evening")
     fits = part.value == PARTS[name] and base.value.written and base.confidence > WEAK
-    day = moved(direction, base.value)
-    return (day, part.value) if fits and day else None
+    day = moved(direction, base.value) if fits else None
+    return (day, part.value) if day else None
 
 
 @rule("date", "the|the_day|on? count=shift base=date", "count=weekday_shift base=weekday")

@@ -190,9 +190,8 @@ def range_in_year(range: Phrase, year: Phrase) -> Range | None:
     ends: Range = range.value
     if not (ends.first and ends.last and ends.last.symbol == "day"):
         return None
-    if ends.first.symbol != "date" or ends.first.value.cycle <= MONTH:
-        return None
-    return ends._replace(first=replace(ends.first, value=within(ends.first.value, year.value)))
+    first = _placed_in(year, ends.first) if ends.first.symbol == "date" else None
+    return ends._replace(first=first) if first else None
 
 
 @rule("range", "outer=days comma? range", phrases=True)
